@@ -1,0 +1,48 @@
+"""Index terms for scripts that are written without spaces.
+
+SQLite's tokenizer takes a whole run of Chinese, Japanese or Korean, and any Latin word touching it,
+as one token. Overlapping character pairs make a word of any length a phrase in the index.
+"""
+
+import re
+import unicodedata
+from functools import cache
+
+_RANGES = (
+    "\u1100-\u11ff\u3005-\u3007\u3041-\u3096\u3099\u309a\u309d-\u309f\u30a1-\u30fa\u30fc-\u30ff"
+    "\u3131-\u318e\u3400-\u9fff\uac00-\ud7a3\uf900-\ufaff\uff66-\uff9f\U00020000-\U000323af"
+)
+# A character of those ranges starts with one of these bytes in UTF-8, or with a pair below.
+_NOT_LEADS = bytes(set(range(256)) - {0xE1, *range(0xE3, 0xEE), 0xEF, 0xF0})
+
+
+@cache
+def _runs() -> re.Pattern[str]:
+    return re.compile(f"([{_RANGES}]+)")
+
+
+def has_cjk(text: str) -> bool:
+    if text.isascii() or not text.encode().translate(None, _NOT_LEADS):
+        return False
+    return _runs().search(text) is not None
+
+
+def split(text: str) -> list[str]:
+    """Alternating pieces: other scripts at even places, CJK runs at odd ones."""
+    return _runs().split(unicodedata.normalize("NFKC", text))
+
+
+def pairs(run: str) -> list[str]:
+    return [run[index : index + 2] for index in range(len(run) - 1)]
+
+
+def terms(text: str) -> str:
+    """What the index needs beyond `text` itself. Results can be concatenated."""
+    if not has_cjk(text):
+        return ""
+    words: list[str] = []
+    for line in filter(has_cjk, text.splitlines()):
+        for index, piece in enumerate(split(line)):
+            # The last character stands alone, so that every character starts some term.
+            words += [*pairs(piece), piece[-1]] if index % 2 else piece.split()
+    return " ".join(words) + " "

@@ -1,0 +1,164 @@
+"""Where things are, and the optional config file."""
+
+import codecs
+import os
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from journal import paths
+from journal.errors import JournalError
+
+APP_NAME = "journal"
+PRICE_KEYS = ("input", "output", "cache_read", "cache_write", "cache_write_1h")
+
+
+class Config(NamedTuple):
+    """The config file's settings, with the environment's and the defaults filled in."""
+
+    db: Path
+    sources: tuple[Path, ...] = ()
+    exclude: tuple[str, ...] = ()
+    aliases: Mapping[str, str] = {}
+    machine: str | None = None
+    min_user_messages: int | None = None
+    min_assistant_text_chars: int | None = None
+    substantial_tool_calls: int | None = None
+    prices: Mapping[str, Mapping[str, float]] = {}
+
+
+def claude_folder() -> Path:
+    return absolute(os.environ.get("CLAUDE_CONFIG_DIR") or "~/.claude")
+
+
+def config_path() -> Path:
+    import platformdirs
+
+    if chosen := os.environ.get("JOURNAL_CONFIG"):
+        return absolute(chosen)
+    return platformdirs.user_config_path(APP_NAME, appauthor=False) / "config.toml"
+
+
+def absolute(path: str | Path, base: Path | None = None) -> Path:
+    return Path(os.path.abspath(os.path.join(base or "", os.path.expanduser(path))))
+
+
+def bundled(name: str) -> Path:
+    """A file of the repository's top level, which a wheel carries inside the package."""
+    package = Path(__file__).parent
+    shipped = package / "_data" / name
+    return shipped if shipped.exists() else package.parent / name
+
+
+def load(db: str | Path | None = None) -> Config:
+    """`db` wins over `JOURNAL_DB`, which wins over the config file."""
+    import platformdirs
+
+    settings = _read(config_path())
+    if chosen := db or os.environ.get("JOURNAL_DB"):
+        settings["db"] = absolute(chosen)
+    settings.setdefault("db", platformdirs.user_data_path(APP_NAME, appauthor=False) / "journal.db")
+    settings["sources"] = settings.get("sources") or (claude_folder() / "projects",)
+    return Config(**settings)
+
+
+def _read(path: Path) -> dict[str, Any]:
+    try:
+        data = path.read_bytes()
+    except (FileNotFoundError, NotADirectoryError):
+        return {}
+    except OSError as error:
+        raise JournalError(f"Cannot read the config file {path}: {error.strerror}.") from error
+
+    import tomllib
+
+    is_utf16 = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    try:
+        text = data.decode("utf-16" if is_utf16 else "utf-8-sig")
+        table = tomllib.loads(text.replace("\r\n", "\n").replace("\r", "\n"))
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise JournalError(f"{path}: line {line} is not UTF-8. Save the file as UTF-8.") from error
+    except tomllib.TOMLDecodeError as error:
+        raise JournalError(f"{path} is not valid TOML: {error}.") from error
+
+    settings = {}
+    for key, value in table.items():
+        if key not in _SETTINGS:
+            raise JournalError(f"{path}: unknown key `{key}`. {_suggest(key)}")
+        try:
+            settings[key] = _SETTINGS[key](value, path.parent)
+        except ValueError as error:
+            raise JournalError(f"{path}: `{key}` {error}.") from error
+    return settings
+
+
+def _suggest(key: str) -> str:
+    import difflib
+
+    if close := difflib.get_close_matches(key.lower(), _SETTINGS, n=1):
+        return f"Did you mean `{close[0]}`?"
+    return f"The keys are {', '.join(_SETTINGS)}."
+
+
+def _text(value: object, _base: Path) -> str:
+    if not isinstance(value, str) or not value.strip() or "\0" in value:
+        raise ValueError(f"needs text in quotes, not {value!r}")
+    return value
+
+
+def _texts(value: object, base: Path) -> list[str]:
+    if not isinstance(value, list):
+        raise ValueError(f'must be a list such as ["~/work"], not {value!r}')
+    return [_text(item, base) for item in value]
+
+
+def _count(value: object, _base: Path) -> int:
+    if type(value) is not int or value < 0:
+        raise ValueError(f"must be a whole number, 0 or more, not {value!r}")
+    return value
+
+
+def _table(value: object) -> dict[str, object]:
+    if not isinstance(value, dict):
+        raise ValueError(f"needs a table, not {value!r}")
+    return value
+
+
+def _aliases(value: object, base: Path) -> dict[str, str]:
+    def folder(text: object) -> str:
+        path = os.path.expanduser(_text(text, base))
+        if not paths.is_absolute(path):
+            raise ValueError(
+                f'maps whole paths, as in "~/old/api" = "~/code/api", and {text!r} is not one. '
+                "Other settings go above [aliases]"
+            )
+        return paths.normal(path)
+
+    return {folder(old): folder(new) for old, new in _table(value).items()}
+
+
+def _prices(value: object, _base: Path) -> dict[str, dict[str, float]]:
+    prices: dict[str, dict[str, float]] = {}
+    for model, table in _table(value).items():
+        prices[model] = {}
+        for key, price in _table(table).items():
+            if key not in PRICE_KEYS:
+                raise ValueError(f"has `{key}` for {model}; the keys are {', '.join(PRICE_KEYS)}")
+            if isinstance(price, bool) or not isinstance(price, int | float) or not 0 <= price < 1e9:
+                raise ValueError(f"needs a number for `{key}` of {model}, not {price!r}")
+            prices[model][key] = float(price)
+    return prices
+
+
+_SETTINGS: dict[str, Callable[[object, Path], object]] = {
+    "db": lambda value, base: absolute(_text(value, base), base),
+    "sources": lambda value, base: tuple(absolute(item, base) for item in _texts(value, base)),
+    "exclude": lambda value, base: tuple(map(os.path.expanduser, _texts(value, base))),
+    "aliases": _aliases,
+    "machine": _text,
+    "min_user_messages": _count,
+    "min_assistant_text_chars": _count,
+    "substantial_tool_calls": _count,
+    "prices": _prices,
+}

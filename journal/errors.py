@@ -1,0 +1,13 @@
+"""The one error that reaches a user as a message rather than a traceback."""
+
+
+class JournalError(Exception):
+    """A failure whose message names the cause and, where there is one, the remedy."""
+
+
+class NotFoundError(JournalError):
+    """No session has the given id."""
+
+
+class BusyError(JournalError):
+    """Another process is writing to the journal."""

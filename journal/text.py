@@ -1,0 +1,59 @@
+"""Making untrusted text fit to store, to print and to use as a name."""
+
+import re
+
+SLUG_LENGTH = 60
+# File systems limit a name to 255 bytes, and one character can take four.
+SLUG_BYTES = 180
+
+_ANSI = re.compile(
+    r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]{0,2048}(?:\x07|\x1b\\)|[()][0-9AB]|[=>78M])?"
+)
+# Controls other than tab and newline, and the marks that reorder text around them.
+_UNPRINTABLE = "[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]"
+
+
+def clean(text: str) -> str:
+    """Remove ANSI codes and NULs, keeping the words on both sides apart or joined as they look."""
+    if "\x1b" in text:
+        text = _ANSI.sub("", text)
+    if "\x00" in text:
+        text = text.replace("\x00", " ")
+    return text
+
+
+def without_surrogates(text: str) -> str:
+    """Replace what UTF-8 cannot encode, such as the undecodable bytes of a name or an argument."""
+    return text if text.isascii() else re.sub("[\ud800-\udfff]", "\ufffd", text)
+
+
+def printable(text: str) -> str:
+    """Text that cannot move a terminal's cursor or change its state."""
+    return re.sub(_UNPRINTABLE, "", clean(text))
+
+
+def one_line(text: str, length: int) -> str:
+    """The start of `text` on one line of at most `length` characters."""
+    words = text.split(maxsplit=length)[:length]
+    line = " ".join(words)
+    if len(line) <= length:
+        return line
+    cut = line.rfind(" ", length * 3 // 4, length)
+    return line[: cut if cut > 0 else length - 1] + "…"
+
+
+def slugify(title: str) -> str:
+    """A file-name-safe form of `title`, in whatever script it is written."""
+    import unicodedata
+
+    kept = (
+        char if char.isalnum() or unicodedata.category(char) in ("Mn", "Mc") else " "
+        for char in unicodedata.normalize("NFC", title).lower().replace("'", "")
+    )
+    slug = "-".join("".join(kept).split())[:SLUG_LENGTH]
+    return slug.encode()[:SLUG_BYTES].decode(errors="ignore").strip("-") or "session"
+
+
+def count(number: int, noun: str) -> str:
+    """`1 session`, `1,200 sessions`."""
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -1,0 +1,105 @@
+"""Cutting a stream of bytes into lines, and a line into the JSON objects that it holds."""
+
+import codecs
+import json
+import re
+from collections.abc import Iterable, Iterator
+from typing import Any, NamedTuple
+
+MAX_LINE_BYTES = 64 * 2**20
+# Each failed attempt at salvage may read the whole line. This bounds their sum.
+_SALVAGE_BUDGET = 2**28
+
+TOO_LONG = "longer than 64 MiB"
+TOO_DEEP = "nested too deep"
+NOT_JSON = "not JSON"
+NOT_AN_OBJECT = "not a JSON object"
+
+_PADDING = re.compile("[\\s\x00\x1a\ufeff]*")
+_OBJECT_START = re.compile(r'\{\s*"')
+_DECODER = json.JSONDecoder(strict=False)
+
+
+class RawLine(NamedTuple):
+    data: bytes | None  # None when the line is too long to hold
+    size: int  # with its newline
+    is_whole: bool
+
+
+def split_lines(chunks: Iterable[bytes]) -> Iterator[RawLine]:
+    held: list[bytes] = []
+    held_size = 0
+    for chunk in chunks:
+        *ended, rest = chunk.split(b"\n")
+        for piece in ended:
+            if held_size:
+                size = held_size + len(piece)
+                data = b"".join([*held, piece]) if size <= MAX_LINE_BYTES else None
+                held, held_size = [], 0
+                yield RawLine(data, size + 1, True)
+            else:
+                yield RawLine(piece, len(piece) + 1, True)
+        held_size += len(rest)
+        if held_size <= MAX_LINE_BYTES:
+            held.append(rest)
+        else:
+            held.clear()
+    if 0 < held_size <= MAX_LINE_BYTES:
+        yield RawLine(b"".join(held), held_size, False)
+
+
+def is_utf16(start: bytes) -> bool:
+    """PowerShell writes UTF-16 when a transcript is copied through `>`."""
+    return start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+
+
+def from_utf16(chunks: Iterable[bytes]) -> Iterator[bytes]:
+    decoder = codecs.getincrementaldecoder("utf-16")(errors="replace")
+    return (decoder.decode(chunk).encode() for chunk in chunks)
+
+
+class Objects(NamedTuple):
+    leading: list[dict[str, Any]]  # the whole objects that the line starts with
+    leading_size: int  # the bytes that they take
+    damage: str | None  # what is wrong with the rest
+    rest: str
+
+
+def leading_objects(data: bytes) -> Objects:
+    text = data.decode(errors="surrogateescape")
+    found: list[dict[str, Any]] = []
+    end, damage = 0, None
+    while (start := _skip_padding(text, end)) < len(text):
+        try:
+            value, after = _DECODER.raw_decode(text, start)
+        except RecursionError:
+            damage = TOO_DEEP
+        except ValueError:
+            damage = NOT_JSON
+        else:
+            damage = None if isinstance(value, dict) else NOT_AN_OBJECT
+        if damage:
+            break
+        found.append(value)
+        end = after
+    return Objects(found, len(text[:end].encode(errors="surrogateescape")), damage, text[start:])
+
+
+def salvage(rest: str) -> Iterator[dict[str, Any]]:
+    """The whole objects that follow a torn one, as opposed to those nested inside it."""
+    position, budget = 1, _SALVAGE_BUDGET
+    while budget > 0 and (match := _OBJECT_START.search(rest, position)):
+        try:
+            value, position = _DECODER.raw_decode(rest, match.start())
+        except (ValueError, RecursionError):
+            position = match.start() + 1
+            budget -= len(rest)
+            continue
+        after = _skip_padding(rest, position)
+        if rest[after : after + 1] not in (",", "}", "]"):
+            yield value
+
+
+def _skip_padding(text: str, position: int) -> int:
+    match = _PADDING.match(text, position)
+    return match.end() if match else position

@@ -1,0 +1,70 @@
+"""Reading a transcript as a stream, from wherever the last read stopped."""
+
+import json
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import msgspec
+
+from journal.transcript import lines, wire
+from journal.transcript.events import Damage, Record
+from journal.transcript.records import KNOWN_TYPES, interpret
+
+
+class Bookmark(msgspec.Struct):
+    offset: int = 0
+    line: int = 1
+
+
+def read(chunks: Iterable[bytes], bookmark: Bookmark | None = None) -> Iterator[Record | Damage]:
+    """Every record and damaged line in `chunks`."""
+    for items in read_lines(chunks, bookmark or Bookmark()):
+        yield from items
+
+
+def read_lines(chunks: Iterable[bytes], bookmark: Bookmark) -> Iterator[list[Record | Damage]]:
+    """What each line holds. `chunks` start at the bookmark, which moves past each line yielded.
+
+    Of a last line without a newline, only the whole records that it starts with are taken. The rest
+    may still be on its way, so it is neither read nor called damaged.
+    """
+    for data, size, is_whole in lines.split_lines(chunks):
+        items: list[Record | Damage]
+        if data is None:
+            items = [Damage(bookmark.line, lines.TOO_LONG)]
+        else:
+            try:
+                items = [interpret(wire.decode_line(data), data)]
+            except (ValueError, RecursionError):
+                items, taken = _read_leniently(data, bookmark.line, is_whole)
+                size = size if is_whole else taken
+        bookmark.offset += size
+        bookmark.line += is_whole
+        yield items
+
+
+def _read_leniently(data: bytes, line: int, is_whole: bool) -> tuple[list[Record | Damage], int]:
+    objects = lines.leading_objects(data)
+    items = [_from_object(value, line) for value in objects.leading]
+    if objects.damage and is_whole:
+        items.append(Damage(line, objects.damage))
+        if objects.damage != lines.TOO_DEEP:
+            salvaged = filter(_is_record, lines.salvage(objects.rest))
+            items += [_from_object(value, line) for value in salvaged]
+    return items, objects.leading_size
+
+
+def _is_record(value: dict[str, Any]) -> bool:
+    """A torn record may end just after one of its own blocks, which has a `type` too."""
+    kind = value.get("type")
+    return isinstance(kind, str) and (kind in KNOWN_TYPES or "uuid" in value)
+
+
+def _from_object(value: dict[str, Any], line: int) -> Record | Damage:
+    try:
+        record = wire.conform(value, wire.Line)
+        if record is None:
+            return Damage(line, "an object with no record type")
+        return interpret(record, json.dumps(value).encode())
+    except RecursionError:
+        return Damage(line, lines.TOO_DEEP)

@@ -1,0 +1,96 @@
+"""The small files around a transcript: the prompt history, subagent metadata and task lists.
+
+All are optional and undocumented, so each reader gives None for a shape it does not know.
+"""
+
+import re
+from collections.abc import Iterable
+from typing import Any, TypeVar
+
+from msgspec import Struct
+
+from journal.text import clean
+from journal.transcript import layout, lines, speaker, tools, wire
+from journal.transcript.events import Record, Text, key_of
+from journal.transcript.records import moment
+
+_T = TypeVar("_T")
+_PASTE_MARK = re.compile(r"\[Pasted text #([0-9]+)[^\]]{0,40}\]")
+
+
+class _HistoryLine(Struct, rename="camel"):
+    display: str | None = None
+    prompt: str | None = None
+    pasted_contents: dict[str, Any] | None = None
+    timestamp: str | float | None = None
+    project: str | None = None
+    project_path: str | None = None
+    session_id: str | None = None
+
+
+class AgentMeta(Struct, rename="camel"):
+    agent_type: str | None = None
+    description: str | None = None
+    tool_use_id: str | None = None
+
+
+class Task(Struct):
+    subject: str
+    description: str = ""
+    status: str = "pending"
+
+
+def _parse(data: bytes, shape: type[_T]) -> _T | None:
+    objects = lines.leading_objects(data).leading
+    try:
+        return wire.conform(objects[0], shape) if objects else None
+    except RecursionError:
+        return None
+
+
+def agent_meta(data: bytes) -> AgentMeta | None:
+    return _parse(data, AgentMeta)
+
+
+def task(data: bytes) -> Task | None:
+    return _parse(data, Task)
+
+
+def task_list(tasks: Iterable[Task]) -> str:
+    """The tasks as a Markdown checklist."""
+    items = []
+    for item in tasks:
+        box = "x" if item.status == "completed" else " "
+        state = "" if item.status in ("completed", "pending") else f" ({item.status})"
+        detail = f": {item.description}" if item.description not in ("", item.subject) else ""
+        items.append(f"- [{box}] {item.subject}{state}{detail}".replace("\n", "\n  "))
+    return clean("\n".join(items))
+
+
+def history_record(data: bytes) -> Record | None:
+    """A line of history.jsonl. Its `session_id` is always set, to a made-up one if need be."""
+    line = _parse(data, _HistoryLine)
+    if line is None:
+        return None
+    text = line.prompt if line.display is None else line.display
+    timestamp, epoch_ms = moment(line.timestamp)
+    if text is None or timestamp is None:
+        return None
+    pastes = line.pasted_contents or {}
+
+    def pasted(mark: re.Match[str]) -> str:
+        paste = pastes.get(mark[1])
+        return (tools.text(paste, "content") if isinstance(paste, dict) else "") or mark[0]
+
+    typed = speaker.typed(Text("", "user", clean(_PASTE_MARK.sub(pasted, text))))
+    cwd = clean(line.project or line.project_path or "")
+    unnamed = f"{layout.UNNAMED_HISTORY_PREFIX}{timestamp[:10]}-{key_of(cwd) % 2**32:08x}"
+    return Record(
+        "history",
+        [typed] if typed else [],
+        identity=f"{key_of(f'{timestamp} {cwd} {text}') % 2**64:016x}",
+        timestamp=timestamp,
+        epoch_ms=epoch_ms,
+        cwd=cwd or None,
+        session_id=clean(line.session_id or "") or unnamed,
+    )
