@@ -145,7 +145,11 @@ def _prices(value: object, _base: Path) -> dict[str, dict[str, float]]:
         for key, price in _table(table).items():
             if key not in PRICE_KEYS:
                 raise ValueError(f"has `{key}` for {model}; the keys are {', '.join(PRICE_KEYS)}")
-            if isinstance(price, bool) or not isinstance(price, int | float) or not 0 <= price < 1e9:
+            if (
+                isinstance(price, bool)
+                or not isinstance(price, int | float)
+                or not 0 <= price < 1e9
+            ):
                 raise ValueError(f"needs a number for `{key}` of {model}, not {price!r}")
             prices[model][key] = float(price)
     return prices

@@ -79,7 +79,7 @@ CREATE TABLE directories (
 ) WITHOUT ROWID;
 
 CREATE TABLE problems (
-    kind TEXT NOT NULL,         -- unreadable, missing_source, damaged_line, unknown_type, unknown_shape
+    kind TEXT NOT NULL,
     subject TEXT NOT NULL,      -- a path, a session id or a record type
     line INTEGER NOT NULL,
     message TEXT NOT NULL,

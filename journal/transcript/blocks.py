@@ -120,7 +120,9 @@ def _figure(name: str, output: str) -> int | None:
 
 def _without_reminders(output: str) -> str:
     """Drop the reminders appended to a result. One in the middle is part of what the tool read."""
-    end = len(output.rstrip()) if _REMINDER_END in output[-200:] else len(output)
+    if not output[-200:].rstrip().endswith(_REMINDER_END):
+        return output
+    end = len(output.rstrip())
     while output.endswith(_REMINDER_END, 0, end):
         start = output.rfind(_REMINDER_START, 0, end)
         if start <= 0 or output[start - 1] != "\n":

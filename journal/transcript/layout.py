@@ -72,6 +72,11 @@ def encode(directory: str) -> str:
     return name[:_FOLDER_NAME_LENGTH]
 
 
+def looks_encoded(folder: str) -> bool:
+    """False for the folder of a transcript that someone has moved out of Claude Code's own."""
+    return re.fullmatch("(?:-|[A-Za-z]--)[A-Za-z0-9-]*", folder) is not None
+
+
 def encodes_to(directory: str, launch_dir: str) -> bool:
     # A Windows drive letter comes in either case.
     name, folder = encode(directory), launch_dir[:_FOLDER_NAME_LENGTH]

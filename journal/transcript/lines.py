@@ -100,6 +100,18 @@ def salvage(rest: str) -> Iterator[dict[str, Any]]:
             yield value
 
 
+def spans(data: bytes) -> Iterator[tuple[int, int]]:
+    """Where each whole object lies in a line, in bytes."""
+    text, position = data.decode("latin-1"), 0
+    while match := _OBJECT_START.search(text, position):
+        try:
+            _, position = _DECODER.raw_decode(text, match.start())
+        except (ValueError, RecursionError):
+            position = match.start() + 1
+        else:
+            yield match.start(), position
+
+
 def _skip_padding(text: str, position: int) -> int:
     match = _PADDING.match(text, position)
     return match.end() if match else position

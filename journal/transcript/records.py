@@ -143,7 +143,9 @@ def _assistant(line: wire.Line) -> list[Event]:
 def _usage(reply_id: str, message: wire.Message, usage: wire.Usage) -> events.Usage:
     split = usage.cache_creation or wire.CacheCreation()
     long_lived = split.ephemeral_1h_input_tokens or 0
-    written = usage.cache_creation_input_tokens or (split.ephemeral_5m_input_tokens or 0) + long_lived
+    written = (
+        usage.cache_creation_input_tokens or (split.ephemeral_5m_input_tokens or 0) + long_lived
+    )
     return events.Usage(
         reply_id,
         clean(message.model or "unknown"),
@@ -205,7 +207,9 @@ def _system(line: wire.Line) -> list[Event]:
 def _error_message(error: Any) -> str:
     status = error.get("status") if isinstance(error, dict) else None
     while isinstance(error, dict):
-        error = error.get("message") or error.get("error") or error.get("cause") or error.get("code")
+        error = (
+            error.get("message") or error.get("error") or error.get("cause") or error.get("code")
+        )
     return " ".join(str(part) for part in (status, error) if isinstance(part, str | int))
 
 

@@ -1,0 +1,141 @@
+"""Copying changed files into the archive."""
+
+import os
+import sqlite3
+import stat
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import BinaryIO
+
+from journal import clock
+from journal.ingest.discover import Found, signature
+from journal.ingest.exclusion import Gate
+from journal.ingest.progress import Progress
+from journal.store import database, derivations, observations, problems
+from journal.store.archive import CHUNK_BYTES
+from journal.store.archiver import Archiver, Content, Read
+from journal.text import without_surrogates
+from journal.transcript import layout, lines, reader
+from journal.transcript.events import Record, Relocation
+from journal.transcript.layout import Placement
+
+COMMIT_BYTES = 128 * 2**20
+
+
+class FileArchiver:
+    """Works inside the caller's transaction."""
+
+    def __init__(
+        self, db: sqlite3.Connection, archiver: Archiver, gate: Gate, machine_id: str
+    ) -> None:
+        self._db = db
+        self._archiver = archiver
+        self._gate = gate
+        self._machine_id = machine_id
+        self.files_read = self.bytes_read = self.files_excluded = 0
+        self.unreadable: set[str] = set()
+
+    def run(self, files: list[Found], progress: Progress) -> None:
+        progress.start("Archiving", sum(file.size for file in files))
+        if self._gate.excludes_anything:
+            # A family is kept out as a whole, so each member is tested before any is archived.
+            for file in files:
+                self._attempt(file, only_test=True)
+        uncommitted = 0
+        for file in files:
+            self._attempt(file)
+            progress.advance(file.size)
+            uncommitted += file.size
+            if uncommitted >= COMMIT_BYTES:
+                self._archiver.flush()
+                database.commit_so_far(self._db)
+                uncommitted = 0
+        self._archiver.flush()
+
+    def _attempt(self, found: Found, only_test: bool = False) -> None:
+        if self._gate.is_forgotten(found.place.session_id):
+            return
+        try:
+            with open_regular(found.path) as file:
+                self._archive(found, file, only_test)
+        except FileNotFoundError:
+            pass
+        except OSError as error:
+            self.unreadable.add(without_surrogates(found.path))
+            problems.add_unreadable(self._db, found.path, error.strerror or str(error))
+
+    def _archive(self, found: Found, file: BinaryIO, only_test: bool) -> None:
+        db, path = self._db, without_surrogates(found.path)
+        status = os.fstat(file.fileno())
+        # What has come since the scan was not tested against `exclude`. It waits for the next run.
+        size = min(status.st_size, found.size) if self._gate.excludes_anything else status.st_size
+        state = signature(status) if size == status.st_size else observations.UNSURE
+
+        def read(start: int, length: int) -> bytes:
+            file.seek(start)
+            return file.read(max(min(length, size - start), 0))
+
+        place = _with_parent(found.place, read)
+        if place is None or self._gate.is_forgotten(place.session_id):
+            return
+        before = observations.last_sighting(db, self._machine_id, path, place.session_id)
+        is_same_file = before and before.signature.startswith(f"{status.st_ino} ")
+        if only_test:
+            if place.role == "transcript":
+                grew = before and is_same_file and before.size < size
+                start = max(before.size - CHUNK_BYTES, 0) if before and grew else 0
+                self._gate.is_excluded(place.session_id, _directories(read, start))
+            return
+        if self._gate.is_excluded(place.session_id):
+            observations.saw_excluded(db, self._machine_id, path, place, state)
+            self.files_excluded += 1
+            return
+        derivations.mark_stale(db, [place.session_id])
+        if place.role == "side":
+            derivations.mark_family_stale(db, place.session_id)
+        content = Content(*place[:3], size, clock.from_epoch(status.st_mtime), read)
+        added = self._archiver.add(content, before.file_id if before and is_same_file else None)
+        observations.saw(db, self._machine_id, path, place, state, size, added.file_id)
+        self.files_read += 1
+        self.bytes_read += added.new_bytes
+
+
+@contextmanager
+def open_regular(path: str) -> Iterator[BinaryIO]:
+    """Never waits, even if a named pipe has taken the file's place since it was listed."""
+    flags = os.O_RDONLY | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0)
+    with open(os.open(path, flags), "rb") as file:
+        if not stat.S_ISREG(os.fstat(file.fileno()).st_mode):
+            raise FileNotFoundError(path)
+        yield file
+
+
+def chunks_from(read: Read, start: int) -> Iterator[bytes]:
+    while chunk := read(start, CHUNK_BYTES):
+        yield chunk
+        start += len(chunk)
+
+
+def _records(read: Read, start: int = 0) -> Iterator[Record]:
+    is_utf16 = lines.is_utf16(read(0, 2))
+    chunks = lines.from_utf16(chunks_from(read, 0)) if is_utf16 else chunks_from(read, start)
+    return (item for item in reader.read(chunks) if isinstance(item, Record))
+
+
+def _directories(read: Read, start: int) -> Iterator[str]:
+    for record in _records(read, start):
+        if record.cwd:
+            yield record.cwd
+        yield from (event.cwd for event in record.events if isinstance(event, Relocation))
+
+
+def _with_parent(place: Placement, read: Read) -> Placement | None:
+    """In the old layout only a subagent's records name its parent. None until it has one."""
+    if layout.kind_of(place.session_id) == "main" or layout.parent_of(place.session_id):
+        return place
+    first = next((record for record in _records(read) if record.uuid or record.session_id), None)
+    if first is None:
+        return None
+    if first.session_id is None or first.session_id == place.session_id:
+        return place
+    return place._replace(session_id=layout.subagent_id(place.session_id, first.session_id))

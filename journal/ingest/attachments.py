@@ -1,0 +1,44 @@
+"""What is shown with a session besides its transcript: its plans, its task list, its notes."""
+
+import sqlite3
+
+from journal.store import archive, documents
+from journal.store.archive import Generation
+from journal.store.index import Index
+from journal.text import clean
+from journal.transcript import lines, sidecars
+from journal.transcript.sidecars import AgentMeta
+
+_MAX_BYTES = 2**20
+
+
+def agent_meta(db: sqlite3.Connection, files: list[Generation]) -> AgentMeta:
+    found = (sidecars.agent_meta(data) for _, data in _latest(db, files, "meta"))
+    return next(filter(None, found), AgentMeta())
+
+
+def settle(db: sqlite3.Connection, index: Index, session_id: str, files: list[Generation]) -> None:
+    if plans := _latest(db, files, "plan"):
+        texts = [(file.modified_at, _text(data)) for file, data in plans]
+        documents.replace(db, index, session_id, "plan", [one for one in texts if one[1]])
+    if tasks := _latest(db, files, "task"):
+        listed = sidecars.task_list(filter(None, (sidecars.task(data) for _, data in tasks)))
+        changed_at = max(file.modified_at for file, _ in tasks)
+        documents.replace(db, index, session_id, "tasks", [(changed_at, listed)] if listed else [])
+    documents.copy_notes(db, index, session_id)
+
+
+def _text(data: bytes) -> str:
+    text = data.decode("utf-16" if lines.is_utf16(data) else "utf-8-sig", errors="replace")
+    return clean(text).replace("\r\n", "\n").strip()
+
+
+def _latest(
+    db: sqlite3.Connection, files: list[Generation], role: str
+) -> list[tuple[Generation, bytes]]:
+    """The last version of each file, with `2.json` before `10.json`."""
+    in_order = sorted((f for f in files if f.role == role), key=lambda f: (f.modified_at, f.size))
+    latest = {file.name: file for file in in_order}
+    names = sorted(latest, key=lambda name: (len(name), name))
+    sound = [latest[name] for name in names if not archive.fault_in(db, latest[name])]
+    return [(file, archive.read(db, file, 0, _MAX_BYTES)) for file in sound]

@@ -1,0 +1,68 @@
+"""Processes that take steps while the main one writes."""
+
+import multiprocessing
+import os
+import signal
+import sqlite3
+import threading
+from concurrent.futures import Future, ProcessPoolExecutor
+from functools import cache
+from pathlib import Path
+
+from journal.ingest import step
+from journal.store import database
+
+# One writer cannot keep more busy, and each costs memory.
+MAX_WORKERS = 3
+
+
+class Workers:
+    def __init__(self, journal: Path, count: int) -> None:
+        self._journal = journal
+        self.count = count
+        # A forked child would inherit the open database, which SQLite forbids.
+        context = multiprocessing.get_context("spawn")
+        self._pool = ProcessPoolExecutor(count, context, initializer=_prepare)
+        for _ in range(count):
+            self.submit([])
+
+    def submit(self, jobs: list[step.Job]) -> Future[list[step.Outcome]]:
+        return self._pool.submit(_take_steps, self._journal, jobs)
+
+    def close(self) -> None:
+        self._pool.shutdown(wait=True, cancel_futures=True)
+
+
+def start(journal: Path) -> Workers | None:
+    """None on one core, and where the system gives no processes or semaphores."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    if (cores or 1) < 2:
+        return None
+    try:
+        return Workers(journal, min(cores or 1, MAX_WORKERS))
+    except (OSError, NotImplementedError):
+        return None
+
+
+def _prepare() -> None:
+    # Ctrl-C reaches the whole process group. The parent alone decides how to stop.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+    if hasattr(os, "nice"):
+        # The writer is what everything waits for.
+        os.nice(5)
+
+
+def _end_with_parent() -> None:
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)
+
+
+@cache
+def _connection(journal: Path) -> sqlite3.Connection:
+    return database.connect(journal, "mode=ro")
+
+
+def _take_steps(journal: Path, jobs: list[step.Job]) -> list[step.Outcome]:
+    return [step.take(_connection(journal), job) for job in jobs]

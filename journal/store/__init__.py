@@ -1,0 +1,1 @@
+"""Opening, migrating and locking the database, the archive, and every write."""

@@ -1,0 +1,44 @@
+"""Applying `migrations/*.sql`, each in one transaction."""
+
+import os
+import sqlite3
+from functools import partial
+from typing import TYPE_CHECKING
+
+from journal.config import bundled
+
+if TYPE_CHECKING:
+    import sqlite_utils
+
+SET_NAME = "journal"
+# Most rows are a few kilobytes of text, which pack poorly into smaller pages.
+PAGE_SIZE = 16384
+
+
+def names() -> list[str]:
+    files = os.listdir(bundled("migrations"))
+    return sorted(name.removesuffix(".sql") for name in files if name.endswith(".sql"))
+
+
+def applied(db: sqlite3.Connection) -> set[str]:
+    if not db.execute("SELECT 1 FROM sqlite_master WHERE name = '_sqlite_migrations'").fetchone():
+        return set()
+    rows = db.execute("SELECT name FROM _sqlite_migrations WHERE migration_set = ?", [SET_NAME])
+    return {name for (name,) in rows}
+
+
+def apply(db: sqlite3.Connection) -> None:
+    """The caller holds the lock: two of these at once would race."""
+    import sqlite_utils
+
+    db.execute(f"PRAGMA page_size = {PAGE_SIZE}")
+    db.execute("PRAGMA journal_mode = WAL")
+    migrations = sqlite_utils.Migrations(SET_NAME)
+    for version, name in enumerate(names(), start=1):
+        migrations(name=name)(partial(_run, name, version))
+    migrations.apply(sqlite_utils.Database(db, execute_plugins=False))
+
+
+def _run(name: str, version: int, database: "sqlite_utils.Database") -> None:
+    database.executescript((bundled("migrations") / f"{name}.sql").read_text(encoding="utf-8"))
+    database.execute(f"PRAGMA user_version = {version}")

@@ -1,0 +1,193 @@
+"""What the disk and the clock said at ingest, kept so that a rebuild need not ask again."""
+
+import json
+import os
+import sqlite3
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from journal import clock
+from journal.store import state
+from journal.transcript.layout import Placement
+
+GONE = ""
+# A signature that no file has, so that the next ingest looks at the file again.
+UNSURE = "?"
+
+
+class Sighting(NamedTuple):
+    machine_id: str
+    machine: str
+    path: str
+    role: str
+    launch_dir: str
+    signature: str
+    size: int
+    file_id: int | None
+    first_seen_at: str
+
+
+class Directory(NamedTuple):
+    kind: str  # repository, home, launch or unknown
+    root: str | None = None
+    checkout: str | None = None
+
+
+class HistoryBookmark(NamedTuple):
+    offset: int = 0
+    signature: str | None = None
+    sha256: bytes | None = None
+
+
+def this_machine(db: sqlite3.Connection, name: str | None) -> str:
+    """The id of the machine that this journal lives on. Host names change, so it is not one."""
+    machine_id = state.get(db, state.MACHINE)
+    if machine_id is None:
+        import platform
+
+        machine_id = os.urandom(8).hex()
+        state.put(db, state.MACHINE, machine_id)
+        name = name or platform.node().partition(".")[0] or "unknown"
+    if name:
+        db.execute("INSERT OR REPLACE INTO machines VALUES (?, ?)", [machine_id, name])
+    return machine_id
+
+
+def signatures(db: sqlite3.Connection, machine_id: str, prefix: str) -> dict[str, str]:
+    """By path, the state of each file last seen at a path that starts with `prefix`."""
+    rows = db.execute(
+        """SELECT path, signature FROM sightings
+        WHERE machine_id = ? AND path >= ?2 AND path < ?2 || char(0x10FFFF)
+            AND signature <> '' AND role IN ('transcript', 'meta', 'side')""",
+        [machine_id, prefix],
+    )
+    return dict(rows)
+
+
+def sidecar_signatures(
+    db: sqlite3.Connection, machine_id: str, prefix: str
+) -> set[tuple[str, ...]]:
+    rows = db.execute(
+        """SELECT path, session_id, signature FROM sightings
+        WHERE machine_id = ? AND path >= ?2 AND path < ?2 || char(0x10FFFF)""",
+        [machine_id, prefix],
+    )
+    return set(rows)
+
+
+def sightings(db: sqlite3.Connection, session_id: str) -> list[Sighting]:
+    """Where a session's files were seen, earliest first."""
+    rows = db.execute(
+        """SELECT machine_id, machines.name, path, role, launch_dir, signature, size, file_id,
+            first_seen_at
+        FROM sightings JOIN machines ON machines.id = machine_id
+        WHERE session_id = ? ORDER BY first_seen_at, machine_id, path""",
+        [session_id],
+    )
+    return [Sighting(*row) for row in rows]
+
+
+def last_sighting(
+    db: sqlite3.Connection, machine_id: str, path: str, session_id: str
+) -> Sighting | None:
+    seen = sightings(db, session_id)
+    return next((one for one in seen if (one.machine_id, one.path) == (machine_id, path)), None)
+
+
+def saw(
+    db: sqlite3.Connection,
+    machine_id: str,
+    path: str,
+    place: Placement,
+    signature: str,
+    size: int = 0,
+    file_id: int | None = None,
+) -> None:
+    db.execute(
+        """INSERT INTO sightings VALUES (?, ?, ?, ?, ?, ?, ?, ?, 0, ?)
+        ON CONFLICT DO UPDATE SET signature = excluded.signature, size = excluded.size,
+            file_id = excluded.file_id, is_excluded = 0""",
+        [
+            *(machine_id, path, place.session_id, place.role, place.launch_dir),
+            *(signature, size, file_id, clock.now()),
+        ],
+    )
+
+
+def saw_excluded(
+    db: sqlite3.Connection, machine_id: str, path: str, place: Placement, signature: str
+) -> None:
+    db.execute(
+        """INSERT INTO sightings VALUES (?, ?, ?, ?, ?, ?, 0, NULL, 1, ?)
+        ON CONFLICT DO UPDATE SET signature = excluded.signature, is_excluded = 1""",
+        [machine_id, path, place.session_id, place.role, place.launch_dir, signature, clock.now()],
+    )
+
+
+def excluded_sessions(db: sqlite3.Connection) -> list[str]:
+    return [row[0] for row in db.execute("SELECT session_id FROM sightings WHERE is_excluded")]
+
+
+def reconsider_excluded(db: sqlite3.Connection, machine_id: str) -> None:
+    """Make the next scan look again at everything that was kept out."""
+    db.execute("DELETE FROM sightings WHERE is_excluded AND file_id IS NULL")
+    db.execute(
+        "UPDATE sightings SET is_excluded = 0, signature = ? WHERE is_excluded AND machine_id = ?",
+        [UNSURE, machine_id],
+    )
+    reread_history(db)
+
+
+def mark_gone(db: sqlite3.Connection, machine_id: str, paths: Iterable[str]) -> list[str]:
+    """Returns the sessions that the files belong to."""
+    rows = db.execute(
+        """UPDATE sightings SET signature = ''
+        WHERE machine_id = ? AND path IN (SELECT value FROM json_each(?)) RETURNING session_id""",
+        [machine_id, json.dumps(list(paths))],
+    )
+    return [session_id for (session_id,) in rows]
+
+
+def sources(db: sqlite3.Connection, machine_id: str) -> set[str]:
+    return {
+        row[0] for row in db.execute("SELECT path FROM sources WHERE machine_id = ?", [machine_id])
+    }
+
+
+def add_source(db: sqlite3.Connection, machine_id: str, source: str) -> None:
+    db.execute(
+        "INSERT OR IGNORE INTO sources (machine_id, path) VALUES (?, ?)", [machine_id, source]
+    )
+
+
+def history_bookmark(db: sqlite3.Connection, machine_id: str, path: str) -> HistoryBookmark:
+    row = db.execute(
+        """SELECT history_offset, history_signature, history_sha256 FROM sources
+        WHERE machine_id = ? AND path = ?""",
+        [machine_id, path],
+    ).fetchone()
+    return HistoryBookmark(*row or ())
+
+
+def save_history_bookmark(
+    db: sqlite3.Connection, machine_id: str, path: str, bookmark: HistoryBookmark
+) -> None:
+    db.execute(
+        "INSERT OR REPLACE INTO sources VALUES (?, ?, ?, ?, ?)", [machine_id, path, *bookmark]
+    )
+
+
+def reread_history(db: sqlite3.Connection) -> None:
+    db.execute("UPDATE sources SET history_offset = 0, history_signature = NULL")
+
+
+def directory(db: sqlite3.Connection, machine_id: str, path: str) -> Directory | None:
+    sql = "SELECT kind, root, checkout FROM directories WHERE machine_id = ? AND path = ?"
+    row = db.execute(sql, [machine_id, path]).fetchone()
+    return Directory(*row) if row else None
+
+
+def save_directory(db: sqlite3.Connection, machine_id: str, path: str, seen: Directory) -> None:
+    db.execute(
+        "INSERT OR REPLACE INTO directories VALUES (?, ?, ?, ?, ?)", [machine_id, path, *seen]
+    )

@@ -1,0 +1,145 @@
+"""Writing batches to the derived tables, and taking a session out of them."""
+
+import json
+import sqlite3
+from collections.abc import Iterable
+
+from msgspec.structs import astuple
+
+from journal.store import copies
+from journal.store.batch import Batch, Row
+from journal.store.database import ROW_SPAN, id_range
+from journal.store.index import Index
+
+# Tables whose rows hang on a position, which go when the message there goes.
+_BY_POSITION = ("images", "secrets")
+_BY_ID = ("messages", "tool_calls", "files", "subagent_calls")
+_BY_SESSION_ID = (
+    *_BY_POSITION,
+    *("turns", "commits", "pull_requests", "summaries", "record_types", "damaged_lines"),
+)
+_SETTLED = ("sessions", "projects", "documents", "session_labels", "activity", "spending")
+
+
+class RowWriter:
+    """Call `flush` before a commit. It returns the sessions whose rows changed."""
+
+    def __init__(self, db: sqlite3.Connection) -> None:
+        self._db = db
+        self.index = Index(db)
+        self._changed: set[str] = set()
+        copies.prepare(db)
+
+    def write(self, batch: Batch) -> None:
+        if batch.replaces_all:
+            self.clear({batch.session_id: batch.number})
+        self._changed.add(batch.session_id)
+        base = batch.number * ROW_SPAN
+        self._insert(batch, "messages", batch.messages.values(), with_id=True)
+        self._insert(batch, "tool_calls", batch.calls.values(), with_id=True)
+        self._insert(batch, "files", batch.touches)
+        self._insert(batch, "subagent_calls", batch.subagent_calls)
+        self._insert(batch, "turns", batch.turns)
+        self._insert(batch, "commits", batch.commits)
+        self._insert(batch, "pull_requests", batch.pull_requests)
+        self._insert(batch, "images", batch.images)
+        self._insert(batch, "secrets", batch.secrets)
+        self.index.add("messages", [base + position for position in batch.messages])
+        self.index.add("tool_calls", [base + position for position in batch.calls])
+        self._amend(batch, base)
+        self._tally(batch)
+        copies.add_keys(self._db, batch)
+        self._changed |= copies.add_usage(self._db, batch)
+
+    def clear(self, sessions: dict[str, int]) -> None:
+        """Remove all that batches wrote for these sessions, given with their numbers."""
+        db = self._db
+        self._changed |= sessions.keys() | copies.remove(db, sessions)
+        for session_id, number in sessions.items():
+            for table in ("messages", "tool_calls"):
+                self.index.remove(table, *id_range(number))
+            for table in _BY_ID:
+                db.execute(f"DELETE FROM {table} WHERE id BETWEEN ? AND ?", id_range(number))
+            for table in _BY_SESSION_ID:
+                db.execute(f"DELETE FROM {table} WHERE session_id = ?", [session_id])
+        db.execute(
+            """UPDATE derivations SET bytes_read = 0, facts = NULL, checkpoint = NULL
+            WHERE number IN (SELECT value FROM json_each(?))""",
+            [json.dumps(list(sessions.values()))],
+        )
+
+    def clear_everything(self) -> None:
+        counted = ("usage", "shared_usage", "record_keys", "derivations")
+        for table in (*_BY_ID, *_BY_SESSION_ID, *_SETTLED, *counted):
+            self._db.execute(f"DELETE FROM {table}")
+        self.index.clear()
+
+    def flush(self) -> set[str]:
+        self.index.flush()
+        changed = self._changed | copies.settle_new_keys(self._db)
+        self._changed = set()
+        return changed
+
+    def _insert(self, batch: Batch, table: str, rows: Iterable[Row], with_id: bool = False) -> None:
+        fields = next((row.__struct_fields__ for row in rows), None)
+        if fields is None:
+            return
+        columns = {name: f"?{place}" for place, name in enumerate(fields, start=1)}
+        if table in _BY_ID:
+            position = columns["position"] if with_id else columns.pop("position")
+            columns["id"] = f"{batch.number * ROW_SPAN:d} + {position}"
+        columns["session_id"] = f"?{len(fields) + 1}"
+        session = (batch.session_id,)
+        self._db.executemany(
+            f"INSERT OR IGNORE INTO {table} ({', '.join(columns)}) "
+            f"VALUES ({', '.join(columns.values())})",
+            [astuple(row) + session for row in rows],
+        )
+
+    def _amend(self, batch: Batch, base: int) -> None:
+        db = self._db
+        for result in batch.late_results:
+            row_id = base + result.position
+            self.index.remove("tool_calls", row_id, row_id)
+            db.execute(
+                """UPDATE tool_calls SET output = ?, is_error = ?, is_truncated = ?,
+                terms = terms || ? WHERE id = ?""",
+                [result.output, result.is_error, result.is_truncated, result.terms, row_id],
+            )
+            self.index.add("tool_calls", [row_id])
+        for position in batch.dropped_messages:
+            self.index.remove("messages", base + position, base + position)
+            db.execute("DELETE FROM messages WHERE id = ?", [base + position])
+            for table in _BY_POSITION:
+                sql = f"DELETE FROM {table} WHERE session_id = ? AND position = ?"
+                db.execute(sql, [batch.session_id, position])
+        for position in batch.failed_touches:
+            db.execute("DELETE FROM files WHERE id = ?", [base + position])
+        for report in batch.agent_reports:
+            db.execute(
+                "UPDATE subagent_calls SET agent_id = ?, tokens = ?, duration_ms = ? WHERE id = ?",
+                [report.agent_id, report.tokens, report.duration_ms, base + report.position],
+            )
+        for first, last in batch.rewound:
+            for table in ("messages", "tool_calls"):
+                sql = f"UPDATE {table} SET is_rewound = 1 WHERE id BETWEEN ? AND ?"
+                db.execute(sql, [base + first, base + last])
+
+    def _tally(self, batch: Batch) -> None:
+        db, session_id = self._db, batch.session_id
+        db.executemany(
+            """INSERT INTO record_types VALUES (?, ?, ?, ?)
+            ON CONFLICT DO UPDATE SET records = records + excluded.records""",
+            [
+                (session_id, name, name not in batch.unknown_types, records)
+                for name, records in batch.record_types.items()
+            ],
+        )
+        db.executemany(
+            "INSERT OR IGNORE INTO damaged_lines VALUES (?, ?, ?)",
+            [(session_id, *damage) for damage in batch.damaged_lines.items()],
+        )
+        db.executemany(
+            "INSERT OR REPLACE INTO summaries VALUES (?, ?, ?)",
+            [(session_id, *summary) for summary in batch.summaries.items()],
+        )

@@ -1,0 +1,156 @@
+"""Writing what is settled about a session as a whole: its row, its project and its totals."""
+
+import sqlite3
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
+
+from journal import cjk
+from journal.store.database import id_range
+from journal.store.index import Index
+
+# Some models charge more for a request with more input than this.
+LONG_CONTEXT_TOKENS = 200_000
+
+# The quarter of an hour that a time lies in. Rows without a time go to the session's start.
+_SLOT = """substr(coalesce(timestamp, :start), 1, 14)
+    || printf('%02d', substr(coalesce(timestamp, :start), 15, 2) / 15 * 15) || ':00.000Z'"""
+
+
+class Session(NamedTuple):
+    id: str
+    number: int
+    title: str
+    project_id: int
+    kind: str
+    started_at: str
+    ended_at: str
+    git_branch: str | None
+    user_messages: int
+    assistant_text_chars: int
+    tool_call_count: int
+    files_changed: int
+    active_ms: int
+    is_trivial: bool
+    parent_id: str | None
+    root_id: str
+    launch_dir: str
+    launch_path: str | None
+    launched_elsewhere: bool
+    title_source: str
+    slug: str
+    source_missing: bool
+    machine: str | None
+    team: str | None
+    agent_type: str | None
+
+
+class SubagentCall(NamedTuple):
+    id: int
+    tool_use_id: str
+    description: str | None
+    agent_type: str | None
+    task_key: int
+    agent_id: str | None
+    subagent_id: str | None
+
+
+def save(db: sqlite3.Connection, index: Index, session: Session) -> None:
+    columns = ", ".join(Session._fields)
+    stored = db.execute(f"SELECT {columns} FROM sessions WHERE id = ?", [session.id]).fetchone()
+    if stored == session:
+        return
+    if stored is None or Session(*stored).title != session.title:
+        index.remove("sessions", session.number, session.number)
+        index.add("sessions", [session.number])
+    db.execute(
+        f"INSERT OR REPLACE INTO sessions ({columns}, terms) VALUES ({'?, ' * len(session)}?)",
+        [*session, cjk.terms(session.title)],
+    )
+
+
+def remove(db: sqlite3.Connection, index: Index, session_id: str, number: int) -> None:
+    index.remove("sessions", number, number)
+    index.remove("documents", *id_range(number))
+    db.execute("DELETE FROM documents WHERE id BETWEEN ? AND ?", id_range(number))
+    db.execute("DELETE FROM sessions WHERE id = ?", [session_id])
+    db.execute("DELETE FROM session_labels WHERE session_id = ?", [session_id])
+    db.execute("DELETE FROM activity WHERE session = ?", [number])
+    db.execute("DELETE FROM spending WHERE session = ?", [number])
+
+
+def add_labels(db: sqlite3.Connection, session_id: str, labels: Iterable[tuple[str, str]]) -> None:
+    db.execute("DELETE FROM session_labels WHERE session_id = ?", [session_id])
+    db.executemany(
+        "INSERT OR IGNORE INTO session_labels VALUES (?, ?, ?)",
+        [(session_id, *label) for label in labels],
+    )
+
+
+def project_id(db: sqlite3.Connection, path: str) -> int:
+    row = db.execute("SELECT id FROM projects WHERE path = ?", [path]).fetchone()
+    sql = "INSERT INTO projects (path, name) VALUES (?1, ?1) RETURNING id"
+    found: int = (row or db.execute(sql, [path]).fetchone())[0]
+    return found
+
+
+def tidy_projects(db: sqlite3.Connection, name_all: Callable[[list[str]], dict[str, str]]) -> None:
+    db.execute(
+        "DELETE FROM projects WHERE NOT EXISTS (SELECT 1 FROM sessions WHERE project_id = projects.id)"
+    )
+    names = name_all([path for (path,) in db.execute("SELECT path FROM projects")])
+    db.executemany("UPDATE projects SET name = ?2 WHERE path = ?1 AND name <> ?2", names.items())
+
+
+def place_files(db: sqlite3.Connection, number: int, canonical: Callable[[str], str]) -> set[str]:
+    """Give each file that a session touched its canonical path. Returns those that it changed."""
+    rows = db.execute(
+        "SELECT id, path, canonical_path, action FROM files WHERE id BETWEEN ? AND ?",
+        id_range(number),
+    ).fetchall()
+    placed = {path: canonical(path) for path in {row[1] for row in rows}}
+    db.executemany(
+        "UPDATE files SET canonical_path = ? WHERE id = ?",
+        [(placed[path], row_id) for row_id, path, stored, _ in rows if placed[path] != stored],
+    )
+    return {placed[path] for _, path, _, action in rows if action != "read"}
+
+
+def subagent_calls(db: sqlite3.Connection, number: int) -> list[SubagentCall]:
+    rows = db.execute(
+        """SELECT id, tool_use_id, description, agent_type, task_key, agent_id, subagent_id
+        FROM subagent_calls JOIN tool_calls USING (id) WHERE id BETWEEN ? AND ?""",
+        id_range(number),
+    )
+    return [SubagentCall(*row) for row in rows]
+
+
+def link_subagent(db: sqlite3.Connection, call_id: int, subagent_id: str | None) -> None:
+    db.execute("UPDATE tool_calls SET subagent_id = ? WHERE id = ?", [subagent_id, call_id])
+
+
+def total_up(db: sqlite3.Connection, session_id: str, number: int, started_at: str) -> None:
+    """Make a session's `activity` and `spending` again. Copies count for their owner alone."""
+    first, last = id_range(number)
+    values = {"id": session_id, "number": number, "start": started_at, "first": first, "last": last}
+    db.execute("DELETE FROM activity WHERE session = ?", [number])
+    db.execute(
+        f"""INSERT INTO activity
+        SELECT :number, {_SLOT}, sum(active_ms), sum(prompts), sum(calls), sum(failed) FROM (
+            SELECT timestamp, active_ms, kind = 'prompt' AS prompts, 0 AS calls, 0 AS failed
+            FROM messages WHERE id BETWEEN :first AND :last AND NOT is_copy
+            UNION ALL
+            SELECT timestamp, active_ms, 0, 1, is_error
+            FROM tool_calls WHERE id BETWEEN :first AND :last AND NOT is_copy
+        ) GROUP BY 2""",
+        values,
+    )
+    db.execute("DELETE FROM spending WHERE session = ?", [number])
+    db.execute(
+        f"""INSERT INTO spending
+        SELECT :number, {_SLOT}, model,
+            input_tokens + cache_read_tokens + cache_write_tokens > {LONG_CONTEXT_TOKENS},
+            count(*), sum(input_tokens), sum(output_tokens), sum(cache_read_tokens),
+            sum(cache_write_tokens), sum(cache_write_1h_tokens)
+        FROM usage WHERE session_id = :id GROUP BY 2, 3, 4""",
+        values,
+    )
