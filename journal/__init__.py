@@ -1,0 +1,41 @@
+"""A searchable, lasting journal of Claude Code sessions.
+
+The names in `__all__` are the public Python API, which docs/python.md describes. All else is private.
+"""
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from journal.api import (
+        Hit,
+        Journal,
+        JournalError,
+        Message,
+        NotFoundError,
+        Result,
+        Results,
+        Session,
+        ToolCall,
+        open,
+    )
+
+__all__ = [
+    "Hit",
+    "Journal",
+    "JournalError",
+    "Message",
+    "NotFoundError",
+    "Result",
+    "Results",
+    "Session",
+    "ToolCall",
+    "open",
+]
+
+
+def __getattr__(name: str) -> object:
+    # Every command imports this package, and few of them need the API.
+    if name not in __all__:
+        raise AttributeError(f"module 'journal' has no attribute {name!r}")
+    from importlib import import_module
+
+    return getattr(import_module("journal.api"), name)

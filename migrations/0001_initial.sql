@@ -179,7 +179,6 @@ CREATE TABLE messages (
 );
 CREATE INDEX messages_session ON messages (session_id, position);
 CREATE INDEX messages_kind ON messages (kind);
-CREATE INDEX messages_ranking ON messages (id, kind);
 CREATE INDEX messages_copies ON messages (id) WHERE is_copy;
 
 CREATE TABLE tool_calls (
@@ -222,7 +221,7 @@ CREATE TABLE usage (
     cache_write_tokens INTEGER NOT NULL,
     cache_write_1h_tokens INTEGER NOT NULL
 );
-CREATE INDEX usage_session ON usage (session_id);
+CREATE INDEX usage_session ON usage (session_id, position);
 
 -- Each session's own account of a reply that several sessions hold.
 CREATE TABLE shared_usage (

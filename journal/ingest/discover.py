@@ -19,9 +19,13 @@ class Source(NamedTuple):
     config_folder: Path | None  # where its history, plans and tasks are
     is_whole: bool  # false for one project or one session, whose history is only part of the file
 
+    @property
+    def history_file(self) -> Path | None:
+        path = self.config_folder / layout.HISTORY_FILE if self.config_folder else None
+        return path if path and self.is_whole and os.path.isfile(path) else None
+
     def exists(self) -> bool:
-        history = self.is_whole and self.config_folder and self.config_folder / layout.HISTORY_FILE
-        return os.path.exists(self.path) or bool(history and os.path.exists(history))
+        return os.path.exists(self.path) or self.history_file is not None
 
     def prefixes(self) -> list[str]:
         """What the paths of its files start with."""

@@ -23,7 +23,6 @@ from journal.ingest.progress import Progress
 from journal.store import database, derivations, erasure, observations, problems, state
 from journal.store.problems import Problem
 from journal.text import without_surrogates
-from journal.transcript import layout
 
 if TYPE_CHECKING:
     from journal.ingest.workers import Workers
@@ -121,13 +120,13 @@ class _Run:
         scan = self._scan(sources)
         if scan.unseen:
             derivations.mark_stale(db, observations.mark_gone(db, self.machine_id, scan.unseen))
-        rebuild = rebuild or refresh.is_outdated(db)
+        rebuild = rebuild or (refresh.is_outdated(db) and not self._in_passing)
         unread = sum(file.unread for file in scan.changed)
         if unread + derivations.backlog(db, everything=rebuild) >= BIG_JOB_BYTES:
             self._start_workers()
         self._archive(scan.changed)
-        for folder in {source.config_folder for source in sources if source.is_whole}:
-            self._read_history(folder / layout.HISTORY_FILE if folder else None)
+        for path in filter(None, {source.history_file for source in sources}):
+            self._read_history(path)
         self._refresh(rebuild)
         for folder in filter(None, {source.config_folder for source in sources}):
             if changed := beside.changed_files(db, self.machine_id, folder):
@@ -187,9 +186,7 @@ class _Run:
         self.bytes_read += job.bytes_read
         self._unreadable |= job.unreadable
 
-    def _read_history(self, path: Path | None) -> None:
-        if path is None or not os.path.isfile(path):
-            return
+    def _read_history(self, path: Path) -> None:
         db, name = self._db, without_surrogates(str(path))
         try:
             before = observations.history_bookmark(db, self.machine_id, name)
@@ -203,6 +200,9 @@ class _Run:
             problems.add_unreadable(db, name, error.strerror or str(error))
 
     def _refresh(self, rebuild: bool) -> None:
+        if self._in_passing and refresh.is_outdated(self._db):
+            # A rebuild is no job for a hook. The bytes are archived, and the next ingest does it.
+            return
         if self.files_read or rebuild or self._workers:
             # The bytes are safe from here on, and workers can see them.
             database.commit_so_far(self._db)

@@ -2,7 +2,6 @@
 
 import json
 import sqlite3
-from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from journal.config import Config
@@ -25,22 +24,23 @@ def run(
     config: Config,
     machine_id: str,
     *,
-    refile: Iterable[str] = (),
     rebuild: bool = False,
     atomic: bool = False,
+    force: bool = False,
     workers: "Workers | None" = None,
     progress: Progress | None = None,
 ) -> set[str]:
     """Returns the sessions that gained rows. The caller has a transaction open.
 
     It commits on the way unless `atomic`. A rebuild is always atomic, so that readers, and whoever
-    comes after a crash, find either the old rows or the new.
+    comes after a crash, find either the old rows or the new. `force` looks for the summaries of
+    forgotten sessions even if nothing is stale.
     """
     settings = json.dumps([config.aliases, Thresholds.of(config), config.machine], sort_keys=True)
     rebuild = rebuild or is_outdated(db)
-    refile = derivations.session_ids(db) if state.get(db, state.FILING) != settings else set(refile)
+    refile = derivations.session_ids(db) if state.get(db, state.FILING) != settings else set()
     is_owed = state.get(db, state.VOCABULARY_OWED)
-    if not (rebuild or refile or is_owed or derivations.stale(db)):
+    if not (force or rebuild or refile or is_owed or derivations.stale(db)):
         return set()
 
     from journal.ingest import summaries

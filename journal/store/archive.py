@@ -46,6 +46,18 @@ def everything(db: sqlite3.Connection) -> list[Generation]:
     return [Generation(*row) for row in db.execute(f"SELECT {_COLUMNS} FROM archive_files")]
 
 
+def holds_same(db: sqlite3.Connection, other: sqlite3.Connection, file: Generation) -> bool:
+    """Going by checksums, is this generation of the other journal in this one too?"""
+    sql = "SELECT sha256 FROM archive_chunks WHERE file_id = ? ORDER BY number"
+    theirs = other.execute(sql, [file.id]).fetchall()
+    return any(
+        (ours.size, db.execute(sql, [ours.id]).fetchall()) == (file.size, theirs)
+        and ours.modified_at >= file.modified_at
+        and not fault_in(db, ours)
+        for ours in of_file(db, file.session_id, file.role, file.name)
+    )
+
+
 def chunk(db: sqlite3.Connection, file: Generation, number: int) -> bytes:
     sql = "SELECT sha256, data FROM archive_chunks WHERE file_id = ? AND number = ?"
     row = db.execute(sql, [file.id, number]).fetchone()

@@ -1,0 +1,1 @@
+"""Looking after a journal: forgetting, merging, restoring, scheduling and checking."""

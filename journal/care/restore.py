@@ -1,0 +1,91 @@
+"""Writing a session's files back from the archive."""
+
+import os
+import sqlite3
+import tempfile
+from collections import defaultdict
+from pathlib import Path
+from typing import NamedTuple
+
+from journal.config import claude_folder
+from journal.errors import JournalError
+from journal.query import resuming
+from journal.query.sessions import Session
+from journal.store import archive
+from journal.store.archive import Generation
+from journal.transcript import layout
+
+_RESTORED_ROLES = ("transcript", "meta", "side")
+
+
+class Restored(NamedTuple):
+    path: str
+    status: str  # written; present: there already; differs: another file is there, and is left
+    other_generations: int
+
+
+def restore(db: sqlite3.Connection, session: Session, to: Path | None = None) -> list[Restored]:
+    """The transcript comes first. Of a file with several generations, the longest is written."""
+    if session.kind == "history":
+        raise JournalError(
+            f"Only the prompts of {session.id} are known, so there is no transcript to restore."
+        )
+    folder = to or claude_folder() / layout.PROJECTS_FOLDER
+    if folder.name == layout.PROJECTS_FOLDER:
+        folder = folder / resuming.folder_name(session)
+    held = archive.of_family(db, session.id) or archive.of_session(db, session.id)
+    generations: dict[str, list[Generation]] = defaultdict(list)
+    for file in sorted(
+        held, key=lambda file: (file.name.count("/"), file.session_id != session.id)
+    ):
+        if file.role in _RESTORED_ROLES:
+            generations[file.name].append(file)
+    targets = {name: _inside(folder, name) for name in generations}
+    restored = []
+    for name, files in generations.items():
+        longest = max(files, key=lambda file: (file.size, file.modified_at))
+        try:
+            status = _write(db, longest, targets[name])
+        except OSError as error:
+            raise JournalError(f"Cannot write {targets[name]}: {error.strerror}.") from error
+        restored.append(Restored(str(targets[name]), status, len(files) - 1))
+    return restored
+
+
+def _inside(folder: Path, name: str) -> Path:
+    """A name may come from a merged journal, and a folder on the way may be a link."""
+    target = folder / name
+    is_plain = "\0" not in name and ".." not in target.parts[len(folder.parts) :]
+    if not (is_plain and target.parent.resolve().is_relative_to(folder.resolve())):
+        raise JournalError(f"{name!r} would be written outside {folder}, so nothing was restored.")
+    return target
+
+
+def _write(db: sqlite3.Connection, file: Generation, target: Path) -> str:
+    if os.path.lexists(target):
+        return "present" if _starts_with(db, target, file) else "differs"
+    for folder in reversed([target.parent, *target.parent.parents]):
+        if not folder.exists():
+            folder.mkdir(mode=0o700, exist_ok=True)
+    handle, draft = tempfile.mkstemp(dir=target.parent, prefix=".restoring-")
+    try:
+        with open(handle, "wb") as out:
+            out.writelines(archive.stream(db, file))
+        try:
+            # Unlike a rename, a link fails where something has taken the name meanwhile.
+            os.link(draft, target)
+        except FileExistsError:
+            return "differs"
+        except OSError:
+            os.close(os.open(target, os.O_CREAT | os.O_EXCL, 0o600))
+            os.replace(draft, target)
+    finally:
+        Path(draft).unlink(missing_ok=True)
+    return "written"
+
+
+def _starts_with(db: sqlite3.Connection, target: Path, file: Generation) -> bool:
+    if not target.is_file():
+        return False
+    with target.open("rb") as there:
+        return all(there.read(len(chunk)) == chunk for chunk in archive.stream(db, file))

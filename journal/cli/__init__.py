@@ -1,0 +1,44 @@
+"""The `journal` command."""
+
+import os
+import sys
+
+from journal.errors import JournalError, NotFoundError
+
+NO_MATCH, FATAL, INTERRUPTED = 1, 2, 130
+
+
+def main() -> None:
+    from journal.cli import output
+
+    output.prepare_streams()
+    try:
+        status = _run(sys.argv[1:])
+        sys.stdout.flush()
+    except JournalError as error:
+        output.error(str(error))
+        status = NO_MATCH if isinstance(error, NotFoundError) else FATAL
+    except KeyboardInterrupt:
+        status = INTERRUPTED
+    except BrokenPipeError:
+        output.abandon_stdout()
+        status = 0
+    except OSError as error:
+        output.error(f"{error.filename}: {error.strerror}." if error.filename else f"{error}.")
+        output.abandon_stdout()
+        status = FATAL
+    except Exception as error:
+        if os.environ.get("JOURNAL_DEBUG"):
+            raise
+        output.error(
+            f"Something unforeseen went wrong: {error!r}.\n"
+            "What is stored is safe. Run this again with JOURNAL_DEBUG=1 for the details."
+        )
+        status = FATAL
+    sys.exit(status)
+
+
+def _run(arguments: list[str]) -> int:
+    from journal.cli import app
+
+    return app.run(arguments)

@@ -1,0 +1,116 @@
+"""The ways to select sessions that all commands and pages share."""
+
+import json
+import os
+import sqlite3
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from journal import paths
+from journal.errors import NotFoundError
+from journal.query.dates import Span
+from journal.transcript import layout
+
+IS_STARRED = "s.id IN (SELECT session_id FROM current_marks WHERE kind = 'star')"
+IS_SHOWN = f"(NOT s.is_trivial OR {IS_STARRED})"
+
+
+class Filters(NamedTuple):
+    project: str | None = None  # a name, a path or an encoded folder name
+    here: str | None = None  # a directory inside the project
+    days: Span = Span()
+    branch: str | None = None
+    tags: Sequence[str] = ()
+    starred: bool = False
+    machine: str | None = None
+    include_trivial: bool = False
+
+
+class Condition(NamedTuple):
+    sql: str  # about a session called `s`
+    values: list[str]
+
+
+def selecting(db: sqlite3.Connection, filters: Filters) -> Condition:
+    """The top-level sessions that pass, trivial or not."""
+    tests: list[str] = ["s.id = s.root_id"]
+    values: list[str] = []
+
+    def require(sql: str, *given: str) -> None:
+        tests.append(sql)
+        values.extend(given)
+
+    in_projects = "s.project_id IN (SELECT value FROM json_each(?))"
+    if filters.project:
+        require(
+            f"({in_projects} OR s.launch_dir = ?)",
+            *(json.dumps(project_ids(db, filters.project)), filters.project),
+        )
+    if filters.here:
+        if not (ids := _around(db, filters.here)):
+            raise NotFoundError(f"No session has worked in {filters.here}.")
+        require(in_projects, json.dumps(ids))
+    if filters.days.first or filters.days.last:
+        require("s.ended_at >= ? AND s.started_at < ?", filters.days.start, filters.days.end)
+    if filters.branch:
+        require(
+            "s.id IN (SELECT session_id FROM session_labels WHERE kind = 'branch' AND value = ?)",
+            filters.branch,
+        )
+    for tag in filters.tags:
+        require(
+            """s.id IN (SELECT session_id FROM current_marks
+            WHERE kind = 'tag' AND value = ? COLLATE NOCASE)""",
+            tag.removeprefix("#"),
+        )
+    if filters.starred:
+        require(IS_STARRED)
+    if filters.machine:
+        require(
+            """s.id IN (SELECT session_id FROM sightings
+            JOIN machines ON machines.id = machine_id WHERE name = ? COLLATE NOCASE)""",
+            filters.machine,
+        )
+    return Condition(" AND ".join(tests), values)
+
+
+def listing(db: sqlite3.Connection, filters: Filters) -> Condition:
+    """The same, less the trivial ones unless they were asked for."""
+    sql, values = selecting(db, filters)
+    return Condition(sql if filters.include_trivial else f"{sql} AND {IS_SHOWN}", values)
+
+
+def project_ids(db: sqlite3.Connection, wanted: str) -> list[int]:
+    """Empty where `wanted` is only a folder that sessions were launched from."""
+    projects = db.execute("SELECT id, path, name FROM projects").fetchall()
+    folded = wanted.casefold().rstrip("/")
+    found = (
+        [id_ for id_, path, name in projects if wanted in (name, path)]
+        or [id_ for id_, path, _ in projects if layout.encodes_to(path, wanted)]
+        or [
+            id_
+            for id_, path, _ in projects
+            if paths.slashed(path).casefold().endswith(f"/{folded}")
+        ]
+    )
+    path = os.path.expanduser(wanted)
+    if not found and (paths.is_absolute(path) or path.startswith(".") or os.path.isdir(path)):
+        found = _around(db, path if paths.is_absolute(path) else os.path.abspath(path))
+    if found or db.execute("SELECT 1 FROM sessions WHERE launch_dir = ?", [wanted]).fetchone():
+        return found
+    import difflib
+
+    close = difflib.get_close_matches(wanted, [name for _, _, name in projects], n=1)
+    hint = f"Did you mean {close[0]}?" if close else "`journal stats --by project` lists them."
+    raise NotFoundError(f"No project is called {wanted}. {hint}")
+
+
+def _around(db: sqlite3.Connection, directory: str) -> list[int]:
+    """The project that a directory is part of, else those below it."""
+    directory = paths.normal(directory)
+    projects = dict(db.execute("SELECT path, id FROM projects"))
+    shape = paths.worktree_by_shape(directory)
+    for folder in (*paths.ancestors(directory), *(shape[:1] if shape else ())):
+        if folder in projects and (folder == directory or not paths.is_general(folder)):
+            return [projects[folder]]
+    return [id_ for path, id_ in projects.items() if paths.below(path, directory) is not None]

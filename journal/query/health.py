@@ -1,0 +1,62 @@
+"""What the journal knows about its own state."""
+
+import sqlite3
+from datetime import UTC, datetime, timedelta
+from typing import NamedTuple
+
+from journal.store import state
+
+STALE_AFTER = timedelta(days=1)
+
+
+class Reach(NamedTuple):
+    sessions: int
+    first_at: str | None
+    last_at: str | None
+
+
+def last_ingest(db: sqlite3.Connection) -> str | None:
+    return state.get(db, state.LAST_INGEST)
+
+
+def days_behind(db: sqlite3.Connection) -> int:
+    """Whole days since the last ingest, once that is over a day ago."""
+    last = last_ingest(db)
+    age = datetime.now(UTC) - datetime.fromisoformat(last) if last else timedelta()
+    return age.days if age > STALE_AFTER else 0
+
+
+def is_demo(db: sqlite3.Connection) -> bool:
+    return state.get(db, state.DEMO) is not None
+
+
+def reach(db: sqlite3.Connection, prefix: str) -> Reach:
+    """The sessions that were read from paths that start so."""
+    row = db.execute(
+        """SELECT count(*), min(started_at), max(ended_at) FROM sessions
+        WHERE id = root_id AND id IN (SELECT session_id FROM sightings
+            WHERE machine_id = ?2 AND path >= ?1 AND path < ?1 || char(0x10FFFF))""",
+        [prefix, state.get(db, state.MACHINE)],
+    ).fetchone()
+    return Reach(*row)
+
+
+def only_in_journal(db: sqlite3.Connection) -> int:
+    sql = "SELECT count(*) FROM sessions WHERE source_missing AND id = root_id"
+    return int(db.execute(sql).fetchone()[0])
+
+
+def unknown_types(db: sqlite3.Connection) -> dict[str, int]:
+    return dict(
+        db.execute("SELECT type, sum(records) FROM record_types WHERE NOT is_known GROUP BY 1")
+    )
+
+
+def damaged_lines(db: sqlite3.Connection) -> list[str]:
+    rows = db.execute(
+        """SELECT coalesce(message, session_id || ':' || damaged.line || ': ' || reason)
+        FROM damaged_lines AS damaged LEFT JOIN problems
+            ON kind = 'damaged_line' AND subject = session_id AND problems.line = damaged.line
+        ORDER BY session_id, damaged.line"""
+    )
+    return [message for (message,) in rows]

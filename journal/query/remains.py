@@ -1,0 +1,49 @@
+"""Where else the text of some sessions is, which `forget` must erase or own up to."""
+
+import json
+import os
+import sqlite3
+
+_NUMBERS = "(SELECT number FROM derivations WHERE session_id IN (SELECT value FROM json_each({})))"
+
+
+def source_files(db: sqlite3.Connection, machine_id: str, session_ids: list[str]) -> list[str]:
+    rows = db.execute(
+        """SELECT DISTINCT path FROM sightings
+        WHERE machine_id = ? AND session_id IN (SELECT value FROM json_each(?)) ORDER BY path""",
+        [machine_id, json.dumps(session_ids)],
+    )
+    return [path for (path,) in rows if os.path.exists(path)]
+
+
+def repeating(db: sqlite3.Connection, session_ids: list[str]) -> list[str]:
+    """Other sessions that hold the same records, and the parents of subagents among these."""
+    rows = db.execute(
+        f"""SELECT session_id FROM record_keys AS ours
+        CROSS JOIN record_keys AS theirs USING (key, fingerprint)
+        JOIN derivations ON number = theirs.session
+        WHERE ours.session IN {_NUMBERS.format("?1")} AND fingerprint
+        UNION SELECT root_id FROM sessions WHERE id IN (SELECT value FROM json_each(?1))
+        EXCEPT SELECT value FROM json_each(?1)""",
+        [json.dumps(session_ids)],
+    )
+    return [session_id for (session_id,) in rows]
+
+
+def own_record_keys(db: sqlite3.Connection, session_ids: list[str], going: list[str]) -> list[int]:
+    """The keys of their records that no session will hold once those in `going` have gone."""
+    rows = db.execute(
+        f"""SELECT key FROM record_keys AS ours WHERE session IN {_NUMBERS.format("?1")}
+        AND NOT EXISTS (SELECT 1 FROM record_keys
+            WHERE key = ours.key AND claim < 2 AND session NOT IN {_NUMBERS.format("?2")})""",
+        [json.dumps(session_ids), json.dumps(going)],
+    )
+    return [key for (key,) in rows]
+
+
+def prompts(db: sqlite3.Connection, session_id: str) -> list[tuple[str, str]]:
+    return db.execute(
+        """SELECT timestamp, text FROM messages
+        WHERE session_id = ? AND +kind IN ('prompt', 'command') AND timestamp IS NOT NULL""",
+        [session_id],
+    ).fetchall()

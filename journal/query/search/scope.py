@@ -1,0 +1,159 @@
+"""Which rows a search may match, and finding those that match one expression."""
+
+import json
+import sqlite3
+from collections.abc import Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+from journal.errors import JournalError
+from journal.store.index import INDEXED
+
+MESSAGE_KINDS = (
+    *("prompt", "answer", "command", "command_output", "reply", "thinking", "recap", "task"),
+    "notice",
+)
+_DOCUMENT_KINDS = ("note", "plan", "tasks")
+_TOOL_COLUMNS = {"tool_input": "input_text", "tool_output": "output"}
+KINDS = (*MESSAGE_KINDS, "tool", *_TOOL_COLUMNS, "title", *_DOCUMENT_KINDS)
+_OTHER_NAMES = {
+    "input": "tool_input",
+    "output": "tool_output",
+    "tool_call": "tool",
+    "replies": "reply",
+}
+
+# Ids by table. A title's id is its session's number.
+Rows = dict[str, set[int]]
+
+
+class Within(NamedTuple):
+    kinds: Sequence[str] = ()
+    tool: str | None = None
+    errors: bool = False
+    session_id: str | None = None
+
+    @property
+    def is_narrowed(self) -> bool:
+        return bool(self.kinds or self.tool or self.errors)
+
+
+class Check(NamedTuple):
+    """What the text itself must hold, beyond what the index can tell."""
+
+    operator: str  # LIKE or GLOB
+    patterns: tuple[str, ...]
+    needs_all: bool = True
+
+
+class Scope:
+    def __init__(self, db: sqlite3.Connection, within: Within) -> None:
+        self._db = db
+        self._within = within
+        kinds = set(map(_kind, within.kinds)) or set(KINDS)
+        self.tool_columns = [c for kind, c in _TOOL_COLUMNS.items() if {kind, "tool"} & kinds]
+        self._columns = {
+            "sessions": ["title"] * ("title" in kinds),
+            "messages": ["text"] * bool(kinds & set(MESSAGE_KINDS)),
+            "documents": ["text"] * bool(kinds & set(_DOCUMENT_KINDS)),
+            "tool_calls": self.tool_columns,
+        }
+        self._kinds = kinds
+        only_tools = within.tool or within.errors
+        self.tables = [
+            t for t, c in self._columns.items() if c and (t == "tool_calls" or not only_tools)
+        ]
+        self._of_kind: dict[str, set[int]] = {}
+
+    def ids(self, sql: str, values: Sequence[object] = ()) -> set[int]:
+        # One JSON array crosses into Python far quicker than many rows do.
+        sql = f"WITH found (id) AS ({sql}) SELECT json_group_array(id) FROM found"
+        return set(json.loads(self._db.execute(sql, values).fetchone()[0]))
+
+    def messages_of(self, *kinds: str) -> set[int]:
+        key = json.dumps(kinds)
+        if key not in self._of_kind:
+            sql = "SELECT id FROM messages WHERE kind IN (SELECT value FROM json_each(?))"
+            self._of_kind[key] = self.ids(sql, [key])
+        return self._of_kind[key]
+
+    @cached_property
+    def copies(self) -> Rows:
+        return {
+            t: self.ids(f"SELECT id FROM {t} WHERE is_copy") for t in ("messages", "tool_calls")
+        }
+
+    def matching(self, expression: str, check: Check | None = None, *, cjk: str = "") -> Rows:
+        """`cjk` is the run of characters that `expression` looks for in the `terms` column."""
+        found = {}
+        for table in self.tables:
+            columns, test = self._columns[table], check
+            if cjk and table == "tool_calls" and len(columns) == 1:
+                # The terms of a call's input and of its output share one column.
+                test = Check("GLOB", (f"*{cjk}*",))
+            is_narrowed = table == "tool_calls" and len(columns) == 1 and not cjk
+            values = [f"{columns[0]} : ({expression})" if is_narrowed else expression]
+            sql = f"SELECT rowid FROM {table}_fts WHERE {table}_fts MATCH ?"
+            if test:
+                key = INDEXED[table][0]
+                sql = (
+                    f"SELECT {key} FROM {table} WHERE {key} IN ({sql}) AND {_holds(columns, test)}"
+                )
+                values += [pattern for pattern in test.patterns for _ in columns]
+            found[table] = self._allowed(table, self.ids(sql, values))
+        return found
+
+    def scanning(self, check: Check) -> Rows:
+        """Read all the text, for what has no word in it to look up."""
+        found = {}
+        for table in self.tables:
+            columns = self._columns[table]
+            sql = f"SELECT {INDEXED[table][0]} FROM {table} WHERE {_holds(columns, check)}"
+            values = [pattern for pattern in check.patterns for _ in columns]
+            found[table] = self._allowed(table, self.ids(sql, values))
+        return found
+
+    def everything(self) -> Rows:
+        limited = {table: self._limits.get(table) for table in self.tables}
+        return {
+            table: self.ids(f"SELECT {INDEXED[table][0]} FROM {table}") if ids is None else ids
+            for table, ids in limited.items()
+        }
+
+    def _allowed(self, table: str, ids: set[int]) -> set[int]:
+        return ids & self._limits[table] if table in self._limits else ids
+
+    @cached_property
+    def _limits(self) -> Rows:
+        within, limits = self._within, {}
+        if within.kinds:
+            limits["messages"] = self.messages_of(*sorted(self._kinds))
+            limits["documents"] = self.ids(
+                "SELECT id FROM documents WHERE kind IN (SELECT value FROM json_each(?))",
+                [json.dumps(list(self._kinds))],
+            )
+        if within.tool or within.errors:
+            limits["tool_calls"] = self.ids(
+                """SELECT id FROM tool_calls INDEXED BY tool_calls_name
+                WHERE (?1 IS NULL OR name = ?1 COLLATE NOCASE) AND is_error >= ?2""",
+                [within.tool or None, within.errors],
+            )
+        return limits
+
+
+def _kind(typed: str) -> str:
+    name = typed.lower().replace("-", "_")
+    for candidate in (name, name.removesuffix("s")):
+        if (kind := _OTHER_NAMES.get(candidate, candidate)) in KINDS:
+            return kind
+    raise JournalError(f"{typed!r} is not a kind of text. Use one of: {', '.join(KINDS)}.")
+
+
+def _holds(columns: list[str], check: Check) -> str:
+    escape = " ESCAPE '\x01'" if check.operator == "LIKE" else ""
+    one = " OR ".join(f"{column} {check.operator} ?{escape}" for column in columns)
+    return (
+        "("
+        + (" AND " if check.needs_all else " OR ").join([f"({one})"] * len(check.patterns))
+        + ")"
+    )

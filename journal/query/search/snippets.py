@@ -1,0 +1,120 @@
+"""The line of a row that shows best why it matched."""
+
+import re
+import sqlite3
+import unicodedata
+from functools import cache
+from itertools import islice
+
+from journal import secrets
+from journal.query.search.matching import Matches
+from journal.query.search.results import Hit
+from journal.text import printable
+
+SNIPPET_CHARS = 200
+_LEAD_CHARS = 40
+_MAX_PLACES = 200
+# No secret is longer, so none that reaches into a snippet starts further off.
+_SECRET_REACH = 13_000
+_LETTER = r"[^\W_\u2e80-\ud7ff]"
+
+_SELECT = {
+    "sessions": "SELECT 'title', title, started_at, id, NULL FROM sessions WHERE number = ?",
+    "messages": "SELECT kind, text, timestamp, session_id, anchor FROM messages WHERE id = ?",
+    "documents": "SELECT kind, text, timestamp, session_id, NULL FROM documents WHERE id = ?",
+}
+
+
+class Highlighter:
+    def __init__(self, found: list[Matches]) -> None:
+        self._patterns = [pattern for matches in found if (pattern := _pattern(matches))]
+
+    def hit(self, db: sqlite3.Connection, table: str, row_id: int, tool_columns: list[str]) -> Hit:
+        tool = None
+        if table in _SELECT:
+            kind, text, timestamp, session_id, anchor = db.execute(
+                _SELECT[table], [row_id]
+            ).fetchone()
+        else:
+            tool, given, output, timestamp, session_id, anchor = db.execute(
+                """SELECT name, input_text, coalesce(output, ''), timestamp, session_id, tool_use_id
+                FROM tool_calls WHERE id = ?""",
+                [row_id],
+            ).fetchone()
+            sides = {"input_text": ("tool_input", given), "output": ("tool_output", output)}
+            order = tool_columns if self._patterns else tool_columns[::-1]
+            kind, text = max(
+                (sides[c] for c in order), key=lambda side: self._best_start(side[1])[0]
+            )
+        snippet = self._snippet(text)
+        return Hit(kind, snippet, timestamp, self.spans(snippet), session_id, anchor, tool)
+
+    def spans(self, text: str) -> tuple[tuple[int, int], ...]:
+        merged: list[tuple[int, int]] = []
+        for start, end, _ in self._places(text):
+            if merged and not text[merged[-1][1] : start].strip(" "):
+                merged[-1] = merged[-1][0], max(end, merged[-1][1])
+            else:
+                merged.append((start, end))
+        return tuple(merged)
+
+    def _places(self, text: str) -> list[tuple[int, int, int]]:
+        """The start and end of each match, and which clause it is of."""
+        plain = _without_accents(text)
+        return sorted(
+            (*match.span(), clause)
+            for clause, pattern in enumerate(self._patterns)
+            for match in islice(pattern.finditer(plain), _MAX_PLACES)
+        )
+
+    def _best_start(self, text: str) -> tuple[int, int]:
+        """How many clauses the best stretch of `text` shows, and where its first match is."""
+        places, best = self._places(text), (0, 0)
+        for index, (start, _, _) in enumerate(places):
+            reach = start + SNIPPET_CHARS // 2
+            clauses = {clause for at, _, clause in places[index : index + 20] if at < reach}
+            if len(clauses) > best[0]:
+                best = len(clauses), start
+        return best
+
+    def _snippet(self, text: str) -> str:
+        at = self._best_start(text)[1]
+        start = max(at - _LEAD_CHARS, 0)
+        if start and (space := re.search(r"\s", text[start:at])):
+            start += space.end()
+        end = min(start + SNIPPET_CHARS, len(text))
+        if end < len(text) and (last_space := text.rfind(" ", end - _LEAD_CHARS, end)) > 0:
+            end = last_space
+        offset = max(start - _SECRET_REACH, 0)
+        masked = secrets.mask(text[offset : end + _SECRET_REACH], start - offset, end - offset)
+        return "…" * (start > 0) + " ".join(printable(masked).split()) + "…" * (end < len(text))
+
+
+def _pattern(matches: Matches) -> re.Pattern[str] | None:
+    def escaped(text: str) -> str:
+        return r"\s+".join(map(re.escape, _without_accents(text).split()))
+
+    pieces = [escaped(piece) for piece in sorted(matches.pieces, key=len, reverse=True)]
+    words = [
+        f"{escaped(word[:-1])}{_LETTER}*" if word.endswith("*") else escaped(word)
+        for word in sorted(matches.words)
+    ]
+    whole = [f"(?<!{_LETTER})(?:{'|'.join(words)})(?!{_LETTER})"] if words else []
+    either = "|".join(filter(None, [*whole, *pieces]))
+    return re.compile(either, re.IGNORECASE) if either else None
+
+
+@cache
+def _base_letters() -> dict[int, str]:
+    decomposed = (
+        (code, unicodedata.normalize("NFD", chr(code)))
+        for code in (*range(0xC0, 0x250), *range(0x1E00, 0x1F00))
+    )
+    return {code: letters[0] for code, letters in decomposed if len(letters) > 1}
+
+
+def _without_accents(text: str) -> str:
+    """Of the same length, so that a place in it is a place in `text`."""
+    if text.isascii() or not re.search("[\xc0-\u024f\u1e00-\u1eff]", text):
+        return text
+    return text.translate(_base_letters())

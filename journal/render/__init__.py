@@ -1,0 +1,1 @@
+"""From query results to text: Markdown, JSON, events and digests."""

@@ -1,0 +1,95 @@
+"""A digest as Markdown, fit to paste into a stand-up note."""
+
+from collections.abc import Iterator
+from datetime import date
+from typing import Any
+
+from journal.query.dates import Span
+from journal.query.digest import Day, Work
+from journal.query.prices import ESTIMATE_NOTE
+from journal.render import data, markup, words
+from journal.text import count, one_line
+
+ASKED_SHOWN, FILES_SHOWN, COMMITS_SHOWN = 3, 4, 5
+# `yes` and `commit it` steer a session, but do not say what it was about.
+_TELLING_CHARS = 25
+_ASKED_CHARS = 140
+
+
+def day_name(day: date) -> str:
+    return f"{day:%A}, {day.day} {day:%B %Y}"
+
+
+def markdown(span: Span, days: list[Day]) -> str:
+    first, last = span.first or date.min, span.last or date.max
+    if not days:
+        when = f"on {day_name(first)}" if first == last else f"from {first} to {last}"
+        return f"No sessions {when}.\n"
+    blocks = []
+    if first != last:
+        active = words.duration(sum(day.active_ms for day in days))
+        cost = words.money(
+            sum(d.cost_usd for d in days), [m for d in days for m in d.unpriced_models]
+        )
+        blocks += [f"# {first} to {last}", f"{count(len(days), 'day')} · {active} active · {cost}"]
+    level = "#" * (1 + (first != last))
+    for day in days:
+        blocks += [f"{level} {day_name(day.date)}", day_summary(day)]
+        for project in day.projects:
+            blocks.append(f"{level}# {markup.inline(project.project)}")
+            blocks.append("\n".join(line for work in project.sessions for line in _work(work)))
+    return "\n\n".join([*blocks, f"*{ESTIMATE_NOTE}*"]) + "\n"
+
+
+def as_data(span: Span, days: list[Day]) -> dict[str, Any]:
+    totals = {
+        "sessions": len({w.session_id for d in days for p in d.projects for w in p.sessions}),
+        "active_ms": sum(day.active_ms for day in days),
+        "cost_usd": round(sum(day.cost_usd for day in days), 6),
+    }
+    whole = {"since": span.first, "until": span.last, "totals": totals, "days": days}
+    return {key: data.plain(value) for key, value in whole.items()}
+
+
+def day_summary(day: Day) -> str:
+    sessions = count(sum(len(project.sessions) for project in day.projects), "session")
+    sessions += f" (and {day.hidden_trivial} trivial)" * bool(day.hidden_trivial)
+    cost = words.money(day.cost_usd, day.unpriced_models)
+    return f"{sessions} · {words.duration(day.active_ms)} active · {cost}"
+
+
+def telling(asked: list[str], most: int) -> list[str]:
+    different = list(dict.fromkeys(asked))
+    return ([text for text in different if len(text) >= _TELLING_CHARS] or different)[:most]
+
+
+def figures(work: Work) -> str:
+    if work.kind == "history":
+        return "prompts only"
+    cost = words.money(work.cost_usd, work.unpriced_models)
+    return f"{words.duration(work.active_ms)}, {cost}"
+
+
+def _work(work: Work) -> Iterator[str]:
+    def more(shown: int, every: int) -> str:
+        return f", and {every - shown} more" if every > shown else ""
+
+    yield f"- **{markup.inline(work.title)}** ({figures(work)})"
+    asked = telling(work.asked, ASKED_SHOWN)
+    if asked:
+        quoted = "; ".join(f"“{markup.inline(one_line(text, _ASKED_CHARS))}”" for text in asked)
+        yield f"  - Asked: {quoted}{more(len(asked), len(work.asked))}"
+    if work.outcome:
+        yield f"  - Ended: {markup.inline(work.outcome)}"
+    if files := work.files[:FILES_SHOWN]:
+        added = sum(file.lines_added for file in work.files)
+        removed = sum(file.lines_removed for file in work.files)
+        names = ", ".join(markup.code(file.path) for file in files)
+        yield f"  - Changed: {names}{more(len(files), len(work.files))} (+{added} -{removed})"
+    if commits := work.commits[:COMMITS_SHOWN]:
+        made = "; ".join(markup.inline(commit.subject) for commit in commits)
+        yield f"  - Committed: {made}{more(len(commits), len(work.commits))}"
+    for pull_request in work.pull_requests:
+        yield f"  - Pull request: {markup.inline(pull_request.url)}"
+    for note in work.notes:
+        yield f"  - Note: {markup.inline(note)}"
