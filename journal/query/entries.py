@@ -142,6 +142,13 @@ def position_with(db: sqlite3.Connection, session_id: str, text: str) -> int | N
     return next((row_id % ROW_SPAN for row_id, held in rows if pattern.search(held)), None)
 
 
+def call_that_started(db: sqlite3.Connection, subagent_id: str) -> tuple[str, str] | None:
+    """Its session and its anchor."""
+    sql = "SELECT session_id, tool_use_id FROM tool_calls WHERE subagent_id = ? ORDER BY id"
+    found: tuple[str, str] | None = db.execute(sql, [subagent_id]).fetchone()
+    return found
+
+
 def image_data(db: sqlite3.Connection, session_id: str, sha256: str) -> bytes | None:
     sql = "SELECT data FROM images WHERE session_id = ? AND sha256 = ?"
     row = db.execute(sql, [session_id, sha256]).fetchone()

@@ -71,6 +71,15 @@ def other_journal(path: Path) -> Iterator[sqlite3.Connection]:
         yield db
 
 
+def is_journal(path: Path) -> bool:
+    """Is this a journal that this release can read as it is?"""
+    try:
+        with _connection(path, "mode=ro") as db:
+            return _is_current(db, path)
+    except JournalError:
+        return False
+
+
 @contextmanager
 def transaction(db: sqlite3.Connection) -> Iterator[None]:
     # A deferred transaction can fail at once when it first writes. This one waits its turn.

@@ -2,6 +2,7 @@
 
 import sqlite3
 from bisect import bisect_left
+from collections.abc import Callable, Iterable
 from contextlib import closing
 
 from journal import cjk
@@ -67,6 +68,15 @@ def run(
     ]
     match = _TIERS[search.tiers[shown[0]]] if shown else "none"
     return Results(match, len(shown), len(ranked) - len(shown), search.corrections, results)
+
+
+def highlighter(db: sqlite3.Connection, query: str) -> Callable[[str], Iterable[tuple[int, int]]]:
+    """Finds in any text what a search for `query` marks in its snippets."""
+    scope = Scope(db, Within())
+    with closing(Lexicon(db)) as lexicon:
+        search = _Search(db, scope, Ranker(db, scope, Filters(), Within()), Matcher(scope, lexicon))
+        search.rank(query, anything=False)
+    return search.highlighter().spans
 
 
 class _Search:
@@ -137,8 +147,11 @@ class _Search:
                         end = bisect_left(ordered, (number + 1) * ROW_SPAN // scale)
                         for row_id in set(ordered[start:end]) - copies:
                             held[root][table, row_id] = held[root].get((table, row_id), 0) + weight
-        highlighter = Highlighter([found.matches for found in self._found])
+        highlighter = self.highlighter()
         return [(len(held[root]), self._best_hits(held[root], highlighter)) for root in roots]
+
+    def highlighter(self) -> Highlighter:
+        return Highlighter([found.matches for found in self._found])
 
     def _best_hits(self, held: dict[tuple[str, int], float], highlighter: Highlighter) -> list[Hit]:
         rows: Rows = {}

@@ -1,0 +1,122 @@
+"""Starting Datasette on a journal."""
+
+import errno
+import ipaddress
+import json
+import os
+import secrets
+import signal
+import socket
+import sys
+import threading
+import webbrowser
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+from journal.config import Config, bundled
+from journal.errors import JournalError
+from journal.web import site as sites
+from journal.web.site import Access, Site
+
+DATABASE_NAME = "journal"
+_SETTINGS = {"truncate_cells_html": 300, "suggest_facets": False, "allow_download": False}
+
+
+def listen(host: str, port: int, *, needs_token: bool) -> socket.socket:
+    """Take the port before anything slow, so that a busy one is told at once."""
+    try:
+        family, _, _, _, address = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)[0]
+        if not needs_token and not ipaddress.ip_address(address[0]).is_loopback:
+            raise JournalError(
+                f"--no-auth is for loopback only: on {host}, others could read your transcripts."
+            )
+        return socket.create_server((str(address[0]), port), family=family)
+    except (OSError, UnicodeError) as error:
+        if getattr(error, "errno", None) == errno.EADDRINUSE:
+            raise JournalError(
+                f"Port {port} is already in use, perhaps by another `journal serve`. "
+                "Choose another with --port."
+            ) from error
+        raise JournalError(f"Cannot listen on {host}:{port}: {error}.") from error
+
+
+def application(config: Config, access: Access) -> Any:
+    from datasette.app import Datasette
+    from datasette.database import Database
+
+    metadata = json.loads(bundled("datasette-metadata.json").read_text(encoding="utf-8"))
+    # Datasette 1.0 takes facets and queries from its config, and descriptions from its metadata.
+    extra = {"config": metadata} if hasattr(Datasette, "allowed") else {}
+    datasette = Datasette(metadata=metadata, settings=_SETTINGS, **extra)
+    if "_memory" in datasette.databases:
+        datasette.remove_database("_memory")
+    datasette.add_database(Database(datasette, str(config.db), is_mutable=True), DATABASE_NAME)
+    sites.attach(datasette, Site(config, DATABASE_NAME, access))
+    # With rich installed, Datasette prints a traceback with every local variable for a plain 404.
+    if errors := sys.modules.get("datasette.handle_exception"):
+        errors.rich = None  # type: ignore[attr-defined]
+    return datasette.app()
+
+
+def run(
+    config: Config,
+    listener: socket.socket,
+    hosts: list[str],
+    needs_token: bool,
+    opens_browser: bool,
+    say: Callable[[str, str], None],
+) -> None:
+    import uvicorn
+
+    from journal.web import pages
+
+    token = _token(config.db) if needs_token else None
+    host, port = listener.getsockname()[:2]
+    if ipaddress.ip_address(host).is_unspecified:
+        hosts, host = [*hosts, socket.gethostname()], "localhost"
+    app = application(config, Access(token, frozenset(hosts)))
+    pages.warm_up()
+    address = f"http://{f'[{host}]' if ':' in host else host}:{port}/"
+    entrance = f"{address}?token={quote(token, safe='')}" if token else address
+    # Output that is not a terminal is a log, and the token stays out of logs.
+    if token and not sys.stderr.isatty():
+        where = "JOURNAL_TOKEN" if os.environ.get("JOURNAL_TOKEN") else _token_path(config.db)
+        say(
+            f"Serving the journal at {address}\nTo get in, add ?token= and the token in {where}", ""
+        )
+    else:
+        say(f"Serving the journal at {entrance}\nCtrl-C stops.", "")
+    if opens_browser and _has_display():
+        threading.Thread(target=webbrowser.open, args=[entrance], daemon=True).start()
+    settings = uvicorn.Config(app, log_level="error", access_log=False, timeout_graceful_shutdown=2)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with suppress(KeyboardInterrupt):
+        uvicorn.Server(settings).run(sockets=[listener])
+
+
+def _has_display() -> bool:
+    """Without one, a text browser would take over the terminal."""
+    named = any(os.environ.get(name) for name in ("DISPLAY", "WAYLAND_DISPLAY", "BROWSER"))
+    return named or sys.platform != "linux"
+
+
+def _token_path(journal: Path) -> Path:
+    return Path(f"{journal.resolve()}.token")
+
+
+def _token(journal: Path) -> str:
+    """The same each time, so that bookmarks keep working."""
+    if chosen := os.environ.get("JOURNAL_TOKEN", "").strip():
+        return chosen
+    from journal import files
+
+    path = _token_path(journal)
+    if path.is_file() and (kept := path.read_text(encoding="ascii", errors="ignore").strip()):
+        path.chmod(0o600)
+        return kept
+    files.replace(path, f"{(token := secrets.token_urlsafe(24))}\n".encode())
+    path.chmod(0o600)
+    return token
