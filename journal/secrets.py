@@ -69,7 +69,7 @@ _RULES = (
         shows_prefix=False,
     ),
     _Rule("api_key", ("sk-",), _at_word_start("sk-", 3) + r"[A-Za-z0-9_-]{20,}", _is_random),
-    _Rule("github_token", ("_",), _at_word_start("gh[pousr]_", 4) + r"[A-Za-z0-9]{30,}"),
+    _Rule("github_token", ("gh",), _at_word_start("gh[pousr]_", 4) + r"[A-Za-z0-9]{30,}"),
     _Rule("github_token", ("_pat_",), _at_word_start("github_pat_", 11) + r"\w{30,}"),
     _Rule(
         "aws_key", ("AKIA", "ASIA"), _at_word_start("A[KS]IA", 4) + r"[A-Z0-9]{16}(?![A-Za-z0-9])"
@@ -118,6 +118,19 @@ _RULES = (
 )
 
 
+
+def _commonness(char: str) -> int:
+    return f"XJKWYzV@xRIkw_{char}".index(char)
+
+
+# Each literal, with its least common character.
+_GATES = [
+    (min(literal, key=_commonness), literal, rule)
+    for rule in _RULES
+    for literal in rule.literals
+]
+
+
 @cache
 def _compiled(pattern: str) -> re.Pattern[str]:
     return re.compile(pattern, re.DOTALL)
@@ -126,15 +139,13 @@ def _compiled(pattern: str) -> re.Pattern[str]:
 def find(text: str) -> list[Finding]:
     """The secrets in `text`, in order and never overlapping."""
     found: list[Finding] = []
-    for rule in _RULES:
-        for literal in rule.literals:
-            if literal in text:
-                found += _apply(rule, text)
-                break
+    # Looking for one character is many times quicker than looking for several.
+    for rule in {rule for char, literal, rule in _GATES if char in text and literal in text}:
+        found += _apply(rule, text)
     if len(found) < 2:
         return found
     kept: list[Finding] = []
-    for finding in sorted(found, key=lambda finding: finding.start):
+    for finding in sorted(found, key=lambda finding: (finding.start, -finding.end, finding.kind)):
         if kept and finding.start < kept[-1].end:
             kept[-1] = kept[-1]._replace(end=max(finding.end, kept[-1].end))
         else:

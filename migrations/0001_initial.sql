@@ -22,8 +22,8 @@ CREATE INDEX archive_files_family ON archive_files (family);
 
 CREATE TABLE archive_chunks (
     file_id INTEGER NOT NULL REFERENCES archive_files (id),
-    number INTEGER NOT NULL,    -- chunk n holds the file from byte n * 1 MiB
-    sha256 BLOB NOT NULL,       -- of the uncompressed bytes
+    number INTEGER NOT NULL,    -- chunk n holds the file from byte n * 4 MiB
+    checksum BLOB NOT NULL,     -- of the uncompressed bytes, as the frame itself ends with it
     data BLOB NOT NULL,         -- one zstd frame
     PRIMARY KEY (file_id, number)
 );
@@ -156,7 +156,6 @@ CREATE INDEX sessions_started ON sessions (started_at);
 CREATE INDEX sessions_project ON sessions (project_id);
 CREATE INDEX sessions_root ON sessions (root_id);
 
--- Long text comes last in a row, so that reading the other columns never has to pass over it.
 CREATE TABLE messages (
     id INTEGER PRIMARY KEY,
     session_id TEXT NOT NULL REFERENCES sessions (id),
@@ -164,6 +163,7 @@ CREATE TABLE messages (
     timestamp TEXT,
     role TEXT NOT NULL,
     kind TEXT NOT NULL,
+    text TEXT NOT NULL,
     detail TEXT,
     chapter INTEGER NOT NULL,
     is_copy INTEGER NOT NULL DEFAULT 0,
@@ -174,13 +174,13 @@ CREATE TABLE messages (
     uuid TEXT,
     parent_uuid TEXT,
     cwd TEXT,
-    text TEXT NOT NULL,
     terms TEXT NOT NULL
 );
 CREATE INDEX messages_session ON messages (session_id, position);
 CREATE INDEX messages_kind ON messages (kind);
 CREATE INDEX messages_copies ON messages (id) WHERE is_copy;
 
+-- Long text comes last, so that reading the other columns never has to pass over it.
 CREATE TABLE tool_calls (
     id INTEGER PRIMARY KEY,
     session_id TEXT NOT NULL REFERENCES sessions (id),
@@ -198,8 +198,16 @@ CREATE TABLE tool_calls (
     tool_use_id TEXT NOT NULL,
     subagent_id TEXT REFERENCES sessions (id),
     input TEXT NOT NULL,
-    input_text TEXT NOT NULL,
     output TEXT,
+    -- The input's values as plain text. Its two longest, such as the sides of an edit, are read
+    -- from the JSON by their paths, since storing them twice would add a twelfth to the file.
+    input_text TEXT GENERATED ALWAYS AS (
+        input_rest || coalesce(char(10) || json_extract(input, input_path_1), '')
+            || coalesce(char(10) || json_extract(input, input_path_2), '')
+    ) VIRTUAL,
+    input_rest TEXT NOT NULL,
+    input_path_1 TEXT,
+    input_path_2 TEXT,
     terms TEXT NOT NULL
 );
 CREATE INDEX tool_calls_session ON tool_calls (session_id, position);
@@ -413,7 +421,7 @@ CREATE VIRTUAL TABLE messages_fts USING fts5 (
     content="messages", content_rowid="id", tokenize="unicode61 remove_diacritics 2"
 );
 CREATE VIRTUAL TABLE tool_calls_fts USING fts5 (
-    input_text, output, terms,
+    output, input_text, terms,  -- the first column takes the least room
     content="tool_calls", content_rowid="id", tokenize="unicode61 remove_diacritics 2"
 );
 CREATE VIRTUAL TABLE documents_fts USING fts5 (

@@ -47,6 +47,7 @@ class Calls:
             return
         position, active_ms = sheet.next_row()
         sheet.facts.tool_calls += 1
+        first_path, second_path = [*call.input_text.paths, None, None][:2]
         self._batch.calls[position] = rows.Call(
             position,
             record.timestamp,
@@ -57,10 +58,12 @@ class Calls:
             active_ms,
             call.tool_use_id,
             call.input,
-            call.input_text,
-            cjk.terms(call.input_text),
+            call.input_text.rest,
+            first_path,
+            second_path,
+            cjk.terms(call.input_text.whole),
         )
-        sheet.flag_secrets(position, "input", call.input_text)
+        sheet.flag_secrets(position, "input", call.input_text.whole)
         if len(call.subject) > SUMMARY_LENGTH:
             self._keep_cut_secrets_out(position, call.subject)
         if touch := call.touch:

@@ -107,7 +107,7 @@ class Deriver:
     def _share_out(self, jobs: Iterator[tuple[step.Job, int]], workers: "Workers") -> None:
         from concurrent.futures import BrokenExecutor
 
-        running: deque[tuple[list[step.Job], Future[list[step.Outcome]] | None]] = deque()
+        running: deque[tuple[list[step.Job], Future[bytes] | None]] = deque()
 
         def submit(bundle: list[step.Job]) -> None:
             try:
@@ -122,7 +122,7 @@ class Deriver:
                 return
             bundle, future = running.popleft()
             try:
-                outcomes = future.result() if future else None
+                outcomes = workers.outcomes(future) if future else None
             except (BrokenExecutor, sqlite3.Error, archive.DamagedArchiveError):
                 outcomes = None
             if outcomes is None:

@@ -212,7 +212,7 @@ class Fold:
         fingerprint = 0
         if added:
             call, message = batch.calls.get(before + 1), batch.messages.get(before + 1)
-            start = call.input_text if call else message.text if message else ""
+            start = call.summary if call else message.text if message else ""
             fingerprint = crc32(start[:200].encode()) % 32_000 + 1
         if record.forked_from_uuid and added:
             original = key_of(record.forked_from_uuid)

@@ -6,6 +6,7 @@ A step only reads the database, so any process can take it.
 import sqlite3
 from collections.abc import Iterator
 from datetime import datetime
+from itertools import chain
 
 import msgspec
 from msgspec import Struct, field
@@ -89,10 +90,14 @@ def in_reading_order(db: sqlite3.Connection, files: list[Generation]) -> list[Ge
 
 def text_of(db: sqlite3.Connection, file: Generation, start: int = 0) -> Iterator[bytes]:
     """A transcript as UTF-8, from `start` in that form."""
-    if not lines.is_utf16(archive.read(db, file, 0, 2)):
-        yield from archive.stream(db, file, start)
-        return
-    for chunk in lines.from_utf16(archive.stream(db, file)):
+    chunks = archive.stream(db, file)
+    first = next(chunks, b"")
+    chunks = chain([first], chunks)
+    if lines.is_utf16(first):
+        chunks = lines.from_utf16(chunks)
+    elif start >= len(first):
+        chunks, start = archive.stream(db, file, start), 0
+    for chunk in chunks:
         yield chunk[start:]
         start = max(start - len(chunk), 0)
 

@@ -9,6 +9,8 @@ from concurrent.futures import Future, ProcessPoolExecutor
 from functools import cache
 from pathlib import Path
 
+import msgspec
+
 from journal.ingest import step
 from journal.store import database
 
@@ -26,8 +28,12 @@ class Workers:
         for _ in range(count):
             self.submit([])
 
-    def submit(self, jobs: list[step.Job]) -> Future[list[step.Outcome]]:
+    def submit(self, jobs: list[step.Job]) -> Future[bytes]:
         return self._pool.submit(_take_steps, self._journal, jobs)
+
+    @staticmethod
+    def outcomes(submitted: Future[bytes]) -> list[step.Outcome]:
+        return msgspec.msgpack.decode(submitted.result(), type=list[step.Outcome])
 
     def close(self) -> None:
         self._pool.shutdown(wait=True, cancel_futures=True)
@@ -64,5 +70,6 @@ def _connection(journal: Path) -> sqlite3.Connection:
     return database.connect(journal, "mode=ro")
 
 
-def _take_steps(journal: Path, jobs: list[step.Job]) -> list[step.Outcome]:
-    return [step.take(_connection(journal), job) for job in jobs]
+def _take_steps(journal: Path, jobs: list[step.Job]) -> bytes:
+    # Pickling rows takes twice as long.
+    return msgspec.msgpack.encode([step.take(_connection(journal), job) for job in jobs])

@@ -2,14 +2,16 @@
 
 import sqlite3
 from collections.abc import Iterator
-from hashlib import sha256
+from itertools import starmap, zip_longest
+from operator import eq
 from typing import NamedTuple
 
 import zstandard
 
 from journal.errors import JournalError
 
-CHUNK_BYTES = 2**20
+CHUNK_BYTES = 4 * 2**20
+CHECKSUM_BYTES = 4
 
 _COLUMNS = "id, session_id, role, name, size, modified_at"
 
@@ -47,25 +49,26 @@ def everything(db: sqlite3.Connection) -> list[Generation]:
 
 
 def holds_same(db: sqlite3.Connection, other: sqlite3.Connection, file: Generation) -> bool:
-    """Going by checksums, is this generation of the other journal in this one too?"""
-    sql = "SELECT sha256 FROM archive_chunks WHERE file_id = ? ORDER BY number"
-    theirs = other.execute(sql, [file.id]).fetchall()
+    """Is this generation of the other journal in this one too, frame for frame?"""
+    sql = "SELECT data FROM archive_chunks WHERE file_id = ? ORDER BY number"
     return any(
-        (ours.size, db.execute(sql, [ours.id]).fetchall()) == (file.size, theirs)
+        ours.size == file.size
         and ours.modified_at >= file.modified_at
-        and not fault_in(db, ours)
+        and all(starmap(eq, zip_longest(db.execute(sql, [ours.id]), other.execute(sql, [file.id]))))
         for ours in of_file(db, file.session_id, file.role, file.name)
     )
 
 
 def chunk(db: sqlite3.Connection, file: Generation, number: int) -> bytes:
-    sql = "SELECT sha256, data FROM archive_chunks WHERE file_id = ? AND number = ?"
+    sql = "SELECT checksum, data FROM archive_chunks WHERE file_id = ? AND number = ?"
     row = db.execute(sql, [file.id, number]).fetchone()
     try:
-        data = zstandard.decompress(row[1]) if row else None
-    except zstandard.ZstdError:
+        # zstd checks the bytes against the frame's checksum. The column ties that to this row.
+        is_whole = row and row[1][-CHECKSUM_BYTES:] == row[0]
+        data = zstandard.decompress(row[1]) if is_whole else None
+    except (zstandard.ZstdError, MemoryError, TypeError):
         data = None
-    if data is None or sha256(data).digest() != row[0]:
+    if data is None:
         raise DamagedArchiveError(
             f"The archive's copy of {file.name} is damaged at byte {number * CHUNK_BYTES:,}. "
             "`journal merge` a backup to bring it back."

@@ -19,9 +19,9 @@ if TYPE_CHECKING:
 ZSTD_LEVEL = 3
 # A large file that grew in place is taken to be appended to if this much at each end still matches.
 SPOT_CHECK_BYTES = 32 * 1024
-_LARGE_FILE_BYTES = 8 * CHUNK_BYTES
+_LARGE_FILE_BYTES = 2 * CHUNK_BYTES
 _THREAD_WORTHY_BYTES = 64 * 1024
-_CHUNKS_IN_FLIGHT = 16
+_CHUNKS_IN_FLIGHT = 8
 # These are rewritten rather than appended to, and the version seen last is the one shown.
 _REWRITTEN_ROLES = ("meta", "plan", "task")
 
@@ -195,4 +195,5 @@ def compressing_threads() -> "ThreadPoolExecutor":
 
 
 def _pack(data: bytes) -> tuple[bytes, bytes]:
-    return sha256(data).digest(), zstandard.compress(data, ZSTD_LEVEL)
+    frame = zstandard.ZstdCompressor(ZSTD_LEVEL, write_checksum=True).compress(data)
+    return frame[-archive.CHECKSUM_BYTES :], frame

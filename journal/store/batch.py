@@ -37,7 +37,9 @@ class Call(Row):
     active_ms: int
     tool_use_id: str
     input: str
-    input_text: str
+    input_rest: str
+    input_path_1: str | None
+    input_path_2: str | None
     terms: str
     output: str | None = None
     is_error: bool = False

@@ -14,7 +14,7 @@ TOKENIZER = "unicode61 remove_diacritics 2"
 INDEXED = {
     "sessions": ("number", "title, terms"),
     "messages": ("id", "text, terms"),
-    "tool_calls": ("id", "input_text, output, terms"),
+    "tool_calls": ("id", "output, input_text, terms"),
     "documents": ("id", "text, terms"),
 }
 # Up to this many new rows, tokenizing them again is quicker than reading a whole index's words.

@@ -11,8 +11,8 @@ if TYPE_CHECKING:
     import sqlite_utils
 
 SET_NAME = "journal"
-# Most rows are a few kilobytes of text, which pack poorly into smaller pages.
-PAGE_SIZE = 16384
+# Larger pages waste more room around rows of text, and smaller ones take more writes.
+PAGE_SIZE = 8192
 
 
 def names() -> list[str]:

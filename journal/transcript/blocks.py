@@ -55,14 +55,14 @@ def from_assistant(block: wire.Block | str, index: int, record_id: str) -> Event
 
 def _tool_call(block: wire.Block, tool_use_id: str) -> ToolCall:
     name = clean(block.name or "unknown")
-    input_text = clean(plain_text(block.input))
+    input_text = _input_text(block.input)
     fields = block.input if isinstance(block.input, dict) else {}
     call = ToolCall(
         tool_use_id,
         name,
         msgspec.json.encode({} if block.input is None else block.input).decode(),
         input_text,
-        clean(tools.subject(fields)) or input_text,
+        clean(tools.subject(fields)) or input_text.whole,
     )
     if name in tools.FILE_TOOLS and (path := tools.path(fields)):
         counts = tools.changed_lines(tools.edits(name, fields))
@@ -77,6 +77,21 @@ def _tool_call(block: wire.Block, tool_use_id: str) -> ToolCall:
         call.commit_subject = tools.commit_subject(call.subject)
         call.opens_pull_request = "gh pr create" in call.subject
     return call
+
+
+def _input_text(given: Any) -> events.InputText:
+    fields = given if isinstance(given, dict) else {"": given}
+    keys = [
+        key
+        for key, value in fields.items()
+        if type(value) is str and key.isidentifier() and key.isascii() and clean(value) is value
+    ]
+    while len(keys) > 2:
+        keys.remove(min(keys, key=lambda key: len(fields[key])))
+    others = [value for key, value in fields.items() if key not in keys]
+    rest = clean(plain_text(others)) if others else ""
+    whole = "\n".join([rest, *(fields[key] for key in keys)])
+    return events.InputText(whole, rest, [f"$.{key}" for key in keys])
 
 
 def tool_result(block: wire.Block, index: int, extra: wire.ToolUseResult | None) -> ToolResult:

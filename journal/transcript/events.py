@@ -42,11 +42,19 @@ class Delegation(Struct):
     agent_type: str | None
 
 
+class InputText(Struct):
+    """A call's input as plain text: `rest`, then on lines of their own the values at these paths."""
+
+    whole: str
+    rest: str
+    paths: list[str]
+
+
 class ToolCall(Struct):
     tool_use_id: str
     name: str
     input: str  # JSON
-    input_text: str
+    input_text: InputText
     subject: str  # the command, path or pattern
     touch: FileTouch | None = None
     delegation: Delegation | None = None

@@ -1,6 +1,7 @@
 """Cutting a stream of bytes into lines, and a line into the JSON objects that it holds."""
 
 import codecs
+import io
 import json
 import re
 from collections.abc import Iterable, Iterator
@@ -15,37 +16,32 @@ TOO_DEEP = "nested too deep"
 NOT_JSON = "not JSON"
 NOT_AN_OBJECT = "not a JSON object"
 
+_NEWLINE = ord("\n")
 _PADDING = re.compile("[\\s\x00\x1a\ufeff]*")
 _OBJECT_START = re.compile(r'\{\s*"')
 _DECODER = json.JSONDecoder(strict=False)
 
 
-class RawLine(NamedTuple):
-    data: bytes | None  # None when the line is too long to hold
-    size: int  # with its newline
-    is_whole: bool
-
-
-def split_lines(chunks: Iterable[bytes]) -> Iterator[RawLine]:
+def split_lines(chunks: Iterable[bytes]) -> Iterator[tuple[bytes | None, int, bool]]:
+    """Each line with its newline, its size, and whether it has ended. None is a line too long."""
     held: list[bytes] = []
     held_size = 0
     for chunk in chunks:
-        *ended, rest = chunk.split(b"\n")
-        for piece in ended:
-            if held_size:
-                size = held_size + len(piece)
-                data = b"".join([*held, piece]) if size <= MAX_LINE_BYTES else None
+        for piece in io.BytesIO(chunk):
+            is_whole = piece[-1] == _NEWLINE
+            if is_whole and not held_size:
+                yield piece, len(piece), True
+                continue
+            held_size += len(piece)
+            held.append(piece)
+            if held_size - is_whole > MAX_LINE_BYTES:
+                held.clear()
+            if is_whole:
+                line, size = b"".join(held) or None, held_size
                 held, held_size = [], 0
-                yield RawLine(data, size + 1, True)
-            else:
-                yield RawLine(piece, len(piece) + 1, True)
-        held_size += len(rest)
-        if held_size <= MAX_LINE_BYTES:
-            held.append(rest)
-        else:
-            held.clear()
-    if 0 < held_size <= MAX_LINE_BYTES:
-        yield RawLine(b"".join(held), held_size, False)
+                yield line, size, True
+    if held:
+        yield b"".join(held), held_size, False
 
 
 def is_utf16(start: bytes) -> bool:

@@ -1,0 +1,1 @@
+"""Measurements of speed and of search quality. docs/performance.md has the method."""

@@ -1,0 +1,205 @@
+"""`make bench`: journal beside its peers, and against its targets."""
+
+import argparse
+import os
+import platform
+import shutil
+import socket
+import sqlite3
+import statistics
+import sys
+import tempfile
+import time
+from contextlib import closing
+from pathlib import Path
+from urllib.parse import quote
+from urllib.request import ProxyHandler, build_opener
+
+from benchmarks import histories
+from benchmarks.programs import JOURNAL, Home, install_peers
+
+USUAL_COPIES, LARGE_COPIES = 3, 30
+TYPICAL_WORD = "timeout"
+# Each with its limit in seconds, at the large size.
+SEARCHES = {
+    "common word": ("the", 0.5),
+    "phrase": ('"the tests pass"', 0.5),
+    "Chinese word": ("最新", 0.5),
+    "part of an identifier": ("PackBytes", 1.0),
+    "typo": ("conection", 1.0),
+}
+INGEST = (JOURNAL, "ingest", "--quiet")
+PARTS = ("plain", "usual", "large", "append", "files")
+
+
+def report(name: str, figure: str, target: str = "", is_met: bool = True) -> None:
+    verdict = f"{'met' if is_met else 'MISSED':<8}{target}" if target else ""
+    print(f"  {name:<44}{figure:<30}{verdict}".rstrip(), flush=True)
+
+
+def beside_peers(home: Home, peers: Path, runs: int, has_targets: bool) -> float:
+    """Returns the time of journal's first ingest, and leaves its journal in `home`."""
+    size = histories.size_of(home.projects)
+    sqlite_peer = (str(peers / "claude-code-to-sqlite"), "sessions", "out.db", str(home.projects))
+    programs = {
+        "agentsview": (str(peers / "agentsview"), "sync"),
+        "claude-code-to-sqlite": (*sqlite_peer, "--include-agents", "--silent"),
+        "agsearch": (str(peers / "agsearch"), "-n", TYPICAL_WORD),
+        "journal": INGEST,
+    }
+    firsts: dict[str, list[float]] = {name: [] for name in programs}
+    # In turns, so that a slow spell of the machine falls on all alike.
+    for _ in range(runs):
+        for name, command in programs.items():
+            firsts[name].append(home.seconds(*command, before=home.empty))
+    first = {name: statistics.median(times) for name, times in firsts.items()}
+    again, peak, stored = {}, {}, {}
+    print(f"  {'':<24}{'first':>9}{'× journal':>11}{'nothing new':>13}{'memory':>10}{'store':>10}")
+    for name, command in programs.items():
+        home.empty()
+        peak[name], stored[name] = home.peak_bytes(*command), home.stored_bytes()
+        again[name] = home.seconds(*command, runs=1 if name == "claude-code-to-sqlite" else 11)
+        print(
+            f"  {name:<24}{first[name]:>7.2f} s{first[name] / first['journal']:>11.2f}"
+            f"{again[name]:>11.3f} s{peak[name] / 1e6:>7.0f} MB{stored[name] / 1e6:>7.0f} MB",
+            flush=True,
+        )
+    faster, idle = first["agentsview"] / first["journal"], again["journal"] / again["agentsview"]
+    bare = home.seconds(sys.executable, "-c", "pass", runs=21)
+    word = home.seconds(JOURNAL, "search", TYPICAL_WORD, runs=21)
+    with_options = home.seconds(JOURNAL, "search", TYPICAL_WORD, "--json", "--all", runs=21)
+    lines = [
+        ("first ingest", f"{faster:.2f} × agentsview's speed", "3 ×", faster >= 3),
+        ("nothing new", f"{idle:.2f} × agentsview's time", "1 ×", idle <= 1),
+        ("search", f"{word:.3f} s, {word / bare:.1f} × Python", "8 ×", word <= 8 * bare),
+        ("search with options", f"{with_options:.3f} s, {with_options / bare:.1f} × Python", "8 ×", with_options <= 8 * bare),
+    ]
+    for line in lines:
+        report(*line) if has_targets else report(*line[:2])
+    footprint(peak["journal"], stored["journal"], size)
+    return first["journal"]
+
+
+def footprint(peak: int, stored: int, size: int) -> None:
+    report("peak memory", f"{peak / 1e6:.0f} MB", "300 MB", peak <= 300e6)
+    report("database", f"{stored / size:.1%} of the source", "60%", stored <= 0.6 * size)
+
+
+def large(home: Home, usual_seconds: float | None) -> None:
+    peak = home.peak_bytes(*INGEST)
+    seconds = home.seconds(*INGEST, before=home.empty)
+    report("first ingest", f"{seconds:.1f} s")
+    if usual_seconds:
+        times = seconds / usual_seconds
+        report("against the usual size", f"{times:.1f} ×", "12 ×", times <= 12)
+    footprint(peak, home.stored_bytes(), histories.size_of(home.projects))
+    for name, (query, limit) in SEARCHES.items():
+        seconds = home.seconds(JOURNAL, "search", query, runs=7)
+        report(f"search, {name}: {query}", f"{seconds:.3f} s", f"{limit} s", seconds < limit)
+    pages(home, 0.5)
+
+
+def pages(home: Home, limit: float) -> None:
+    """The slowest of three requests for each page, the very first one included."""
+    with closing(sqlite3.connect(home.db)) as db:
+        session, project, day = db.execute(
+            """SELECT sessions.id, name, substr(started_at, 1, 10) FROM sessions
+            JOIN projects ON projects.id = project_id ORDER BY tool_call_count DESC"""
+        ).fetchone()
+    paths = {
+        "front": "/",
+        "search": f"/-/journal/search?q={TYPICAL_WORD}",
+        "longest session": f"/-/journal/session/{session}",
+        "its project": f"/-/journal/project/{quote(project)}",
+        "its day": f"/-/journal/day/{day}",
+        "stats": "/-/journal/stats?by=day",
+        "stats by tool": "/-/journal/stats?by=tool",
+    }
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    home.environment["JOURNAL_TOKEN"] = token = os.urandom(8).hex()
+    client = build_opener(ProxyHandler({}))
+    client.addheaders = [("Authorization", f"Bearer {token}")]
+
+    def fetch(path: str) -> float:
+        started = time.perf_counter()
+        client.open(f"http://127.0.0.1:{port}{path}").read()
+        return time.perf_counter() - started
+
+    server = home.start(JOURNAL, "serve", "--no-open", "--port", str(port))
+    try:
+        for _ in range(300):
+            try:
+                fetch("/-/journal/static/journal.css")
+                break
+            except OSError:
+                time.sleep(0.1)
+        for name, path in paths.items():
+            slowest = max(fetch(path) for _ in range(3))
+            report(f"page, {name}", f"{slowest:.3f} s", f"{limit} s", slowest < limit)
+    finally:
+        server.terminate()
+        server.wait()
+
+
+def append(projects: Path, scratch: Path) -> None:
+    transcript = histories.one_long_session(projects, scratch / "long", 150_000_000)
+    home = Home(scratch / "home", scratch / "long")
+    peak = home.peak_bytes(*INGEST)
+
+    def add_turn() -> None:
+        with transcript.open("ab") as out:
+            out.write(histories.turn(transcript.stem, "/work/long", "one more question"))
+
+    idle, grown = home.seconds(*INGEST, runs=11), home.seconds(*INGEST, runs=11, before=add_turn)
+    report("one turn, beyond nothing new", f"{grown - idle:.3f} s", "0.3 s", grown - idle <= 0.3)
+    report("peak memory", f"{peak / 1e6:.0f} MB", "300 MB", peak <= 300e6)
+    pages(home, 0.5)
+
+
+def small_files(scratch: Path) -> None:
+    home = Home(scratch / "home", histories.many_small_files(scratch / "small", 100_000))
+    peak = home.peak_bytes(*INGEST)
+    seconds = home.seconds(*INGEST, runs=5)
+    report("nothing new", f"{seconds:.2f} s", "2 s", seconds < 2)
+    report("peak memory", f"{peak / 1e6:.0f} MB", "300 MB", peak <= 300e6)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("corpus", type=Path, help="a folder of real transcripts, or a tar of one")
+    parser.add_argument("--peers", type=Path, default=Path(".venv-peers"), help="where to install them")
+    parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
+    parser.add_argument("--runs", type=int, default=3, help="of each first ingest")
+    given = parser.parse_args()
+    print(f"{os.cpu_count()} cores, Python {platform.python_version()}, SQLite {sqlite3.sqlite_version}")
+    with tempfile.TemporaryDirectory(prefix="journal-bench-") as folder:
+        scratch, usual_seconds = Path(folder), None
+        projects = histories.projects_folder(given.corpus, scratch)
+
+        def home_of(name: str, copies: int) -> Home:
+            shutil.rmtree(scratch / "copies", ignore_errors=True)
+            source = histories.multiplied(projects, scratch / "copies", copies) if copies else projects
+            print(f"\n{name}: {histories.size_of(source) / 1e6:,.0f} MB")
+            os.sync()
+            return Home(scratch / "home", source)
+
+        if "plain" in given.only:
+            home = home_of("The corpus as it is", 0)
+            beside_peers(home, install_peers(given.peers), given.runs, has_targets=False)
+            pages(home, 0.2)
+        if "usual" in given.only:
+            home = home_of("The usual size", USUAL_COPIES)
+            usual_seconds = beside_peers(home, install_peers(given.peers), given.runs, has_targets=True)
+        if "large" in given.only:
+            large(home_of("The large size", LARGE_COPIES), usual_seconds)
+        if "append" in given.only:
+            print("\nOne session of 150 MB")
+            append(projects, scratch)
+        if "files" in given.only:
+            print("\n100,000 small files")
+            small_files(scratch)
+
+
+if __name__ == "__main__":
+    main()
