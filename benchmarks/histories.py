@@ -8,7 +8,9 @@ import tarfile
 import uuid
 from pathlib import Path
 
-_ID = re.compile(rb"([0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|(?:toolu|msg|req)_[A-Za-z0-9_]{4,})")
+_ID = re.compile(
+    rb"([0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|(?:toolu|msg|req)_[A-Za-z0-9_]{4,})"
+)
 
 
 def projects_folder(corpus: Path, scratch: Path) -> Path:

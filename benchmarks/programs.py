@@ -61,13 +61,19 @@ class Home:
 
     def output(self, *command: str) -> str:
         done = subprocess.run(
-            command, env=self.environment, cwd=self.folder, capture_output=True, stdin=subprocess.DEVNULL
+            command,
+            env=self.environment,
+            cwd=self.folder,
+            capture_output=True,
+            stdin=subprocess.DEVNULL,
         )
         if done.returncode > 1:
             raise SystemExit(f"{command} failed: {done.stderr.decode()}")
         return done.stdout.decode(errors="replace")
 
-    def seconds(self, *command: str, runs: int = 1, before: Callable[[], object] | None = None) -> float:
+    def seconds(
+        self, *command: str, runs: int = 1, before: Callable[[], object] | None = None
+    ) -> float:
         """The median wall time of the whole process, which must succeed."""
         times = []
         for _ in range(runs):

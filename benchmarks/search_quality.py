@@ -56,7 +56,9 @@ def take_titles(projects: Path) -> list[Case]:
             elif record.get("type") == "summary":
                 summaries[record["leafUuid"]] = record["summary"]
         uuids[path.stem] = [record["uuid"] for _, record in records if "uuid" in record]
-        path.write_bytes(b"\n".join(line for line, r in records if r.get("type") not in _TITLE_TYPES))
+        path.write_bytes(
+            b"\n".join(line for line, r in records if r.get("type") not in _TITLE_TYPES)
+        )
     for session, held in uuids.items():
         if about := [summaries[one] for one in held if one in summaries]:
             titles.setdefault(session, about[-1])
@@ -104,21 +106,30 @@ def score(name: str, search: Searcher, cases: list[Case], is_verbose: bool) -> N
         if is_verbose and ranks[-1] != 1:
             print(f"      {ranks[-1] or '-'}  {session[:8]}  {query}")
     first, five = ranks.count(1), len(ranks) - ranks.count(None)
-    print(f"  {name:<10} first {first:>3} ({first / len(cases):.0%})   top five {five:>3} ({five / len(cases):.0%})", flush=True)
+    print(
+        f"  {name:<10} first {first:>3} ({first / len(cases):.0%})   top five {five:>3} ({five / len(cases):.0%})",
+        flush=True,
+    )
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpus", type=Path, help="a folder of real transcripts, or a tar of one")
-    parser.add_argument("--peers", type=Path, default=Path(".venv-peers"), help="where to install them")
+    parser.add_argument(
+        "--peers", type=Path, default=Path(".venv-peers"), help="where to install them"
+    )
     parser.add_argument("--seed", type=int, default=1, help="for drawing the literals")
-    parser.add_argument("--misses", action="store_true", help="list what journal does not put first")
+    parser.add_argument(
+        "--misses", action="store_true", help="list what journal does not put first"
+    )
     given = parser.parse_args()
     agsearch = str(install_peers(given.peers) / "agsearch")
     with tempfile.TemporaryDirectory(prefix="journal-bench-") as folder:
         projects = histories.projects_folder(given.corpus, Path(folder))
         tests = {
-            "Titles (model-labelled; target: 80% first, 92% in the top five)": take_titles(projects),
+            "Titles (model-labelled; target: 80% first, 92% in the top five)": take_titles(
+                projects
+            ),
             "Literals (target: all in the top five)": draw_literals(projects, given.seed),
         }
         home = Home(Path(folder) / "home", projects)

@@ -67,12 +67,17 @@ def beside_peers(home: Home, peers: Path, runs: int, has_targets: bool) -> float
     faster, idle = first["agentsview"] / first["journal"], again["journal"] / again["agentsview"]
     bare = home.seconds(sys.executable, "-c", "pass", runs=21)
     word = home.seconds(JOURNAL, "search", TYPICAL_WORD, runs=21)
-    with_options = home.seconds(JOURNAL, "search", TYPICAL_WORD, "--json", "--all", runs=21)
+    filtered = home.seconds(JOURNAL, "search", TYPICAL_WORD, "--since", "2020-01-01", runs=21)
     lines = [
         ("first ingest", f"{faster:.2f} × agentsview's speed", "3 ×", faster >= 3),
         ("nothing new", f"{idle:.2f} × agentsview's time", "1 ×", idle <= 1),
         ("search", f"{word:.3f} s, {word / bare:.1f} × Python", "8 ×", word <= 8 * bare),
-        ("search with options", f"{with_options:.3f} s, {with_options / bare:.1f} × Python", "8 ×", with_options <= 8 * bare),
+        (
+            "search with a filter",
+            f"{filtered:.3f} s, {filtered / bare:.1f} × Python",
+            "8 ×",
+            filtered <= 8 * bare,
+        ),
     ]
     for line in lines:
         report(*line) if has_targets else report(*line[:2])
@@ -168,18 +173,24 @@ def small_files(scratch: Path) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpus", type=Path, help="a folder of real transcripts, or a tar of one")
-    parser.add_argument("--peers", type=Path, default=Path(".venv-peers"), help="where to install them")
+    parser.add_argument(
+        "--peers", type=Path, default=Path(".venv-peers"), help="where to install them"
+    )
     parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
     parser.add_argument("--runs", type=int, default=3, help="of each first ingest")
     given = parser.parse_args()
-    print(f"{os.cpu_count()} cores, Python {platform.python_version()}, SQLite {sqlite3.sqlite_version}")
+    print(
+        f"{os.cpu_count()} cores, Python {platform.python_version()}, SQLite {sqlite3.sqlite_version}"
+    )
     with tempfile.TemporaryDirectory(prefix="journal-bench-") as folder:
         scratch, usual_seconds = Path(folder), None
         projects = histories.projects_folder(given.corpus, scratch)
 
         def home_of(name: str, copies: int) -> Home:
             shutil.rmtree(scratch / "copies", ignore_errors=True)
-            source = histories.multiplied(projects, scratch / "copies", copies) if copies else projects
+            source = (
+                histories.multiplied(projects, scratch / "copies", copies) if copies else projects
+            )
             print(f"\n{name}: {histories.size_of(source) / 1e6:,.0f} MB")
             os.sync()
             return Home(scratch / "home", source)
@@ -190,7 +201,9 @@ def main() -> None:
             pages(home, 0.2)
         if "usual" in given.only:
             home = home_of("The usual size", USUAL_COPIES)
-            usual_seconds = beside_peers(home, install_peers(given.peers), given.runs, has_targets=True)
+            usual_seconds = beside_peers(
+                home, install_peers(given.peers), given.runs, has_targets=True
+            )
         if "large" in given.only:
             large(home_of("The large size", LARGE_COPIES), usual_seconds)
         if "append" in given.only:

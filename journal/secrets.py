@@ -118,16 +118,13 @@ _RULES = (
 )
 
 
-
 def _commonness(char: str) -> int:
     return f"XJKWYzV@xRIkw_{char}".index(char)
 
 
 # Each literal, with its least common character.
 _GATES = [
-    (min(literal, key=_commonness), literal, rule)
-    for rule in _RULES
-    for literal in rule.literals
+    (min(literal, key=_commonness), literal, rule) for rule in _RULES for literal in rule.literals
 ]
 
 

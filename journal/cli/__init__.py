@@ -39,6 +39,12 @@ def main() -> None:
 
 
 def _run(arguments: list[str]) -> int:
+    if arguments[:1] == ["search"]:
+        from journal.cli import quick
+
+        if (status := quick.search(arguments[1:])) is not None:
+            return status
+
     from journal.cli import app
 
     return app.run(arguments)

@@ -2,6 +2,7 @@
 
 import io
 import os
+import re
 import sys
 from typing import TextIO
 
@@ -59,8 +60,9 @@ def cells(text: str) -> int:
         return len(text)
     import unicodedata
 
-    wide = sum(unicodedata.east_asian_width(char) in "WF" for char in text)
-    return len(text) + wide - sum(unicodedata.combining(char) > 0 for char in text)
+    others = re.findall(r"[^\x00-\x7f]", text)
+    wide = sum(unicodedata.east_asian_width(char) in "WF" for char in others)
+    return len(text) + wide - sum(unicodedata.combining(char) > 0 for char in others)
 
 
 def fit(text: str, room: int, *, pad: bool = False) -> str:

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping
+from itertools import chain
 from typing import NamedTuple
 
 from journal import paths
@@ -47,14 +48,14 @@ class Filing:
 
     def launch_path(self, launch_dir: str) -> str | None:
         named = [*self.cwds, *self._worktrees.values(), *filter(None, [self._relocated_to])]
-        for folder in (*named, *(above for cwd in named for above in paths.ancestors(cwd))):
+        for folder in chain(named, *map(paths.ancestors, named)):
             if layout.encodes_to(folder, launch_dir):
                 return folder
         return self._lookup(launch_dir).root if layout.looks_encoded(launch_dir) else None
 
     def place(self, cwd: str) -> Place:
         place = self._unaliased(cwd)
-        for folder in (cwd, place.root):
+        for folder in (cwd, place.root) if self._aliases else ():
             for above in paths.ancestors(folder):
                 if above in self._aliases:
                     # An alias for a home folder or a drive stands for that folder alone.
@@ -69,7 +70,7 @@ class Filing:
         path = paths.normal(path)
         shape = paths.worktree_by_shape(path)
         by_shape = [Place(self._follow(shape[0]), shape[1])] if shape else []
-        aliased = [Place(self._follow(a), a) for a in paths.ancestors(path) if a in self._aliases]
+        aliased = [Place(self._follow(old), old) for old in sorted(self._aliases, reverse=True)]
         for place in (*self._checkouts, *by_shape, *aliased):
             if inside := paths.below(path, place.checkout):
                 return paths.join(place.root, inside)

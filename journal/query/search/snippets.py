@@ -6,7 +6,7 @@ import unicodedata
 from functools import cache
 from itertools import islice
 
-from journal import secrets
+from journal import cjk, secrets
 from journal.query.search.matching import Matches
 from journal.query.search.results import Hit
 from journal.text import printable
@@ -16,7 +16,9 @@ _LEAD_CHARS = 40
 _MAX_PLACES = 200
 # No secret is longer, so none that reaches into a snippet starts further off.
 _SECRET_REACH = 13_000
-_LETTER = r"[^\W_\u2e80-\ud7ff]"
+_LETTER = r"[^\W_]"
+# A Latin word among Chinese ones has no space round it. This class is slow to compile.
+_LETTER_AMONG_CJK = r"[^\W_\u2e80-\ud7ff]"
 
 _SELECT = {
     "sessions": "SELECT 'title', title, started_at, id, NULL FROM sessions WHERE number = ?",
@@ -27,7 +29,9 @@ _SELECT = {
 
 class Highlighter:
     def __init__(self, found: list[Matches]) -> None:
-        self._patterns = [pattern for matches in found if (pattern := _pattern(matches))]
+        self._patterns = cache(
+            lambda letter: [pattern for matches in found if (pattern := _pattern(matches, letter))]
+        )
 
     def hit(self, db: sqlite3.Connection, table: str, row_id: int, tool_columns: list[str]) -> Hit:
         tool = None
@@ -42,7 +46,7 @@ class Highlighter:
                 [row_id],
             ).fetchone()
             sides = {"input_text": ("tool_input", given), "output": ("tool_output", output)}
-            order = tool_columns if self._patterns else tool_columns[::-1]
+            order = tool_columns if self._patterns(_LETTER) else tool_columns[::-1]
             kind, text = max(
                 (sides[c] for c in order), key=lambda side: self._best_start(side[1])[0]
             )
@@ -61,9 +65,10 @@ class Highlighter:
     def _places(self, text: str) -> list[tuple[int, int, int]]:
         """The start and end of each match, and which clause it is of."""
         plain = _without_accents(text)
+        patterns = self._patterns(_LETTER_AMONG_CJK if cjk.has_cjk(text) else _LETTER)
         return sorted(
             (*match.span(), clause)
-            for clause, pattern in enumerate(self._patterns)
+            for clause, pattern in enumerate(patterns)
             for match in islice(pattern.finditer(plain), _MAX_PLACES)
         )
 
@@ -90,16 +95,16 @@ class Highlighter:
         return "…" * (start > 0) + " ".join(printable(masked).split()) + "…" * (end < len(text))
 
 
-def _pattern(matches: Matches) -> re.Pattern[str] | None:
+def _pattern(matches: Matches, letter: str) -> re.Pattern[str] | None:
     def escaped(text: str) -> str:
         return r"\s+".join(map(re.escape, _without_accents(text).split()))
 
     pieces = [escaped(piece) for piece in sorted(matches.pieces, key=len, reverse=True)]
     words = [
-        f"{escaped(word[:-1])}{_LETTER}*" if word.endswith("*") else escaped(word)
+        f"{escaped(word[:-1])}{letter}*" if word.endswith("*") else escaped(word)
         for word in sorted(matches.words)
     ]
-    whole = [f"(?<!{_LETTER})(?:{'|'.join(words)})(?!{_LETTER})"] if words else []
+    whole = [f"(?<!{letter})(?:{'|'.join(words)})(?!{letter})"] if words else []
     either = "|".join(filter(None, [*whole, *pieces]))
     return re.compile(either, re.IGNORECASE) if either else None
 
