@@ -14,7 +14,7 @@ _ID = re.compile(
 
 
 def projects_folder(corpus: Path, scratch: Path) -> Path:
-    """A copy to work on. `corpus` is a projects folder, or a folder or tar archive that holds one."""
+    """A copy to work on. `corpus` is a projects folder, or a folder or tar that holds one."""
     archive = corpus if corpus.is_file() else next(corpus.glob("*.tar.*"), None)
     if archive:
         with tarfile.open(archive) as packed:

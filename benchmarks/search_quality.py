@@ -75,7 +75,7 @@ def _tool_output(record: dict[str, Any]) -> Iterator[str]:
 
 
 def draw_literals(projects: Path, seed: int) -> list[Case]:
-    """Strings of each shape in turn that are in one session's tool output, and in no other's files."""
+    """Strings of each shape in turn: in one session's tool output, and in no other's files."""
     found: list[dict[str, str]] = [{} for _ in _LITERAL_SHAPES]
     for path in _mains(projects):
         text = "\n".join(part for _, record in _records(path) for part in _tool_output(record))
@@ -107,7 +107,8 @@ def score(name: str, search: Searcher, cases: list[Case], is_verbose: bool) -> N
             print(f"      {ranks[-1] or '-'}  {session[:8]}  {query}")
     first, five = ranks.count(1), len(ranks) - ranks.count(None)
     print(
-        f"  {name:<10} first {first:>3} ({first / len(cases):.0%})   top five {five:>3} ({five / len(cases):.0%})",
+        f"  {name:<10} first {first:>3} ({first / len(cases):.0%})"
+        f"   top five {five:>3} ({five / len(cases):.0%})",
         flush=True,
     )
 

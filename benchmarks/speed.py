@@ -179,9 +179,8 @@ def main() -> None:
     parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
     parser.add_argument("--runs", type=int, default=3, help="of each first ingest")
     given = parser.parse_args()
-    print(
-        f"{os.cpu_count()} cores, Python {platform.python_version()}, SQLite {sqlite3.sqlite_version}"
-    )
+    versions = f"Python {platform.python_version()}, SQLite {sqlite3.sqlite_version}"
+    print(f"{os.cpu_count()} cores, {versions}")
     with tempfile.TemporaryDirectory(prefix="journal-bench-") as folder:
         scratch, usual_seconds = Path(folder), None
         projects = histories.projects_folder(given.corpus, scratch)

@@ -1,6 +1,6 @@
 """A searchable, lasting journal of Claude Code sessions.
 
-The names in `__all__` are the public Python API, which docs/python.md describes. All else is private.
+The names in `__all__` are the public Python API: see docs/python.md. All else is private.
 """
 
 TYPE_CHECKING = False

@@ -41,7 +41,9 @@ def _is_random(value: str) -> bool:
 
 
 def _is_password(value: str) -> bool:
-    is_reference = re.match(r"[$%<{\[(#]|[\w.]+[(\[]|[A-Za-z_]+(?:\.[A-Za-z_]\w*)+$", value)
+    is_reference = re.match(
+        r"[$%<{\[(#]|\s*[+,.]\s|[\w.]+[(\[]|[A-Za-z_]+(?:\.[A-Za-z_]\w*)+$", value
+    )
     is_variable = re.fullmatch(r"(?i)[a-z_-]*(?:password|passwd|token|secret|pwd)[a-z_-]*", value)
     return _is_key(value) and not (is_reference or is_variable or value.lower() in _STAND_INS)
 

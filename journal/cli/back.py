@@ -77,10 +77,10 @@ def resume(
         output.write(output.paint(command) if sys.stdout.isatty() else command)
         return 0
     arguments = [os.path.abspath(claude), *resuming.arguments(session)]
-    if os.name == "nt":
-        return subprocess.run(arguments, cwd=directory).returncode
-    os.chdir(directory)
-    os.execve(arguments[0], arguments, {**os.environ, "PWD": directory})
+    if os.name != "nt":
+        os.chdir(directory)
+        os.execve(arguments[0], arguments, {**os.environ, "PWD": directory})
+    return subprocess.run(arguments, cwd=directory).returncode
 
 
 def _way_back(session: sessions.Session) -> tuple[str, str]:

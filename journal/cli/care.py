@@ -139,7 +139,8 @@ def merge(
         output.write_json(merged)
     else:
         output.write(
-            f"Added {count(merged.sessions_added, 'session')} and {count(merged.marks_added, 'mark')}, "
+            f"Added {count(merged.sessions_added, 'session')} "
+            f"and {count(merged.marks_added, 'mark')}, "
             f"updated {merged.sessions_updated:,}, erased {len(merged.erased):,}."
         )
     if kept := merged.kept_though_forgotten_there:

@@ -64,7 +64,8 @@ def _print_list(found: list[sessions.Session], short_ids: list[str]) -> None:
         )
         output.write(
             f"{paint(short_id.ljust(id_cells), 'yellow')}  {paint(when, 'dim')}  "
-            f"{paint(fit(project, project_cells, pad=True), 'cyan')}  {title}{paint(labels + gap + size, 'dim')}"
+            f"{paint(fit(project, project_cells, pad=True), 'cyan')}  "
+            f"{title}{paint(labels + gap + size, 'dim')}"
         )
 
 
@@ -103,7 +104,8 @@ def _print_blame(found: blaming.Blame, short_id: str) -> None:
         reversed(changes or found.touches), key=lambda touch: touch.prompt
     ):
         touches = list(group)
-        added, removed = (sum(touch[column] for touch in touches) for column in (2, 3))
+        added = sum(touch.lines_added for touch in touches)
+        removed = sum(touch.lines_removed for touch in touches)
         what = f"{touches[0].action} +{added} -{removed}" if changes else "read"
         start = f"  {words.when(touches[0].timestamp)}  "
         asked = fit(prompt or "", room - len(start) - max(len(what), 14) - 2)

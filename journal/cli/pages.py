@@ -41,10 +41,13 @@ class Page:
         self._is_unfolded = is_unfolded
         self._is_at_hit = False
         self._width = min(output.width(), MAX_WIDTH)
-        colours = "standard" if output.has_colour() else None
         self._console = Console(
-            width=self._width, color_system=colours, markup=False, emoji=False, highlight=False
-        )  # type: ignore[arg-type]
+            width=self._width,
+            color_system="standard" if output.has_colour() else None,
+            markup=False,
+            emoji=False,
+            highlight=False,
+        )
 
     def blocks(self, is_wanted: Callable[[Entry], bool]) -> Iterator[str]:
         yield self._text(*self._header())

@@ -83,7 +83,7 @@ def _print_result(db: sqlite3.Connection, result: Result, is_weaker: bool) -> No
 
 
 def _cue(hit: Hit) -> str:
-    """Enough of a snippet, from its first match on, for `show` to find this hit and no earlier one."""
+    """Enough of a snippet, from its first match on, for `show` to find this very hit."""
     if not hit.highlights:
         return hit.anchor or ""
     start, end = hit.highlights[0]

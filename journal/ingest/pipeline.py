@@ -140,7 +140,8 @@ class _Run:
         )
 
     def _scan(self, sources: list[Source]) -> Scan:
-        db, known = self._db, {}
+        db = self._db
+        known: dict[str, str] = {}
         for source in sources:
             for prefix in source.prefixes():
                 known |= observations.signatures(db, self.machine_id, without_surrogates(prefix))

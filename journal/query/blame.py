@@ -51,7 +51,8 @@ def of_file(
             f"""SELECT s.id, files.id, action, canonical_path, lines_added, lines_removed,
                 files.timestamp, files.session_id, tool_use_id
             FROM files CROSS JOIN tool_calls AS call ON call.id = files.id
-            JOIN sessions AS own ON own.id = files.session_id JOIN sessions AS s ON s.id = own.root_id
+            JOIN sessions AS own ON own.id = files.session_id
+            JOIN sessions AS s ON s.id = own.root_id
             WHERE canonical_path IN (SELECT canonical_path FROM files WHERE {test})
                 AND NOT is_copy AND {where}
             ORDER BY files.timestamp, files.id""",
@@ -64,10 +65,11 @@ def of_file(
         by_session[row[0]].append(row[1:])
     latest = sorted(by_session, key=lambda id_: by_session[id_][-1][5] or "", reverse=True)[:limit]
     found = sessions.by_ids(db, latest)
-    return [
-        Blame(found[id_], [Touch(*row[1:], _prompt_before(db, row[0])) for row in by_session[id_]])
-        for id_ in latest
-    ]
+    return [Blame(found[id_], [_touch(db, *row) for row in by_session[id_]]) for id_ in latest]
+
+
+def _touch(db: sqlite3.Connection, row_id: int, *columns: object) -> Touch:
+    return Touch._make([*columns, _prompt_before(db, row_id)])
 
 
 def _prompt_before(db: sqlite3.Connection, row_id: int) -> str | None:

@@ -141,7 +141,8 @@ def turn_costs(
     for position, *reply in db.execute(
         f"""SELECT position, model, timestamp,
             input_tokens + cache_read_tokens + cache_write_tokens > {LONG_CONTEXT_TOKENS},
-            input_tokens, output_tokens, cache_read_tokens, cache_write_tokens, cache_write_1h_tokens
+            input_tokens, output_tokens, cache_read_tokens, cache_write_tokens,
+            cache_write_1h_tokens
         FROM usage WHERE session_id = ? AND position BETWEEN ? AND ?""",
         span,
     ):
@@ -176,7 +177,8 @@ def replies(db: sqlite3.Connection, session_id: str) -> list[Reply]:
 
 
 def source_bytes(db: sqlite3.Connection, session_ids: list[str]) -> int:
-    sql = "SELECT max(size) FROM archive_files WHERE session_id = ? AND role IN ('transcript', 'history')"
+    sql = """SELECT max(size) FROM archive_files
+        WHERE session_id = ? AND role IN ('transcript', 'history')"""
     return sum(db.execute(sql, [session_id]).fetchone()[0] or 0 for session_id in session_ids)
 
 

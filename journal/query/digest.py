@@ -152,7 +152,8 @@ def _work(db: sqlite3.Connection, session: Session, span: Span, part: _Part) -> 
     )
     files = rows(
         f"""SELECT canonical_path, sum(lines_added), sum(lines_removed) FROM sessions
-        CROSS JOIN files AS it ON it.id BETWEEN number * {ROW_SPAN} AND (number + 1) * {ROW_SPAN} - 1
+        CROSS JOIN files AS it
+            ON it.id BETWEEN number * {ROW_SPAN} AND (number + 1) * {ROW_SPAN} - 1
         CROSS JOIN tool_calls AS call ON call.id = it.id
         WHERE sessions.id IN (SELECT value FROM json_each(:ids)) AND {{that_day}}
             AND action <> 'read' AND NOT is_copy

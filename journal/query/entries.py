@@ -99,7 +99,8 @@ def window(
             is_error, is_truncated, is_copy, is_rewound, is_sidechain,
             action, coalesce(canonical_path, path), lines_added, lines_removed,
             job.id, subagent_id, description, agent_type, tokens, duration_ms
-        FROM tool_calls AS call LEFT JOIN files USING (id) LEFT JOIN subagent_calls AS job USING (id)
+        FROM tool_calls AS call
+        LEFT JOIN files USING (id) LEFT JOIN subagent_calls AS job USING (id)
         WHERE call.id BETWEEN ? AND ?""",
         span,
     ):

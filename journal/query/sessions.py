@@ -146,7 +146,8 @@ def count(db: sqlite3.Connection, filters: Filters) -> tuple[int, int]:
     """How many sessions pass and are listed, and how many more are hidden as trivial."""
     sql, values = filtering.selecting(db, filters)
     every, shown = db.execute(
-        f"SELECT count(*), count(*) FILTER (WHERE {filtering.IS_SHOWN}) FROM sessions AS s WHERE {sql}",
+        f"""SELECT count(*), count(*) FILTER (WHERE {filtering.IS_SHOWN})
+        FROM sessions AS s WHERE {sql}""",
         values,
     ).fetchone()
     return (every, 0) if filters.include_trivial else (shown, every - shown)

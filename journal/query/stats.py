@@ -134,7 +134,8 @@ def _tool_counts(db: sqlite3.Connection, filters: Filters) -> list[tuple[str, in
     is_dated = filters.days.first or filters.days.last
     return db.execute(
         f"""SELECT name, id / {ROW_SPAN}, count(*), sum(is_error) FROM tool_calls
-        WHERE NOT is_copy {"AND timestamp >= ? AND timestamp < ?" if is_dated else ""} GROUP BY 1, 2""",
+        WHERE NOT is_copy {"AND timestamp >= ? AND timestamp < ?" if is_dated else ""}
+        GROUP BY 1, 2""",
         [filters.days.start, filters.days.end] if is_dated else [],
     ).fetchall()
 

@@ -2,7 +2,7 @@
 
 import os
 import sqlite3
-from functools import partial
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from journal.config import bundled
@@ -35,10 +35,13 @@ def apply(db: sqlite3.Connection) -> None:
     db.execute("PRAGMA journal_mode = WAL")
     migrations = sqlite_utils.Migrations(SET_NAME)
     for version, name in enumerate(names(), start=1):
-        migrations(name=name)(partial(_run, name, version))
+        migrations(name=name)(_step(name, version))
     migrations.apply(sqlite_utils.Database(db, execute_plugins=False))
 
 
-def _run(name: str, version: int, database: "sqlite_utils.Database") -> None:
-    database.executescript((bundled("migrations") / f"{name}.sql").read_text(encoding="utf-8"))
-    database.execute(f"PRAGMA user_version = {version}")
+def _step(name: str, version: int) -> Callable[["sqlite_utils.Database"], None]:
+    def run(database: "sqlite_utils.Database") -> None:
+        database.executescript((bundled("migrations") / f"{name}.sql").read_text(encoding="utf-8"))
+        database.execute(f"PRAGMA user_version = {version}")
+
+    return run

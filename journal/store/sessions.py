@@ -95,7 +95,8 @@ def project_id(db: sqlite3.Connection, path: str) -> int:
 
 def tidy_projects(db: sqlite3.Connection, name_all: Callable[[list[str]], dict[str, str]]) -> None:
     db.execute(
-        "DELETE FROM projects WHERE NOT EXISTS (SELECT 1 FROM sessions WHERE project_id = projects.id)"
+        """DELETE FROM projects
+        WHERE NOT EXISTS (SELECT 1 FROM sessions WHERE project_id = projects.id)"""
     )
     names = name_all([path for (path,) in db.execute("SELECT path FROM projects")])
     db.executemany("UPDATE projects SET name = ?2 WHERE path = ?1 AND name <> ?2", names.items())

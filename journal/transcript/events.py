@@ -43,7 +43,7 @@ class Delegation(Struct):
 
 
 class InputText(Struct):
-    """A call's input as plain text: `rest`, then on lines of their own the values at these paths."""
+    """A call's input as plain text: `rest`, then the value at each path on a new line."""
 
     whole: str
     rest: str

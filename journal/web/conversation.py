@@ -57,7 +57,7 @@ class Conversation:
         return entry.position == self.target
 
     def outline(self) -> list[tuple[Turn, str, bool]]:
-        """Each turn with its link and whether it is on this page. A very long one is cut to size."""
+        """Each turn, its link and whether it is on this page. A very long outline is cut."""
         turns = self.reading.turns
         here = bisect_right(turns, min(self._positions, default=0), key=lambda turn: turn.first)
         start = max(min(here - OUTLINE_TURNS // 3, len(turns) - OUTLINE_TURNS), 0)

@@ -26,7 +26,7 @@ _HEADERS = {
     "referrer-policy": "same-origin",
     "cross-origin-resource-policy": "same-origin",
 }
-_COOKIE_SECONDS = 400 * 86_400
+_COOKIE_ATTRIBUTES = f"Path=/; Max-Age={400 * 86_400}; HttpOnly; SameSite=Lax"
 _LOCKED = (
     "This journal is private. Open the address that `journal serve` printed, which ends in "
     "?token=…, or send the token as `Authorization: Bearer`."
@@ -60,7 +60,7 @@ class Guard:
         elif scope["method"] not in ("GET", "HEAD") and _is_cross_site(headers):
             await _answer(send, 403, "Another site may not write to this journal.")
         elif self._token and offered and _same(offered, self._token):
-            cookie = f"{self._cookie}={self._pass}; Path=/; Max-Age={_COOKIE_SECONDS}; HttpOnly; SameSite=Lax"
+            cookie = f"{self._cookie}={self._pass}; {_COOKIE_ATTRIBUTES}"
             rest = urlencode([pair for pair in query if pair[0] != "token"])
             place = quote("/" + scope["path"].lstrip("/\\"), safe="/@") + f"?{rest}" * bool(rest)
             await _answer(send, 302, "", {"set-cookie": cookie, "location": place})

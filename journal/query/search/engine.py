@@ -183,7 +183,7 @@ class _Search:
         return _Found(clause, matches, self._ranker.presence(matches.rows))
 
     def _without_negations(self, typed: list[Clause]) -> list[Clause]:
-        """`-word` leaves sessions out, unless it stands beside its neighbour somewhere: `rm -rf`."""
+        """`-word` leaves sessions out, unless it occurs beside its neighbour: `rm -rf`."""
         if not any(clause.is_negated for clause in typed):
             return typed
         whole = syntax.as_text(*typed)

@@ -1,6 +1,7 @@
 """From a word as typed to the words in the index: its forms, its near misses, what contains it."""
 
 import sqlite3
+from itertools import pairwise
 
 from journal.store.index import TOKENIZER
 
@@ -20,7 +21,8 @@ class Lexicon:
         self._scratch = sqlite3.connect(":memory:")
         for name, tokenizer in (("plain", TOKENIZER), ("stems", f"porter {TOKENIZER}")):
             self._scratch.executescript(
-                f"""CREATE VIRTUAL TABLE {name} USING fts5(text, content='', tokenize='{tokenizer}');
+                f"""CREATE VIRTUAL TABLE {name}
+                    USING fts5(text, content='', tokenize='{tokenizer}');
                 CREATE VIRTUAL TABLE {name}_found USING fts5vocab({name}, instance)"""
             )
 
@@ -57,7 +59,7 @@ class Lexicon:
         allowed = 1 + (len(word) >= TWO_SLIPS_FROM_CHARS)
         # A slip spoils one piece of the word, so with a piece to spare, one is whole.
         cuts = [len(word) * index // (allowed + 1) for index in range(allowed + 2)]
-        pieces = [word[start:end] for start, end in zip(cuts, cuts[1:], strict=False)]
+        pieces = [word[start:end] for start, end in pairwise(cuts)]
         swaps = [word[: at - 1] + word[at] + word[at - 1] + word[at + 1 :] for at in cuts[1:-1]]
         tests = " OR ".join(["instr(word, ?)"] * (len(pieces) + len(swaps)))
         candidates = self._words(

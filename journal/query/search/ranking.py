@@ -61,7 +61,7 @@ class Ranker:
                 values,
             )
         }
-        columns = list(zip(*self._rows.values(), strict=True))[3:] or [[1]] * 3
+        columns = list(zip(*self._rows.values(), strict=True))[3:] or [(1,)] * 3
         self._usual = [sum(column) / len(column) for column in columns]
         self.counts_copies = False
         self._openings: set[int] | None = None
