@@ -1,0 +1,133 @@
+"""What every command owes to a terminal and to a pipe."""
+
+import contextlib
+import os
+import re
+import subprocess
+import sys
+
+import pytest
+
+from journal.cli import output
+from tests.driver import COMMAND, posix_only
+
+NASTY = "wombat [bold]x[/red] \x1b]0;title\x07\x1b[2J\x9b31m\r\x08\u202e " + "宽" * 90
+READS = [
+    *(["list"], ["search", "wombat"], ["show", "0", "--full"], ["show", "0"], ["blame", "a.py"]),
+    *(["stats", "--by", "project"], ["stats", "--by", "tool"], ["secrets"]),
+]
+
+
+@pytest.fixture
+def nasty(new, journal):
+    transcript = new(cwd=f"/x/{NASTY}", folder="-x-odd", gitBranch=NASTY).chat(NASTY).reply(NASTY)
+    transcript.tool(NASTY[:40], {"command": NASTY}, NASTY).edit("a.py", NASTY, "password=Zq8Lm2Vx")
+    return journal.ingest(transcript.title(NASTY))
+
+
+def on_a_terminal(journal, *arguments):
+    ours, theirs = os.openpty()
+    with journal.start(*arguments, stdout=theirs, stderr=theirs):
+        os.close(theirs)
+        printed = b""
+        with contextlib.suppress(OSError):
+            while more := os.read(ours, 65536):
+                printed += more
+    os.close(ours)
+    return printed.decode()
+
+
+@pytest.mark.parametrize(
+    "command", [*READS, ["digest", "2026-03-02"], ["export", "0"]], ids=" ".join
+)
+def test_transcript_text_cannot_act_on_a_terminal(nasty, command):
+    outcome = nasty.run(*command)
+
+    assert outcome.status == 0 and "[bold]x" in outcome.out
+    assert not re.search("[\x1b\x07\x08\r\x9b\u202e]", outcome.out + outcome.err)
+
+
+@pytest.mark.parametrize("columns", [80, 160])
+@pytest.mark.parametrize("command", READS[:-1], ids=" ".join)
+def test_output_fits_the_width(nasty, monkeypatch, command, columns):
+    monkeypatch.setenv("COLUMNS", str(columns))
+
+    assert max(map(output.cells, nasty.ok(*command).splitlines())) <= columns
+
+
+@posix_only
+def test_colour_only_on_a_terminal_and_never_with_no_color(nasty, monkeypatch):
+    monkeypatch.setenv("TERM", "xterm")
+    assert "\x1b[1;33mwombat" in on_a_terminal(nasty, "search", "wombat")
+
+    monkeypatch.setenv("NO_COLOR", "1")
+    for command in (["search", "wombat"], ["show", "0"]):
+        assert "\x1b" not in on_a_terminal(nasty, *command)
+
+
+@posix_only
+def test_show_opens_the_pager_at_the_hit(transcript, journal, stand_in):
+    stand_in("less", "print('at:', sys.stdin.readlines()[int(sys.argv[1][1:-1]) :][:2])")
+    journal.ingest(transcript.chat().chat().prompt("feed the wombat").chat())
+
+    assert re.match("at: .*wombat", on_a_terminal(journal, "show", "0", "--around", "wombat"))
+
+
+@posix_only
+def test_a_progress_bar_only_on_a_terminal(journal, corpus_projects):
+    assert "Indexing" in on_a_terminal(journal, "ingest", corpus_projects)
+    assert "Indexing" not in journal.spawn("ingest", "--rebuild", corpus_projects).err
+
+
+@posix_only
+@pytest.mark.parametrize("command", [["show", "0"], ["search", "wombat"], ["list", "--json"]])
+def test_a_closed_pipe_is_no_error(nasty, command):
+    with nasty.start(*command) as process:
+        process.stdout.close()
+
+        assert (process.stderr.read(), process.wait()) == ("", 0)
+
+
+def test_an_ascii_locale_is_no_error(nasty):
+    ascii_only = {**os.environ, "LC_ALL": "C", "PYTHONCOERCECLOCALE": "0", "PYTHONUTF8": "0"}
+
+    assert "宽" in nasty.spawn("list", env=ascii_only).out
+
+
+@pytest.mark.parametrize(
+    "arguments", ["frobnicate", "list --nope", "list 0", "show", "stats --by x"]
+)
+def test_wrong_use_gets_a_short_error(journal, arguments):
+    assert "--help" in journal.refuses(*arguments.split())
+
+
+@pytest.mark.parametrize(
+    ("typed", "offered"),
+    [
+        ("journal sea", "search"),
+        ("journal show 000", "00000001-0000-4000-8000-000000000000"),
+        ("journal list --project a", "app"),
+    ],
+)
+def test_completion(transcript, journal, typed, offered):
+    asked = {
+        "_JOURNAL_COMPLETE": "complete_bash",
+        "COMP_WORDS": typed,
+        "COMP_CWORD": str(typed.count(" ")),
+        "JOURNAL_DB": str(journal.ingest(transcript.chat()).db),
+    }
+
+    assert subprocess.check_output(COMMAND, env=os.environ | asked, text=True).split() == [offered]
+
+
+@pytest.mark.parametrize(
+    ("command", "unneeded"),
+    [("search wombat", {"typer", "zstandard"}), ("ingest", {"msgspec"}), ("list", {"msgspec"})],
+)
+def test_everyday_commands_import_nothing_heavy(nasty, command, unneeded):
+    traced = [sys.executable, "-X", "importtime", *COMMAND[1:], *command.split(), "--db", nasty.db]
+
+    imported = set(subprocess.run(traced, capture_output=True, text=True).stderr.split())
+
+    assert "sqlite3" in imported
+    assert not imported & {"datasette", "rich", "sqlite_utils", "pydantic", *unneeded}

@@ -1,0 +1,155 @@
+import os
+import sys
+import tarfile
+import time
+from contextlib import ExitStack
+from itertools import count
+from pathlib import Path
+
+import pytest
+
+pytest.register_assert_rewrite("tests.driver")
+
+from tests.builder import Transcript  # noqa: E402
+from tests.driver import ROOT, Journal  # noqa: E402
+from tests.web.server import serving  # noqa: E402
+
+CORPUS = Path(os.environ.get("JOURNAL_TEST_CORPUS") or ROOT.parent / "shared/corpus/real.tar.xz")
+_UNSET = (
+    "CLAUDE_",
+    "XDG_",
+    "NO_COLOR",
+    "COLUMNS",
+    "PAGER",
+    "LESS",
+    "BROWSER",
+    "DISPLAY",
+    "WAYLAND",
+)
+_OURS = ("JOURNAL_DB", "JOURNAL_CONFIG", "JOURNAL_TOKEN")
+
+
+def _isolate(patch, home):
+    for name in [name for name in os.environ if name.startswith(_UNSET) or name in _OURS]:
+        patch.delenv(name)
+    for name in ("HOME", "USERPROFILE", "APPDATA", "LOCALAPPDATA"):
+        patch.setenv(name, str(home))
+    # Only the stand-ins that a test puts there can be run: never the machine's crontab or claude.
+    (home / "bin").mkdir()
+    patch.setenv("PATH", str(home / "bin"))
+    patch.setenv("JOURNAL_CONFIG", str(home / "config.toml"))
+    patch.setenv("JOURNAL_DEBUG", "1")
+    patch.chdir(home)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def real_path(tmp_path_factory):
+    """Fixtures that outlive a test get a scratch home too. Gives the PATH that was taken away."""
+    path = os.environ.get("PATH", "")
+    with pytest.MonkeyPatch.context() as patch:
+        _isolate(patch, tmp_path_factory.mktemp("home"))
+        yield path
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch, time_zone):
+    (tmp_path / "home").mkdir()
+    _isolate(monkeypatch, tmp_path / "home")
+    time_zone("UTC")
+    return tmp_path / "home"
+
+
+@pytest.fixture
+def time_zone(monkeypatch):
+    def move_to(name):
+        monkeypatch.setenv("TZ", name)
+        getattr(time, "tzset", lambda: None)()
+
+    return move_to
+
+
+@pytest.fixture
+def projects(home):
+    (home / ".claude/projects").mkdir(parents=True)
+    return home / ".claude/projects"
+
+
+@pytest.fixture
+def new(projects):
+    """Makes transcripts. Their ids start 00000001, 00000002 and so on."""
+    numbers = count(1)
+
+    def make(id=None, **options):
+        id = id or f"{next(numbers):08d}-0000-4000-8000-000000000000"
+        return Transcript(projects, id, **options)
+
+    return make
+
+
+@pytest.fixture
+def transcript(new):
+    return new()
+
+
+@pytest.fixture
+def journal(tmp_path, projects):
+    return Journal(tmp_path / "data/journal.db")
+
+
+@pytest.fixture
+def other(tmp_path, projects):
+    return Journal(tmp_path / "other/journal.db")
+
+
+@pytest.fixture
+def configure(home):
+    return lambda text: (home / "config.toml").write_text(text, encoding="utf-8")
+
+
+@pytest.fixture
+def stand_in(home):
+    """Puts a Python script on PATH under a program's name."""
+
+    def install(name, script):
+        path = home / "bin" / name
+        path.write_text(f"#!{sys.executable}\nimport json, os, sys\n{script}\n")
+        path.chmod(0o755)
+
+    return install
+
+
+@pytest.fixture(scope="session")
+def needs():
+    """Skips for want of something, unless CI has promised that nothing is wanting."""
+
+    def need(is_there, reason):
+        if not is_there:
+            (pytest.fail if os.environ.get("JOURNAL_TEST_STRICT") else pytest.skip)(reason)
+
+    return need
+
+
+@pytest.fixture(scope="session")
+def corpus_projects(tmp_path_factory, needs):
+    needs(CORPUS.is_file(), "no corpus of real transcripts: set JOURNAL_TEST_CORPUS")
+    folder = tmp_path_factory.mktemp("corpus")
+    with tarfile.open(CORPUS) as packed:
+        packed.extractall(folder, filter="data")
+    return folder / "projects"
+
+
+@pytest.fixture(scope="session")
+def corpus(corpus_projects, tmp_path_factory):
+    """The real transcripts' journal. Tests only read it."""
+    journal = Journal(tmp_path_factory.mktemp("corpus-journal") / "journal.db")
+    assert journal.spawn("ingest", corpus_projects).status == 0
+    return journal
+
+
+@pytest.fixture
+def serve():
+    """Starts `journal serve`, and returns a client that has the token."""
+    with ExitStack() as stack:
+        yield lambda journal, *options, **more: stack.enter_context(
+            serving(journal, *options, **more)
+        )

@@ -1,0 +1,134 @@
+"""Real processes that are killed, starved, or run at once."""
+
+import os
+import signal
+import sqlite3
+from contextlib import closing, suppress
+
+import pytest
+
+from tests.builder import Transcript, line
+from tests.driver import Journal, posix_only, wait_until
+
+pytestmark = posix_only
+SESSIONS = 24
+
+
+@pytest.fixture(scope="module")
+def large(tmp_path_factory):
+    """A history large enough for workers, and the rows that it must give."""
+    projects = tmp_path_factory.mktemp("large") / "projects"
+    for number in range(SESSIONS):
+        transcript = Transcript(projects, f"s{number:02d}").chat()
+        for call in range(150):
+            transcript.bash(
+                f"make {call}", f"wombat {number} {call} " * 60, toolUseResult="x" * 4000
+            )
+        transcript.save()
+    reference = Journal(projects.parent / "journal.db")
+    assert reference.spawn("ingest", projects).status == 0
+    return projects, reference.derived()
+
+
+def has_written(journal, size):
+    with suppress(OSError):
+        return journal.db.stat().st_size + os.path.getsize(f"{journal.db}-wal") >= size
+
+
+@pytest.mark.parametrize("size", [0, 100_000, 600_000, 4_000_000])
+@pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGINT], ids=["kill", "Ctrl-C"])
+def test_the_next_run_finishes_what_was_cut_off(journal, large, how, size):
+    projects, rows = large
+    with journal.start("ingest", projects, start_new_session=True) as process:
+        wait_until(lambda: has_written(journal, size) or process.poll() is not None)
+        # A terminal interrupts the whole group. A kill leaves the workers to end by themselves.
+        with suppress(ProcessLookupError):
+            (os.killpg if how == signal.SIGINT else os.kill)(process.pid, how)
+        _, errors = process.communicate(timeout=60)
+
+    assert "Traceback" not in errors
+    assert journal.column("PRAGMA integrity_check") == ["ok"]
+    assert journal.spawn("ingest", "--quiet", projects) == (0, "", "")
+    assert journal.derived() == rows
+    journal.assert_sound()
+
+
+def test_a_killed_rebuild_leaves_the_old_rows(journal, large):
+    projects, rows = large
+    journal.spawn("ingest", projects)
+
+    with journal.start("ingest", "--rebuild", projects) as process:
+        size = journal.db.stat().st_size + 1_000_000
+        wait_until(lambda: has_written(journal, size) or process.poll() is not None)
+        process.kill()
+
+    assert journal.derived() == rows
+    journal.assert_sound()
+
+
+@pytest.mark.parametrize("room", [50_000, 700_000, 3_000_000])
+def test_a_full_disk_is_named_and_loses_nothing(journal, large, room):
+    import resource
+
+    projects, rows = large
+
+    def limit():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (room, room))
+
+    outcome = journal.spawn("ingest", projects, preexec_fn=limit)
+
+    assert outcome.status == 2 and "disk is full" in outcome.err and outcome.err.count("\n") == 1
+    assert journal.spawn("ingest", "--quiet", projects) == (0, "", "")
+    assert journal.derived() == rows
+    journal.assert_sound()
+
+
+def test_four_first_ingests_at_once(journal, large):
+    projects, rows = large
+
+    running = [journal.start("ingest", "--quiet", projects) for _ in range(4)]
+
+    assert [(*one.communicate(), one.returncode) for one in running] == [("", "", 0)] * 4
+    assert journal.derived() == rows
+
+
+def test_search_datasette_and_backup_answer_during_a_rebuild(journal, other, large, serve):
+    projects, rows = large
+    journal.spawn("ingest", projects)
+    web = serve(journal)
+    other.db.parent.mkdir()
+
+    with journal.start("ingest", "--rebuild", projects) as process:
+        while process.poll() is None:
+            assert journal.json("search", "wombat")["total"] == SESSIONS
+            assert len(web.get("/journal/sessions.json?_shape=array").json()) == SESSIONS
+            journal.ok("backup", other.db, "--force")
+            assert other.value("SELECT count(*) FROM tool_calls") == SESSIONS * 150
+
+    assert process.returncode == 0 and other.derived() == rows
+
+
+def test_a_reader_is_not_held_up_by_a_writer(transcript, journal):
+    journal.ingest(transcript.chat())
+
+    with closing(sqlite3.connect(journal.db, isolation_level=None)) as db:
+        db.execute("BEGIN EXCLUSIVE")
+        db.execute("DELETE FROM messages")
+        assert journal.found("build") == [transcript.id]
+
+
+def test_a_200_mb_line_is_archived_without_being_held_whole(transcript, journal):
+    import resource
+
+    before, after = map(line, transcript.prompt("before").prompt("after").records)
+    with transcript.save(before).path.open("ab") as file:
+        file.writelines([b'{"type":"user","message":"', *[b"x" * 10**6] * 200, b'"}\n', after])
+
+    def limit():
+        resource.setrlimit(resource.RLIMIT_DATA, (190 * 10**6,) * 2)
+
+    outcome = journal.spawn("ingest", preexec_fn=limit)
+
+    assert outcome.status == 0 and f"{transcript.path}:2: longer than 64 MiB" in outcome.err
+    assert journal.prompts() == ["before", "after"]
+    assert journal.value("SELECT size FROM archive_files") == transcript.path.stat().st_size

@@ -1,0 +1,150 @@
+"""What lies beside the transcripts: the prompt history, plans, tasks and teams."""
+
+import json
+
+import pytest
+
+from tests.builder import line
+
+TEN_O_CLOCK = 1_772_445_600_000  # on 2026-03-02
+
+
+@pytest.fixture
+def typed(home, projects):
+    def add(text, session=None, project="/x/app", at=TEN_O_CLOCK, **more):
+        named = {"sessionId": session} if session else {}
+        with (home / ".claude/history.jsonl").open("ab") as file:
+            file.write(
+                line({"display": text, "timestamp": at, "project": project, **named, **more})
+            )
+
+    return add
+
+
+def test_prompts_without_a_transcript_become_a_session(journal, typed, home):
+    typed("see [Pasted text #1 +2 lines]", "old", pastedContents={"1": {"content": "wombat"}})
+    second = {"prompt": "and more", "timestamp": "2026-03-02T10:01:00Z", "projectPath": "/x/app"}
+    with (home / ".claude/history.jsonl").open("ab") as file:
+        file.write(line({**second, "sessionId": "old"}))
+
+    session = journal.ingest().only_session()
+
+    assert (session.id, session.kind, session.project) == ("old", "history", "/x/app")
+    assert not session.is_trivial and journal.prompts() == ["see wombat", "and more"]
+    assert "prompts only" in journal.ok("search", "wombat")
+    assert "Only the prompts" in journal.refuses("resume", "old")
+
+
+def test_lines_that_name_no_session_go_by_project_and_day(journal, typed):
+    typed("one")
+    typed("two", at=TEN_O_CLOCK + 1000)
+    typed("elsewhere", project="/x/api")
+    typed("next day", at=TEN_O_CLOCK + 86_400_000)
+
+    assert journal.ingest().rows("SELECT user_messages, is_trivial FROM sessions ORDER BY 1") == [
+        (1, 1),
+        (1, 1),
+        (2, 0),
+    ]
+
+
+@pytest.mark.parametrize("is_named", [True, False])
+def test_nothing_is_doubled_when_the_transcript_turns_up(
+    transcript, journal, other, typed, is_named
+):
+    typed("feed the wombat", transcript.id if is_named else None)
+    assert journal.ingest().only_session().kind == "history"
+
+    journal.ingest(transcript.prompt("feed the wombat").reply())
+
+    assert (journal.only_session().kind, journal.prompts()) == ("main", ["feed the wombat"])
+    assert journal.derived() == other.ingest().derived()
+
+
+def test_a_history_that_is_trimmed_takes_nothing_out(journal, typed, home):
+    typed("one", "old")
+    journal.ingest()
+    (home / ".claude/history.jsonl").unlink()
+    typed("two", "old", at=TEN_O_CLOCK + 1000)
+
+    assert journal.ingest().prompts() == ["one", "two"]
+
+
+@pytest.mark.parametrize("is_named", [True, False])
+def test_forget_takes_a_sessions_history_too(transcript, journal, typed, is_named):
+    typed("feed the wombat", transcript.id if is_named else None)
+    journal.ingest(transcript.prompt("feed the wombat")).ok("forget", transcript.id, "--yes")
+    typed("later", "another")
+
+    journal.ingest().ok("ingest", "--rebuild")
+
+    assert journal.prompts() == ["later"]
+
+
+def test_exclude_covers_the_history(journal, typed, configure):
+    configure('exclude = ["/x/client"]')
+    typed("hidden", "a", project="/x/client/src")
+    typed("hidden too", project="/x/client")
+    typed("shown", "b")
+
+    assert journal.ingest().prompts() == ["shown"]
+
+
+def test_an_unknown_shape_is_a_note_in_doctor(journal, typed, home):
+    (home / ".claude/history.jsonl").write_text('{"v": 2, "said": "hello"}\n')
+    typed("known", "old")
+
+    assert journal.run("ingest", "--strict").status == 0
+    assert journal.prompts() == ["known"] and "history.jsonl has lines" in journal.ok("doctor")
+
+
+def test_a_plan_and_tasks_are_kept_searched_and_shown(new, journal, home):
+    transcript = new(slug="calm-owl").chat()
+    plan, tasks = home / ".claude/plans/calm-owl.md", home / ".claude/tasks" / transcript.id
+    plan.parent.mkdir()
+    tasks.mkdir(parents=True)
+    plan.write_text("# Draft")
+    (tasks / "1.json").write_text(json.dumps({"subject": "Count quokkas", "status": "completed"}))
+    journal.ingest(transcript)
+    plan.write_text("# Herd the wombats")
+    journal.ingest()
+
+    plan.unlink()
+    journal.ok("ingest", "--rebuild")
+
+    assert journal.found("wombats") == journal.found("quokkas") == [transcript.id]
+    assert all(
+        text in journal.ok("show", "0") for text in ("Herd the wombats", "[x] Count quokkas")
+    )
+    assert journal.found("draft") == []
+
+
+def test_a_task_of_an_unknown_shape_is_a_note_in_doctor(transcript, journal, home):
+    tasks = home / ".claude/tasks" / transcript.id
+    tasks.mkdir(parents=True)
+    (tasks / "1.json").write_text("[1, 2]")
+    transcript.chat().save()
+
+    assert journal.run("ingest", "--strict").status == 0
+    assert "1.json" in journal.ok("doctor")
+
+
+def test_nothing_else_in_claude_codes_folder_is_read(new, journal, home):
+    (home / ".claude/plans").mkdir()
+    (home / ".claude/private.md").write_text("hunter2")
+    (home / ".claude/.credentials.json").write_text("hunter2")
+    (home / ".claude/plans/linked.md").symlink_to("../private.md")
+    linked = new(slug="linked").chat()
+    linked.side_file("a.txt", b"").with_name("b.txt").symlink_to(home / ".claude/private.md")
+
+    journal.ingest(new(slug="../private").chat(), linked).ok("ingest", home / ".claude")
+
+    assert sorted(journal.column("SELECT role FROM archive_files")) == ["side", *["transcript"] * 2]
+
+
+def test_team_members_are_linked(new, journal):
+    lead, member = new(teamName="red").chat(), new(teamName="red").chat()
+    journal.ingest(lead, member, new(teamName="blue").chat())
+
+    assert journal.json("show", lead.id)["teammate_ids"] == [member.id]
+    assert "team red" in journal.ok("show", member.id)

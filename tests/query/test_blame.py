@@ -1,0 +1,39 @@
+def test_newest_first_with_the_prompt_behind_each_change(new, journal):
+    old = new().prompt("add retries").edit("/x/app/a.py").prompt("now docs").edit("/x/app/b.md")
+    tree = new(cwd="/x/app/.claude/worktrees/w", at="2026-03-03T10:00:00Z").prompt("drop retries")
+    reader = new(at="2026-03-04T10:00:00Z").prompt("explain").tool("Read", {"file_path": "a.py"})
+    journal.ingest(old, tree.edit("/x/app/.claude/worktrees/w/a.py"), reader)
+
+    found = journal.json("blame", "/x/app/a.py")
+
+    assert [
+        (one["session_id"], t["action"], t["prompt"]) for one in found for t in one["touches"]
+    ] == [
+        (reader.id, "read", "explain"),
+        (tree.id, "edit", "drop retries"),
+        (old.id, "edit", "add retries"),
+    ]
+    assert "edit +2 -1" in journal.ok("blame", "a.py")
+
+
+def test_a_relative_path_is_from_the_current_directory(new, journal, home, monkeypatch):
+    (home / "app/src").mkdir(parents=True)
+    ours = new(cwd=home / "app").prompt("go").edit(home / "app/a.py")
+    journal.ingest(ours, new().prompt("go").edit("/x/app/a.py"))
+    monkeypatch.chdir(home / "app/src")
+
+    assert [one["session_id"] for one in journal.json("blame", "../a.py")] == [ours.id]
+
+
+def test_a_subagents_change_is_put_down_to_the_persons_prompt(transcript, journal):
+    agent = transcript.prompt("tidy up").delegate("tidy a.py").edit("/x/app/a.py")
+
+    (found,) = journal.ingest(transcript, agent).json("blame", "/x/app/a.py")
+
+    assert (found["session_id"], found["touches"][0]["prompt"]) == (transcript.id, "tidy up")
+
+
+def test_a_failed_edit_changed_nothing(transcript, journal):
+    journal.ingest(transcript.prompt("go").edit("/x/app/a.py", is_error=True))
+
+    assert "No session changed" in journal.refuses("blame", "/x/app/a.py", status=1)

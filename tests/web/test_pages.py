@@ -1,0 +1,129 @@
+import re
+
+import pytest
+
+from tests.driver import wait_until
+
+SESSION = "/-/journal/session/"
+
+
+def test_the_front_page_and_its_filters(web):
+    def listed(**filters):
+        return set(re.findall(rf'href="{SESSION}(\w+)"', web.get("/", params=filters).text))
+
+    assert listed() == {"rich", "long", "hostile"}
+    assert listed(all=1) - listed() == {"tiny"}
+    assert listed(project="api") == listed(since="2026-03-04") == {"long"}
+    assert 'href="/-/journal/day/2026-03-05"' in web.get("/").text
+    assert "No sessions here" in web.get("/?until=2020-01-01").text
+
+
+@pytest.mark.parametrize("query", ["wombat", "wombatt", "see this one please", '"', "a.py"])
+def test_search_gives_what_the_cli_gives(web, sample, query):
+    found = web.get("/-/journal/search", params={"q": query, "format": "json"}).json()
+
+    assert found == sample.json("search", query)
+    assert web.get("/-/journal/search", params={"q": query}).status_code == 200
+
+
+@pytest.mark.parametrize(
+    "part",
+    [
+        "<dt>Launched in</dt><dd>-x-launcher",
+        "claude-sonnet-4-5",
+        'href="https://example.com/o/r/pull/7"',
+        "<strong>this</strong>",
+        '<span class="t-kn">import</span>',
+        '<span class="added">+b',
+        "call failed",
+        f'<img src="{SESSION}rich/image/',
+        '<details class="entry aside thinking"',
+        f'class="subagent" href="{SESSION}agent-a1@rich"',
+        'class="turn-cost"',
+    ],
+)
+def test_the_session_page_shows(web, part):
+    assert part in web.get(f"{SESSION}rich").text
+
+
+def test_a_long_session_is_sent_a_stretch_at_a_time(web):
+    first, at = web.get(f"{SESSION}long").text, web.get(f"{SESSION}long?at=toolu_800").text
+
+    assert "step 0<" in first and "step 800<" not in first
+    assert 'id="toolu_800" open' in at and "wombat burrow" in at and "step 0<" not in at
+
+
+@pytest.mark.parametrize(
+    ("page", "part"),
+    [
+        ("projects", "/x/api"),
+        ("project/app", "a.py"),
+        ("day/2026-03-02", "A rich one"),
+        ("day/2026-03-03", "A quiet day"),
+        ("stats?by=day", "Cost by day"),
+        ("stats?by=tool", "Bash"),
+        ("session/agent-a1@rich", "A rich one"),
+    ],
+)
+def test_each_page_has_a_json_twin(web, page, part):
+    assert part in web.get(f"/-/journal/{page}").text
+    assert web.get(f"/-/journal/{page}{'&' if '?' in page else '?'}format=json").json()
+
+
+@pytest.mark.parametrize(
+    ("page", "status"),
+    [
+        ("session/nope", 404),
+        ("project/nope", 404),
+        ("day/soon", 400),
+        ("stats?by=mood", 400),
+        ("search?q=a&since=%00", 400),
+        ("search?q=%ff&page=-1", 200),
+        ("session/long?page=999999&at=nope", 200),
+    ],
+)
+def test_a_wrong_address_gets_a_page(web, page, status):
+    answer = web.get(f"/-/journal/{page}")
+
+    assert answer.status_code == status and "masthead" in answer.text
+
+
+def test_datasettes_rows_link_to_the_pages(web):
+    assert f'href="{SESSION}rich"' in web.get("/journal/sessions").text
+    assert f"{SESSION}long?at=toolu_800" in web.get("/journal/tool_calls?_search=wombat").text
+
+
+def test_links_survive_a_rebuild_and_marks_are_made_and_undone(transcript, journal, serve):
+    web, page = serve(journal.ingest(transcript.chat().bash("ls"))), SESSION + transcript.id
+    marks = [("star", ""), ("tag", "keep"), ("note", "a wombat")]
+    before = web.get(page).text
+    assert f"cd /x/app &amp;&amp; claude --resume {transcript.id}" in before
+
+    for action, value in marks:
+        web.post(f"{page}/marks", data={"action": action, "value": value})
+    assert journal.found("wombat", "--starred", "--tag", "keep") == [transcript.id]
+    for action, value in marks:
+        web.post(f"{page}/marks", data={"action": f"un{action}", "value": value})
+    journal.ok("ingest", "--rebuild")
+
+    assert web.get(page).text == before
+
+
+def test_watch_keeps_ingesting(transcript, journal, serve):
+    web = serve(journal, "--watch")
+    assert "Your journal is empty" in web.get("/").text
+
+    transcript.chat("feed the wombat").save()
+
+    assert wait_until(lambda: "feed the wombat" in web.get("/").text)
+
+
+@pytest.mark.parametrize("command", [["demo"], ["serve", "--or-demo", "--watch"]])
+def test_the_demo_is_labelled_and_apart(journal, serve, command):
+    web = serve(journal, "--no-auth", *command[1:], command=command[0])
+
+    sessions = web.get("/?format=json").json()
+
+    assert "invented sample sessions" in web.get("/").text
+    assert len({one["project"] for one in sessions}) >= 3
+    assert all(one["tags"] == ["sample"] for one in sessions) and not journal.db.parent.exists()
