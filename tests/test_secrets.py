@@ -63,7 +63,7 @@ def test_a_long_run_of_openings_is_got_through(unit):
     """A quadratic scan of two megabytes would not end."""
     text = unit * (2**21 // len(unit)) + f" ghp_{BODY}"
 
-    assert secrets.mask(text).endswith(" ghp_[redacted]")
+    assert BODY not in secrets.mask(text)
 
 
 def test_findings_are_listed_masked_and_the_text_is_kept(transcript, journal):

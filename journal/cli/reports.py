@@ -17,7 +17,7 @@ from journal.render import data, figures, words
 from journal.render import digest as digest_text
 from journal.text import count
 
-_BAR_CELLS = 30
+_BAR_CELLS, _LEAST_BAR_CELLS = 30, 4
 _KEY_CELLS = 28
 _EIGHTHS = " ▏▎▍▌▋▊▉"
 
@@ -66,12 +66,12 @@ def stats(
         return
     columns, room = figures.columns(by), output.width()
     rows = [*found.rows, found.totals]
-    keys = [fit(row.key, min(_KEY_CELLS, room // 4)) for row in rows]
-    cells = [
-        [key, *(show(row) for _, show in columns)] for key, row in zip(keys, rows, strict=True)
-    ]
-    head, *lines, total = output.table([[by.capitalize(), *(name for name, _ in columns)], *cells])
-    bar_cells = max(min(room - len(head) - 2, _BAR_CELLS), 4)
+    cells = [[name for name, _ in columns], *([show(row) for _, show in columns] for row in rows)]
+    numbers = output.table(cells, right_from=0)
+    key_room = min(max(room - len(numbers[0]) - _LEAST_BAR_CELLS - 4, 10), _KEY_CELLS)
+    keys = [fit(key, key_room) for key in (by.capitalize(), *(row.key for row in rows))]
+    head, *lines, total = output.table([list(pair) for pair in zip(keys, numbers, strict=True)])
+    bar_cells = max(min(room - len(head) - 2, _BAR_CELLS), _LEAST_BAR_CELLS)
     output.write(paint(head, "dim"))
     for line, length in zip(lines, figures.bar_lengths(found), strict=True):
         whole, eighths = divmod(round(length * bar_cells * 8), 8)

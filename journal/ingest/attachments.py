@@ -2,7 +2,7 @@
 
 import sqlite3
 
-from journal.store import archive, documents
+from journal.store import archive, documents, problems
 from journal.store.archive import Generation
 from journal.store.index import Index
 from journal.text import clean
@@ -22,7 +22,10 @@ def settle(db: sqlite3.Connection, index: Index, session_id: str, files: list[Ge
         texts = [(file.modified_at, _text(data)) for file, data in plans]
         documents.replace(db, index, session_id, "plan", [one for one in texts if one[1]])
     if tasks := _latest(db, files, "task"):
-        listed = sidecars.task_list(filter(None, (sidecars.task(data) for _, data in tasks)))
+        read = {file.name: sidecars.task(data) for file, data in tasks}
+        unknown = ", ".join(name for name, task in read.items() if task is None)
+        problems.note_shape(db, session_id, unknown and f"{unknown}: a task")
+        listed = sidecars.task_list(filter(None, read.values()))
         changed_at = max(file.modified_at for file, _ in tasks)
         documents.replace(db, index, session_id, "tasks", [(changed_at, listed)] if listed else [])
     documents.copy_notes(db, index, session_id)

@@ -14,7 +14,6 @@ from journal.ingest.exclusion import Gate
 from journal.store import derivations, erasure, observations, problems
 from journal.store.archiver import Archiver
 from journal.store.observations import HistoryBookmark
-from journal.store.problems import Problem
 from journal.text import without_surrogates
 from journal.transcript import layout, lines, sidecars
 from journal.transcript.events import Record, Text, key_of
@@ -70,8 +69,7 @@ class HistoryArchiver:
             if record := sidecars.history_record(line):
                 self._held[record.session_id or ""].append((line, record))
             elif is_whole and (line or data is None):
-                message = f"{self._path} has lines in a shape that journal does not know"
-                problems.add(self._db, Problem("unknown_shape", self._path, 0, message))
+                problems.note_shape(self._db, self._path, f"{self._path} has lines")
             offset += size if is_whole else 0
             if offset - stored_to > _HELD_BYTES:
                 self._store()

@@ -2,14 +2,21 @@
 
 import json
 import re
+from functools import cache
+from typing import TYPE_CHECKING
 
 from journal.text import printable
 
-_FENCE = re.compile(r" {0,3}(`{3,}(?=[^`]*$)|~{3,})(.*)")
-_CODE_SPAN = r"(?<![`\\])(`+)(?!`).+?(?<!`)\1(?!`)"
-# Outside code, these would become an HTML tag, a remote image or a script link.
-_ACTIVE = re.compile(
-    rf"{_CODE_SPAN}|\\.|<(?=[A-Za-z/!?])|!(?=\[)|(?<=\])[(:](?! ?(?:https?://|\w[\w./#-]*[)\s]))"
+if TYPE_CHECKING:
+    from markdown_it import MarkdownIt
+
+_SPECIAL = re.compile(
+    r"""(?xs)
+    \\. | (`++) .+? (?<!`)\1(?!`) | `+  # an escape, a code span, or ticks that open none
+    # These would start an HTML tag, an image, a link's definition, or a link to who knows what.
+    | (?P<active> <(?=[A-Za-z/!?]) | !(?=\[) | (?<=\]):
+        | (?<=\]) \( (?! (?: https?://[^\s`()]* | \w[\w./\#-]* ) \) ) )
+    """
 )
 
 
@@ -32,34 +39,45 @@ def inline(text: str) -> str:
 
 def block(text: str, demote_by: int = 0) -> str:
     """Markdown as written, made inert, and with any code block closed that it leaves open."""
-    lines: list[str] = []
-    open_fence = ""
-    for line in printable(text).split("\n"):
-        fence = _FENCE.match(line)
-        if open_fence:
-            if fence and fence[1].startswith(open_fence.lstrip()) and not fence[2].strip():
-                open_fence = ""
-        elif fence:
-            open_fence = line[: fence.end(1)]
-        else:
-            line = _inert(
-                re.sub("^#{1,6}(?= )", lambda m: "#" * min(len(m[0]) + demote_by, 6), line)
-            )
-        lines.append(line)
-    return "\n".join([*lines, open_fence] if open_fence else lines)
+    lines = printable(text).split("\n")
+    closing = []
+    # Only a parser can tell where code ends. A block that takes in the last word was left open.
+    for token in _block_parser().parse("\n".join([*lines, "", "end"])):
+        start, end = token.map or (0, 0)
+        if token.type == "fence" and end > len(lines) + 1:
+            closing = [token.markup]
+        elif token.type == "heading_open" and token.markup.startswith("#"):
+            deeper = "#" * min(len(token.markup) + demote_by, 6)
+            lines[start] = _inert(lines[start].replace(token.markup, deeper, 1))
+        elif token.type == "tr_open":
+            lines[start] = "|".join(map(_inert, re.split(r"(?<!\\)\|", lines[start])))
+        elif token.type in ("paragraph_open", "heading_open") and start < len(lines):
+            lines[start:end] = _inert("\n".join(lines[start:end])).split("\n")
+    return "\n".join([*lines, *closing])
 
 
 def quote(text: str) -> str:
-    return "\n".join(f"> {line}".rstrip() for line in block(text, 3).split("\n"))
+    # The mark of a quote moves the tab stops, and with them what counts as code.
+    return "\n".join(f"> {line}".rstrip() for line in block(text.expandtabs(4), 3).split("\n"))
 
 
 def yaml_value(value: object) -> str:
     """JSON is YAML, once the characters that YAML will not take raw are escaped."""
     text = json.dumps(value, ensure_ascii=False)
     return re.sub(
-        "[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]", lambda m: f"\\u{ord(m[0]):04x}", text
+        "[\x7f-\x9f\u2028-\u202e\u2066-\u2069\ufeff\ufffe\uffff]",
+        lambda m: f"\\u{ord(m[0]):04x}",
+        text,
     )
 
 
-def _inert(line: str) -> str:
-    return _ACTIVE.sub(lambda found: found[0] if len(found[0]) > 1 else f"\\{found[0]}", line)
+def _inert(prose: str) -> str:
+    return _SPECIAL.sub(lambda found: "\\" * bool(found["active"]) + found[0], prose)
+
+
+@cache
+def _block_parser() -> "MarkdownIt":
+    """It sees the blocks that a reader will, once tags and link definitions have been escaped."""
+    from markdown_it import MarkdownIt
+
+    return MarkdownIt("js-default").disable(["reference", "inline"])

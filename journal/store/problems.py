@@ -23,6 +23,16 @@ def add(db: sqlite3.Connection, problem: Problem) -> None:
     db.execute("INSERT OR IGNORE INTO problems VALUES (?, ?, ?, ?, ?, 0)", [*problem, clock.now()])
 
 
+def note_shape(db: sqlite3.Connection, subject: str, where: str | None) -> None:
+    """An optional file that was passed over is for `doctor` alone. None says that it is over."""
+    db.execute("DELETE FROM problems WHERE kind = 'unknown_shape' AND subject = ?", [subject])
+    if where:
+        db.execute(
+            "INSERT INTO problems VALUES ('unknown_shape', ?, 0, ?, ?, 1)",
+            [subject, f"{where} in a shape that journal does not know", clock.now()],
+        )
+
+
 def add_unreadable(db: sqlite3.Connection, path: str, reason: str) -> None:
     path = without_surrogates(path)
     add(db, Problem("unreadable", path, 0, f"Cannot read {path}: {reason}."))

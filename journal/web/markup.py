@@ -75,6 +75,11 @@ def line(text: str) -> Markup:
     return Markup(_parser().renderInline(text))
 
 
+def path(text: str) -> Markup:
+    """It wraps after a slash rather than in the middle of a name."""
+    return Markup("/<wbr>").join(text.split("/"))
+
+
 def diff(text: str) -> Markup:
     template = Markup('<span class="{}">{}\n</span>')
     rows = (template.format(_DIFF_CLASSES.get(row[:1], "same"), row) for row in text.split("\n"))

@@ -11,7 +11,7 @@ import pytest
 from journal.cli import output
 from tests.driver import COMMAND, posix_only
 
-NASTY = "wombat [bold]x[/red] \x1b]0;title\x07\x1b[2J\x9b31m\r\x08\u202e " + "宽" * 90
+NASTY = "wombat [bold]x[link=a] \x1b]0;title\x07\x1b[2J\x9b31m\r\x08\u202e " + "宽" * 90
 READS = [
     *(["list"], ["search", "wombat"], ["show", "0", "--full"], ["show", "0"], ["blame", "a.py"]),
     *(["stats", "--by", "project"], ["stats", "--by", "tool"], ["secrets"]),

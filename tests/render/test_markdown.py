@@ -1,7 +1,10 @@
+from random import Random
+
 import pytest
 import yaml
 from markdown_it import MarkdownIt
 
+from journal.render import markup
 from tests.builder import PNG, image, text
 
 HOSTILE_TITLES = [
@@ -64,7 +67,12 @@ def test_code_fences_survive_backticks(transcript, journal):
         "<script>x</script> <img src=x>",
         "![a](http://example.com/x.png)",
         "[a]: http://example.com/x.png\n\n![a]",
-        "`open\n<img src=x> `",
+        "`open\n`<img src=x>`",
+        "- ```\n  code\n  ```\n<img src=x>",
+        "[a](http://x`) <img src=x> `",
+        "\t```\n```\n<img src=x>\n```",
+        "\\``a`<img src=x>`",
+        "# <img src=x>\n<img src=x>\n===",
         "- item\n\n  ```\n<img src=x>\n```",
     ],
 )
@@ -136,3 +144,25 @@ def test_a_transcript_that_was_never_ingested(transcript, journal):
 
 def test_many_sessions_need_a_folder(journal):
     assert "--output-dir" in journal.ingest().refuses("export")
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_no_mix_of_marks_lets_a_tag_through(seed):
+    random, parser = Random(seed), MarkdownIt().enable("table")
+    pieces = [
+        *"\n\n\n`\\ \t>#|![]()",
+        "```",
+        "~~~",
+        "- ",
+        "1. ",
+        "  ",
+        "<img src=x>",
+        "![a](b)",
+        "a",
+    ]
+
+    for _ in range(1500):
+        source = "".join(random.choices(pieces, k=random.randint(1, 14)))
+        for written in (markup.block(source, 2), markup.quote(source), markup.inline(source)):
+            assert "<img" not in parser.render(written), source
+        assert parser.render(f"{markup.block(source)}\n\n# End").endswith("<h1>End</h1>\n"), source

@@ -129,7 +129,9 @@ def test_a_release_that_parses_differently_rebuilds_by_itself(transcript, journa
 
 def test_a_damaged_archive_is_reported_and_stops_nothing_else(new, journal):
     hurt = new().chat()
-    journal.ingest(hurt).rows("UPDATE archive_chunks SET data = substr(data, 1, 40) || checksum")
+    journal.ingest(hurt).rows(
+        "UPDATE archive_chunks SET data = CAST(substr(data, 1, 40) || checksum AS BLOB)"
+    )
 
     assert "damaged" in journal.refuses("restore", hurt.id, "--to", "out")
     assert journal.run("doctor", "--deep").status == 1

@@ -1,7 +1,6 @@
 """datasette-metadata.json, in a Datasette that does not have this package's plugin."""
 
 import json
-import os
 import re
 import subprocess
 import sys
@@ -15,15 +14,17 @@ from tests.driver import ROOT
 
 METADATA = ROOT / "datasette-metadata.json"
 DATABASE = json.loads(METADATA.read_text())["databases"]["journal"]
+# Datasette loads no installed plugin when this is set.
+WITHOUT_PLUGINS = "import sys; sys._called_from_test = True; from datasette.cli import cli; cli()"
 
 
 @contextmanager
-def datasette(journal, plugins, *options):
+def datasette(journal, *options, has_plugins=True):
     files = ["-m", METADATA] + ["-c", METADATA] * (not __version__.startswith("0."))
-    command = [sys.executable, "-m", "datasette", journal.db, "-p", "0", *files, *options]
-    environment = {**os.environ, "DATASETTE_LOAD_PLUGINS": plugins}
+    start = ["-m", "datasette"] if has_plugins else ["-c", WITHOUT_PLUGINS]
+    command = [sys.executable, *start, journal.db, "-p", "0", *files, *options]
     pipes = {"stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE}
-    with subprocess.Popen(command, env=environment, text=True, **pipes) as process:
+    with subprocess.Popen(command, text=True, **pipes) as process:
         try:
             address = next(
                 m for line in process.stderr if (m := re.search(r"http://[\d.:]+", line))
@@ -38,7 +39,7 @@ def datasette(journal, plugins, *options):
 
 @pytest.fixture(scope="module")
 def stock(corpus):
-    with datasette(corpus, "") as client:
+    with datasette(corpus, has_plugins=False) as client:
         assert client.get("/-/journal/search").status_code == 404
         yield client
 
@@ -47,7 +48,12 @@ def stock(corpus):
 def test_each_canned_query_has_rows_within_the_time_limit(stock, name):
     answer = stock.get(f"/journal/{name}.json", params={"_shape": "array", "q": "the test"})
 
-    assert answer.status_code == 200 and len(answer.json()) > 0
+    assert answer.status_code == 200
+    assert len(answer.json()) > 0 or name == "launched_elsewhere"
+
+
+def test_the_one_canned_query_that_the_corpus_has_no_rows_for(sample):
+    assert sample.column(DATABASE["queries"]["launched_elsewhere"]["sql"]).count("rich") == 1
 
 
 @pytest.mark.parametrize("query", ["", '"', "a.py:12 (", "NEAR("])
@@ -73,17 +79,17 @@ def test_every_table_is_described_or_hidden(journal):
 
 
 def test_in_someone_elses_datasette_the_pages_follow_its_rules(sample):
-    with datasette(sample, "claude-code-journal") as client:
+    with datasette(sample) as client:
         assert "A rich one" in client.get("/-/journal/").text
         assert client.post("/-/journal/session/rich/marks").status_code in (403, 405)
-    with datasette(sample, "claude-code-journal", "--setting", "default_allow_sql", "0") as client:
+    with datasette(sample, "--setting", "default_allow_sql", "0") as client:
         assert client.get("/-/journal/session/rich").status_code == 403
 
 
 def test_the_plugin_does_nothing_where_there_is_no_journal(other):
     other.db.parent.mkdir()
-    other.rows("CREATE TABLE sessions (id, title)")
+    other.rows("CREATE TABLE recipes (name)")
 
-    with datasette(other, "claude-code-journal") as client:
-        assert client.get("/journal/sessions").status_code == 200
+    with datasette(other) as client:
+        assert client.get("/journal/recipes").status_code == 200
         assert client.get("/-/journal/").status_code == 404

@@ -78,19 +78,19 @@ class Ranker:
     def voices(self, rows: Rows) -> dict[str, set[int]]:
         """The ids of `rows` by field, a title's as if it were its session's row 0."""
         scope = self._scope
-        messages, calls = rows.get("messages", set()), rows.get("tool_calls", set())
-        if not self.counts_copies and any(scope.copies.values()):
-            messages, calls = (
-                messages - scope.copies["messages"],
-                calls - scope.copies["tool_calls"],
-            )
+
+        def own(table: str) -> set[int]:
+            ids, copies = rows.get(table, set()), scope.copies[table]
+            return ids if self.counts_copies or ids.isdisjoint(copies) else ids - copies
+
+        messages, calls = own("messages"), own("tool_calls")
         person = messages & scope.messages_of(*_PERSON_KINDS) if messages else set()
         other = messages & scope.messages_of(*_OTHER_KINDS) if messages else set()
         return {
             "person": person | rows.get("documents", set()),
             "claude": messages - person - other,
             "other": calls | other if other else calls,
-            "title": {n * ROW_SPAN for n in rows.get("sessions", ()) if self.roots.get(n) == n},
+            "title": {n * ROW_SPAN for n in own("sessions") if self.roots.get(n) == n},
         }
 
     def presence(self, rows: Rows) -> Presence:
@@ -99,7 +99,8 @@ class Ranker:
         counts["opening"] = self._by_root(voices["person"] & self._opening_prompts())
         holders = set().union(*counts.values())
         for table, copies in self._scope.copies.items():
-            holders |= self._by_root(rows.get(table, set()) & copies).keys()
+            scale = ROW_SPAN if table == "sessions" else 1
+            holders |= self._by_root({n * scale for n in rows.get(table, set()) & copies}).keys()
         rarity = (len(self._rows) - len(holders) + 0.5) / (len(holders) + 0.5)
         return Presence(counts, holders, math.log(1.2 + rarity))
 

@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from journal.errors import JournalError
+from journal.store.database import ROW_SPAN
 from journal.store.index import INDEXED
 
 MESSAGE_KINDS = (
@@ -79,9 +80,16 @@ class Scope:
 
     @cached_property
     def copies(self) -> Rows:
-        return {
+        found = {
             t: self.ids(f"SELECT id FROM {t} WHERE is_copy") for t in ("messages", "tool_calls")
         }
+        # A fork that is titled by its opening words has those from its origin.
+        found["sessions"] = self.ids(
+            """SELECT number FROM sessions WHERE number IN (SELECT value FROM json_each(?))
+            AND title_source IN ('prompt', 'command', 'plan')""",
+            [json.dumps(list({row_id // ROW_SPAN for row_id in found["messages"]}))],
+        )
+        return found
 
     def matching(self, expression: str, check: Check | None = None, *, cjk: str = "") -> Rows:
         """`cjk` is the run of characters that `expression` looks for in the `terms` column."""

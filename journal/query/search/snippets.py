@@ -99,13 +99,16 @@ def _pattern(matches: Matches, letter: str) -> re.Pattern[str] | None:
     def escaped(text: str) -> str:
         return r"\s+".join(map(re.escape, _without_accents(text).split()))
 
-    pieces = [escaped(piece) for piece in sorted(matches.pieces, key=len, reverse=True)]
+    pieces = sorted(matches.pieces, key=len, reverse=True)
     words = [
         f"{escaped(word[:-1])}{letter}*" if word.endswith("*") else escaped(word)
         for word in sorted(matches.words)
     ]
     whole = [f"(?<!{letter})(?:{'|'.join(words)})(?!{letter})"] if words else []
-    either = "|".join(filter(None, [*whole, *pieces]))
+    # The first that fits is taken: code before its words, and a word before a part of it.
+    code = [escaped(piece) for piece in pieces if not piece.isalnum()]
+    parts = [escaped(piece) for piece in pieces if piece.isalnum()]
+    either = "|".join(filter(None, [*code, *whole, *parts]))
     return re.compile(either, re.IGNORECASE) if either else None
 
 

@@ -1,0 +1,47 @@
+PYTHON ?= python3
+VENV ?= .venv
+# A folder of real transcripts, or a tar of one, for the benchmarks.
+CORPUS ?= ../shared/corpus
+BIN := $(VENV)/bin
+
+.PHONY: run test lint fix docs bench bench-search check-install
+
+run: $(VENV)/.has-run
+	$(BIN)/journal serve --watch --or-demo $(ARGS)
+
+test: $(VENV)/.has-test
+	$(BIN)/pytest -n auto $(ARGS)
+
+lint: $(VENV)/.has-dev
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+fix: $(VENV)/.has-dev
+	$(BIN)/ruff check --fix
+	$(BIN)/ruff format
+
+docs: $(VENV)/.has-run
+	$(BIN)/python -m scripts.command_docs
+
+bench: $(VENV)/.has-dev
+	$(BIN)/python -m benchmarks.speed $(CORPUS) $(ARGS)
+
+bench-search: $(VENV)/.has-dev
+	$(BIN)/python -m benchmarks.search_quality $(CORPUS) $(ARGS)
+
+check-install: $(VENV)/.has-dev
+	$(BIN)/python -m scripts.check_install
+
+$(BIN)/pip:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "journal needs Python 3.11 or later. Name one with: make PYTHON=python3.12")'
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/.has-run: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install --quiet --editable .
+	@touch $@
+
+$(VENV)/.has-test $(VENV)/.has-dev: $(VENV)/.has-%: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install --quiet --editable '.[$*]'
+	@touch $@

@@ -1,0 +1,1 @@
+"""Chores that the Makefile runs."""
