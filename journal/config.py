@@ -2,6 +2,7 @@
 
 import codecs
 import os
+import sys
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -32,11 +33,19 @@ def claude_folder() -> Path:
 
 
 def config_path() -> Path:
-    import platformdirs
-
     if chosen := os.environ.get("JOURNAL_CONFIG"):
         return absolute(chosen)
-    return platformdirs.user_config_path(APP_NAME, appauthor=False) / "config.toml"
+    return _user_folder("config", "~/.config") / "config.toml"
+
+
+def _user_folder(kind: str, on_linux: str) -> Path:
+    """Importing platformdirs takes a tenth of a search's time, so the usual case goes without."""
+    if sys.platform == "linux" and not os.environ.get(f"XDG_{kind.upper()}_HOME"):
+        return absolute(on_linux) / APP_NAME
+    import platformdirs
+
+    folders = platformdirs.PlatformDirs(APP_NAME, appauthor=False)
+    return folders.user_config_path if kind == "config" else folders.user_data_path
 
 
 def absolute(path: str | Path, base: Path | None = None) -> Path:
@@ -52,12 +61,10 @@ def bundled(name: str) -> Path:
 
 def load(db: str | Path | None = None) -> Config:
     """`db` wins over `JOURNAL_DB`, which wins over the config file."""
-    import platformdirs
-
     settings = _read(config_path())
     if chosen := db or os.environ.get("JOURNAL_DB"):
         settings["db"] = absolute(chosen)
-    settings.setdefault("db", platformdirs.user_data_path(APP_NAME, appauthor=False) / "journal.db")
+    settings["db"] = settings.get("db") or _user_folder("data", "~/.local/share") / "journal.db"
     settings["sources"] = settings.get("sources") or (claude_folder() / "projects",)
     return Config(**settings)
 

@@ -15,8 +15,8 @@ _OPENING = """# Commands
 
 - An `ID` is a session's whole id or any unique start of it.
 - Days are local: `2026-03-01`, `today`, `yesterday`, `monday`, `3d`, `2w`, `6m` (months) or `1y`.
-- Data goes to stdout and all else to stderr. Colour, the pager and the progress bar appear only on a
-  terminal, and `NO_COLOR` turns colour off.
+- Data goes to stdout and all else to stderr. Colour, the pager and the progress bar appear only on
+  a terminal, and `NO_COLOR` turns colour off.
 - The exit status is 0 on success, 1 for no match or a partly failed run, and 2 for wrong use or a
   fatal error.
 - `journal --install-completion` sets up completion of commands, session ids and project names.

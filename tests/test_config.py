@@ -1,4 +1,5 @@
 import pytest
+from platformdirs import PlatformDirs
 
 from journal import config
 
@@ -48,6 +49,17 @@ def test_the_option_beats_the_variable_which_beats_the_file(home, configure, mon
     monkeypatch.setenv("JOURNAL_DB", "~/variable.db")
     assert config.load().db == home / "variable.db"
     assert config.load("option.db").db == home / "option.db"
+
+
+@pytest.mark.parametrize("moved", [[], ["XDG_DATA_HOME", "XDG_CONFIG_HOME"]])
+def test_the_defaults_are_the_platforms(home, monkeypatch, moved):
+    monkeypatch.delenv("JOURNAL_CONFIG")
+    for name in moved:
+        monkeypatch.setenv(name, str(home / name))
+    folders = PlatformDirs("journal", appauthor=False)
+
+    assert config.load().db == folders.user_data_path / "journal.db"
+    assert config.config_path() == folders.user_config_path / "config.toml"
 
 
 def test_sources(home, configure, monkeypatch):

@@ -1,5 +1,6 @@
 """The `journal` command."""
 
+import gc
 import os
 import sys
 
@@ -11,6 +12,8 @@ NO_MATCH, FATAL, INTERRUPTED = 1, 2, 130
 def main() -> None:
     from journal.cli import output
 
+    # Imports and rows make many objects and next to no cycles, so looking often is time lost.
+    gc.set_threshold(100_000)
     output.prepare_streams()
     try:
         status = _run(sys.argv[1:])

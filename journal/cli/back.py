@@ -23,7 +23,7 @@ def restore(
     ] = None,
     as_json: options.Json = False,
 ) -> int:
-    """Write a session's transcript and side files back from the archive."""
+    """Write a session's files back from the archive."""
     from journal.care import restore as restoring
 
     with opening.reading(config) as db:
@@ -53,7 +53,10 @@ def resume(
     session_id: options.SessionId,
     only_print: Annotated[bool, typer.Option("--print", help="Print the command instead.")] = False,
 ) -> int:
-    """Take a session up again in Claude Code, restoring it first if it was deleted."""
+    """Take a session up again in Claude Code.
+
+    If Claude Code has deleted its transcript, that is restored first.
+    """
     from journal.care import restore as restoring
 
     with opening.reading(config) as db:

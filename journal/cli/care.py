@@ -160,7 +160,7 @@ def doctor(
     ] = False,
     as_json: options.Json = False,
 ) -> int:
-    """Check that the journal is sound and being kept, and say what to do if not."""
+    """Check that the journal is sound and being kept."""
     from journal.care import doctor as examining
 
     checks = examining.examine(config, deep=deep)

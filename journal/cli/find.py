@@ -76,7 +76,7 @@ def blame(
     limit: Annotated[int, typer.Option(min=1, metavar="N", help="How many sessions.")] = 20,
     as_json: options.Json = False,
 ) -> int:
-    """List the sessions that changed or read a file, with the prompts that led to it."""
+    """List the sessions that changed or read a file, and why."""
     from journal.ingest import here
 
     path = without_surrogates(path)

@@ -1,5 +1,6 @@
 """Processes that take steps while the main one writes."""
 
+import gc
 import multiprocessing
 import os
 import signal
@@ -53,6 +54,8 @@ def start(journal: Path) -> Workers | None:
 def _prepare() -> None:
     # Ctrl-C reaches the whole process group. The parent alone decides how to stop.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    # A step makes many objects and no cycles.
+    gc.set_threshold(100_000)
     threading.Thread(target=_end_with_parent, daemon=True).start()
     if hasattr(os, "nice"):
         # The writer is what everything waits for.

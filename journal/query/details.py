@@ -5,13 +5,11 @@ from bisect import bisect_right
 from typing import NamedTuple
 
 from journal.query import sessions
-from journal.query.prices import PriceList, Spend
+from journal.query.prices import TOKEN_SUMS, PriceList, Spend
 from journal.query.sessions import Session
 from journal.store.database import ROW_SPAN, id_range
 from journal.store.sessions import LONG_CONTEXT_TOKENS
 
-_TOKENS = """sum(input_tokens), sum(output_tokens), sum(cache_read_tokens), sum(cache_write_tokens),
-    sum(cache_write_1h_tokens)"""
 OPENING_CHARS = 300
 
 
@@ -189,7 +187,7 @@ def _spent(
     total = Spend()
     by_model: dict[str, int] = {}
     for model, day, is_long, *tokens in db.execute(
-        f"""SELECT model, substr(slot, 1, 10), is_long_context, {_TOKENS} FROM spending
+        f"""SELECT model, substr(slot, 1, 10), is_long_context, {TOKEN_SUMS} FROM spending
         WHERE session IN (SELECT number FROM sessions WHERE id = ?1 OR root_id = ?1)
         GROUP BY 1, 2, 3""",
         [session_id],

@@ -5,11 +5,12 @@ import re
 import sqlite3
 from collections import defaultdict
 from datetime import date
+from functools import cache
 from typing import Any, NamedTuple
 
-from journal import paths, secrets
+from journal import clock, paths, secrets
 from journal.query import filters as filtering
-from journal.query import sessions, stats
+from journal.query import sessions
 from journal.query.dates import Span
 from journal.query.details import Commit, PullRequest
 from journal.query.filters import Filters
@@ -78,7 +79,7 @@ def days(db: sqlite3.Connection, span: Span, filters: Filters, prices: PriceList
         ON session = own.number WHERE {where} AND slot >= ? AND slot < ?"""
     given = [*values, span.start, span.end]
     parts: dict[date, dict[str, _Part]] = defaultdict(lambda: defaultdict(_Part))
-    day_of = stats.local_days()
+    day_of = cache(lambda slot: clock.local(slot).date())
     for root, slot, active_ms in db.execute(
         f"SELECT s.id, slot, totals.active_ms * (own.id = s.id) FROM {members.format('activity')}",
         given,

@@ -9,6 +9,9 @@ from typing import Any, NamedTuple
 from journal.store.sessions import LONG_CONTEXT_TOKENS
 
 ESTIMATE_NOTE = "Costs are estimates at API list prices."
+# The five counts of a `Spend`, in SQL.
+TOKEN_SUMS = """sum(input_tokens), sum(output_tokens), sum(cache_read_tokens),
+    sum(cache_write_tokens), sum(cache_write_1h_tokens)"""
 # Anthropic's usual prices for the cache, as multiples of the price of input.
 _CACHE_MULTIPLES = {"cache_read": 0.1, "cache_write": 1.25, "cache_write_1h": 2.0}
 # What Bedrock and Vertex wrap a Claude model's name in.

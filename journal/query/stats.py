@@ -1,19 +1,18 @@
 """Totals of time, tokens and tool calls. They count every session, trivial ones too."""
 
+import json
 import sqlite3
 from collections import defaultdict
-from collections.abc import Callable
 from datetime import date, timedelta
-from functools import cache
 from typing import NamedTuple
 
-from journal import clock
 from journal.query import filters as filtering
 from journal.query.filters import Filters
-from journal.query.prices import PriceList, Spend
+from journal.query.prices import TOKEN_SUMS, PriceList, Spend
 from journal.store.database import ROW_SPAN
 
 GROUPINGS = ("day", "week", "month", "project", "model", "tool")
+_LOCAL_DAY = "date(slot, 'localtime')"
 
 
 class Figures(NamedTuple):
@@ -73,16 +72,10 @@ class _Tally:
         )
 
 
-@cache
-def _period(by: str, day: date) -> str:
+def _period(by: str, day: str) -> str:
     if by == "week":
-        return str(day - timedelta(days=day.weekday()))
-    return str(day)[:7] if by == "month" else str(day)
-
-
-def local_days() -> Callable[[str], date]:
-    """A quick way from many stored times to their days, for as long as the time zone stays."""
-    return cache(lambda slot: clock.local(slot).date())
+        return str((whole := date.fromisoformat(day)) - timedelta(days=whole.weekday()))
+    return day[:7] if by == "month" else day
 
 
 def totals(db: sqlite3.Connection, by: str, filters: Filters, prices: PriceList) -> Stats:
@@ -97,13 +90,16 @@ def totals(db: sqlite3.Connection, by: str, filters: Filters, prices: PriceList)
         )
     }
     whole, groups = _Tally(), defaultdict[str, _Tally](_Tally)
-    day_of, span = local_days(), [filters.days.start, filters.days.end]
+    span = [filters.days.start, filters.days.end]
 
-    def key(number: int, slot: str) -> str:
-        return owners[number][1] if by == "project" else _period(by, day_of(slot))
+    def key(number: int, day: str) -> str:
+        return owners[number][1] if by == "project" else _period(by, day)
 
-    for number, slot, *counts in db.execute(
-        "SELECT * FROM activity WHERE slot >= ? AND slot < ?", span
+    for number, day, *counts in db.execute(
+        f"""SELECT session, {_LOCAL_DAY}, sum(active_ms), sum(prompts), sum(tool_calls),
+            sum(failed_calls)
+        FROM activity WHERE slot >= ? AND slot < ? GROUP BY 1, 2""",
+        span,
     ):
         if number in owners:
             root = owners[number][0]
@@ -111,32 +107,39 @@ def totals(db: sqlite3.Connection, by: str, filters: Filters, prices: PriceList)
             counts[0] *= number == root
             whole.add_work(root, counts)
             if by not in ("model", "tool"):
-                groups[key(number, slot)].add_work(root, counts)
-    for number, slot, model, is_long, _, *tokens in db.execute(
-        "SELECT * FROM spending WHERE slot >= ? AND slot < ?", span
+                groups[key(number, day)].add_work(root, counts)
+    for number, day, priced_on, model, is_long, *tokens in db.execute(
+        f"""SELECT session, {_LOCAL_DAY}, substr(slot, 1, 10), model, is_long_context, {TOKEN_SUMS}
+        FROM spending WHERE slot >= ? AND slot < ? GROUP BY 1, 2, 3, 4, 5""",
+        span,
     ):
         if number in owners:
-            spent = owners[number][0], (model, slot[:10], is_long), tokens
+            spent = owners[number][0], (model, priced_on, is_long), tokens
             whole.add_tokens(*spent)
             if by != "tool":
-                groups[model if by == "model" else key(number, slot)].add_tokens(*spent)
+                groups[model if by == "model" else key(number, day)].add_tokens(*spent)
     if by == "tool":
-        for name, number, calls, failed in _tool_counts(db, filters):
-            if number in owners:
-                groups[name].add_work(owners[number][0], [0, 0, calls, failed])
+        for name, numbers, calls, failed in _tool_counts(db, list(owners), filters):
+            groups[name].sessions = {owners[number][0] for number in json.loads(numbers)}
+            groups[name].counts = [0, 0, calls, failed]
+
     rows = [groups[name].figures(name, prices) for name in sorted(groups)]
     if by in ("project", "model", "tool"):
         rows.sort(key=lambda row: (-(row.cost_usd or 0), -row.tool_calls))
     return Stats(by, whole.figures("total", prices), rows)
 
 
-def _tool_counts(db: sqlite3.Connection, filters: Filters) -> list[tuple[str, int, int, int]]:
+def _tool_counts(
+    db: sqlite3.Connection, numbers: list[int], filters: Filters
+) -> list[tuple[str, str, int, int]]:
+    """Each tool with the sessions that used it, as JSON, and its calls and failures."""
     is_dated = filters.days.first or filters.days.last
     return db.execute(
-        f"""SELECT name, id / {ROW_SPAN}, count(*), sum(is_error) FROM tool_calls
-        WHERE NOT is_copy {"AND timestamp >= ? AND timestamp < ?" if is_dated else ""}
-        GROUP BY 1, 2""",
-        [filters.days.start, filters.days.end] if is_dated else [],
+        f"""SELECT name, json_group_array(DISTINCT id / {ROW_SPAN}), count(*), sum(is_error)
+        FROM tool_calls WHERE NOT is_copy AND id / {ROW_SPAN} IN (SELECT value FROM json_each(?))
+            AND (NOT ? OR (timestamp >= ? AND timestamp < ?))
+        GROUP BY name""",
+        [json.dumps(numbers), bool(is_dated), filters.days.start, filters.days.end],
     ).fetchall()
 
 
@@ -148,14 +151,9 @@ class DayActivity(NamedTuple):
 def calendar(db: sqlite3.Connection, filters: Filters) -> dict[date, DayActivity]:
     """Each local day on which listed sessions did something."""
     where, values = filtering.listing(db, filters)
-    seen: dict[date, set[int]] = defaultdict(set)
-    active: dict[date, int] = defaultdict(int)
-    day_of = local_days()
-    for number, slot, active_ms in db.execute(
-        f"""SELECT session, slot, activity.active_ms FROM sessions AS s
-        CROSS JOIN activity ON session = number WHERE {where}""",
+    rows = db.execute(
+        f"""SELECT {_LOCAL_DAY}, count(DISTINCT session), sum(activity.active_ms) FROM sessions AS s
+        CROSS JOIN activity ON session = number WHERE {where} GROUP BY 1""",
         values,
-    ):
-        seen[day_of(slot)].add(number)
-        active[day_of(slot)] += active_ms
-    return {day: DayActivity(len(numbers), active[day]) for day, numbers in seen.items()}
+    )
+    return {date.fromisoformat(day): DayActivity(*counts) for day, *counts in rows}

@@ -1,11 +1,12 @@
 """Counting once what several sessions hold.
 
 The holder with the lowest claim owns a record or a reply, and a tie goes to the smallest session
-id. Each function returns the ids of the sessions whose rows it may have changed.
+id. Each function returns the ids of the sessions whose rows it changed.
 """
 
 import json
 import sqlite3
+from collections import defaultdict
 from itertools import groupby
 
 from msgspec.structs import astuple
@@ -108,15 +109,16 @@ def _settle_records(db: sqlite3.Connection, keys: list[int]) -> set[str]:
         ORDER BY key, fingerprint, claim, session_id""",
         [json.dumps(keys)],
     ).fetchall()
-    updates = []
+    updates = defaultdict(list)
     for _, group in groupby(holders, key=lambda holder: holder[:2]):
-        for rank, (_, _, _, number, position, row_count) in enumerate(group):
+        for rank, (_, _, session_id, number, position, row_count) in enumerate(group):
             first = number * ROW_SPAN + position
-            updates.append((rank > 0, first, first + row_count - 1))
+            updates[session_id].append((rank > 0, first, first + row_count - 1))
+    changed = set()
     for table in ("messages", "tool_calls"):
         sql = f"UPDATE {table} SET is_copy = ?1 WHERE id BETWEEN ?2 AND ?3 AND is_copy <> ?1"
-        db.executemany(sql, updates)
-    return {holder[2] for holder in holders}
+        changed |= {id_ for id_, spans in updates.items() if db.executemany(sql, spans).rowcount}
+    return changed
 
 
 def _settle_replies(db: sqlite3.Connection, message_ids: set[str]) -> set[str]:
@@ -131,11 +133,11 @@ def _settle_replies(db: sqlite3.Connection, message_ids: set[str]) -> set[str]:
             continue
         # A fork taken in the middle of a reply has only its early, too low, count.
         fullest = max(accounts, key=lambda account: account[8])
-        db.execute(
-            "INSERT OR REPLACE INTO usage VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-            accounts[0][:5] + fullest[5:],
-        )
+        settled = accounts[0][:5] + fullest[5:]
+        before = db.execute("SELECT * FROM usage WHERE message_id = ?", [message_id]).fetchone()
+        if before != settled:
+            db.execute("REPLACE INTO usage VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", settled)
+            changed |= {owner[1] for owner in (before, settled) if owner}
         if len(accounts) == 1:
             db.execute("DELETE FROM shared_usage WHERE message_id = ?", [message_id])
-        changed |= {account[1] for account in accounts}
     return changed

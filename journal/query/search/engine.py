@@ -1,7 +1,7 @@
 """A search from start to finish: all of the query, else close spellings, else some of it."""
 
 import sqlite3
-from bisect import bisect_left
+from collections import defaultdict
 from collections.abc import Callable, Iterable
 from contextlib import closing
 
@@ -128,25 +128,19 @@ class _Search:
 
     def hits(self, roots: list[int]) -> list[tuple[int, list[Hit]]]:
         """For each session, how many of its rows matched, and the best of them."""
-        numbers: dict[int, list[int]] = {root: [] for root in roots}
-        for number, root in self._ranker.roots.items():
-            if root in numbers:
-                numbers[root].append(number)
-        held: dict[int, dict[tuple[str, int], float]] = {root: {} for root in roots}
+        held: dict[int, dict[tuple[str, int], float]] = {root: defaultdict(float) for root in roots}
+        members = {number: root for number, root in self._ranker.roots.items() if root in held}
         weighed = [(found.matches.rows, found.presence.weight) for found in self._found]
         whole = sum(weight for _, weight in weighed)
         for rows, weight in [*weighed, (self._verbatim, whole / 4)]:
             for table, ids in rows.items():
-                scale, ordered = ROW_SPAN if table == "sessions" else 1, sorted(ids)
-                copies = (
-                    set() if self._ranker.counts_copies else self._scope.copies.get(table, set())
-                )
-                for root, family in numbers.items():
-                    for number in family if scale == 1 else [root]:
-                        start = bisect_left(ordered, number * ROW_SPAN // scale)
-                        end = bisect_left(ordered, (number + 1) * ROW_SPAN // scale)
-                        for row_id in set(ordered[start:end]) - copies:
-                            held[root][table, row_id] = held[root].get((table, row_id), 0) + weight
+                if table == "sessions":
+                    own = {number: number for number in ids & held.keys()}
+                else:
+                    own = {n: members[n // ROW_SPAN] for n in ids if n // ROW_SPAN in members}
+                copies = () if self._ranker.counts_copies else self._scope.copies.get(table, ())
+                for row_id in own.keys() - copies:
+                    held[own[row_id]][table, row_id] += weight
         highlighter = self.highlighter()
         return [(len(held[root]), self._best_hits(held[root], highlighter)) for root in roots]
 

@@ -6,7 +6,6 @@ voice. Sessions are ranked rather than rows, since the words of a query are ofte
 
 import math
 import sqlite3
-from bisect import bisect_left
 from collections import Counter
 from typing import NamedTuple
 
@@ -166,11 +165,7 @@ class Ranker:
 
     def _by_root(self, ids: set[int]) -> Counter[int]:
         counts: Counter[int] = Counter()
-        ordered, start = sorted(ids), 0
-        while start < len(ordered):
-            number = ordered[start] // ROW_SPAN
-            end = bisect_left(ordered, (number + 1) * ROW_SPAN, start)
+        for number, rows in Counter([row_id // ROW_SPAN for row_id in ids]).items():
             if number in self.roots:
-                counts[self.roots[number]] += end - start
-            start = end
+                counts[self.roots[number]] += rows
         return counts

@@ -4,7 +4,7 @@ import re
 import sqlite3
 import unicodedata
 from functools import cache
-from itertools import islice
+from itertools import groupby, islice
 
 from journal import cjk, secrets
 from journal.query.search.matching import Matches
@@ -64,7 +64,7 @@ class Highlighter:
 
     def _places(self, text: str) -> list[tuple[int, int, int]]:
         """The start and end of each match, and which clause it is of."""
-        plain = _without_accents(text)
+        plain = _folded(text)
         patterns = self._patterns(_LETTER_AMONG_CJK if cjk.has_cjk(text) else _LETTER)
         return sorted(
             (*match.span(), clause)
@@ -96,20 +96,25 @@ class Highlighter:
 
 
 def _pattern(matches: Matches, letter: str) -> re.Pattern[str] | None:
-    def escaped(text: str) -> str:
-        return r"\s+".join(map(re.escape, _without_accents(text).split()))
+    """For folded text."""
 
-    pieces = sorted(matches.pieces, key=len, reverse=True)
-    words = [
-        f"{escaped(word[:-1])}{letter}*" if word.endswith("*") else escaped(word)
-        for word in sorted(matches.words)
+    def escaped(text: str) -> str:
+        return r"\s+".join(map(re.escape, text.split()))
+
+    def ending(word: str) -> str:
+        return f"{escaped(word[1:-1])}{letter}*" if word.endswith("*") else escaped(word[1:])
+
+    # Looking behind after the first letter lets the engine search for it, which is far quicker.
+    whole = [
+        f"{re.escape(first)}(?<!{letter}.)(?:{'|'.join(map(ending, words))})(?!{letter})"
+        for first, words in groupby(sorted(map(_folded, matches.words)), key=lambda word: word[:1])
     ]
-    whole = [f"(?<!{letter})(?:{'|'.join(words)})(?!{letter})"] if words else []
     # The first that fits is taken: code before its words, and a word before a part of it.
+    pieces = sorted(map(_folded, matches.pieces), key=len, reverse=True)
     code = [escaped(piece) for piece in pieces if not piece.isalnum()]
-    parts = [escaped(piece) for piece in pieces if piece.isalnum()]
+    parts = [piece for piece in pieces if piece.isalnum()]
     either = "|".join(filter(None, [*code, *whole, *parts]))
-    return re.compile(either, re.IGNORECASE) if either else None
+    return re.compile(either) if either else None
 
 
 @cache
@@ -121,8 +126,8 @@ def _base_letters() -> dict[int, str]:
     return {code: letters[0] for code, letters in decomposed if len(letters) > 1}
 
 
-def _without_accents(text: str) -> str:
-    """Of the same length, so that a place in it is a place in `text`."""
-    if text.isascii() or not re.search("[\xc0-\u024f\u1e00-\u1eff]", text):
-        return text
-    return text.translate(_base_letters())
+def _folded(text: str) -> str:
+    """Without case or accents, and of the same length: a place in it is a place in `text`."""
+    if not text.isascii() and re.search("[\xc0-\u024f\u1e00-\u1eff]", text):
+        text = text.translate(_base_letters())
+    return text.lower().replace("ς", "σ")
