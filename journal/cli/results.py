@@ -87,7 +87,7 @@ def _cue(hit: Hit) -> str:
     if not hit.highlights:
         return hit.anchor or ""
     start, end = hit.highlights[0]
-    more = re.match(rf"[\w ,.:/-]{{0,{_AROUND_CHARS}}}(?![\w\[])", hit.snippet[end:])
+    more = re.match(rf"[^'…\[]{{0,{_AROUND_CHARS}}}(?![\w\[])", hit.snippet[end:])
     cue = hit.snippet[start:end] + (more[0].rstrip(" ,.:") if more else "")
     return (hit.anchor or "") if secrets.MASK in cue else cue
 

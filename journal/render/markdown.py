@@ -9,9 +9,10 @@ from journal.query.sessions import Session
 from journal.render import calls, markup, words
 from journal.render.export import Export, checksummed
 from journal.render.reading import Reader, Reading
-from journal.text import count, printable
+from journal.text import count, one_line, printable
 
 _FOLDED_KINDS = ("thinking", "recap", "notice", "command_output")
+_CALL_LINE_CHARS = 120
 
 
 def export(reader: Reader, session: Session, include_subagents: bool) -> Export:
@@ -117,7 +118,7 @@ class _Body:
             parts.append("*The output is cut at 1 MiB. The archive has all of it.*")
         lines = count(call.output.count("\n") + 1, "line") if call.output else "no output"
         outcome = "failed" if call.is_error else lines
-        line = words.call_line(call, self._session.project_path)
+        line = one_line(words.call_line(call, self._session.project_path), _CALL_LINE_CHARS)
         return _folded(f"{line} ({outcome})", "\n\n".join(parts))
 
     def _images(self, entry: Entry) -> Iterator[str]:
