@@ -65,10 +65,10 @@ class HistoryArchiver:
         chunks = lines.from_utf16(chunks_from(read, 0)) if is_utf16 else chunks_from(read, offset)
         stored_to = offset
         for data, size, is_whole in lines.split_lines(chunks):
-            line = (data or b"").strip()
-            if record := sidecars.history_record(line):
+            found = sidecars.history_records(data or b"")
+            for line, record in found:
                 self._held[record.session_id or ""].append((line, record))
-            elif is_whole and (line or data is None):
+            if is_whole and not found and (data is None or data.strip()):
                 problems.note_shape(self._db, self._path, f"{self._path} has lines")
             offset += size if is_whole else 0
             if offset - stored_to > _HELD_BYTES:

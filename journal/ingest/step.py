@@ -137,10 +137,7 @@ def _side_file(db: sqlite3.Connection, session_id: str, name: str) -> Generation
 
 
 def history_records(db: sqlite3.Connection, file: Generation) -> list[tuple[bytes, Record]]:
-    parsed = (
-        (line, sidecars.history_record(line)) for line in archive.whole(db, file).split(b"\n")
-    )
-    return [(line, record) for line, record in parsed if record]
+    return sidecars.history_records(archive.whole(db, file))
 
 
 def _from_history(db: sqlite3.Connection, job: Job, file: Generation) -> Outcome:

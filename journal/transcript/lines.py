@@ -98,12 +98,13 @@ def salvage(rest: str) -> Iterator[dict[str, Any]]:
 
 def spans(data: bytes) -> Iterator[tuple[int, int]]:
     """Where each whole object lies in a line, in bytes."""
-    text, position = data.decode("latin-1"), 0
-    while match := _OBJECT_START.search(text, position):
+    text, position, budget = data.decode("latin-1"), 0, _SALVAGE_BUDGET
+    while budget > 0 and (match := _OBJECT_START.search(text, position)):
         try:
             _, position = _DECODER.raw_decode(text, match.start())
         except (ValueError, RecursionError):
             position = match.start() + 1
+            budget -= len(text)
         else:
             yield match.start(), position
 

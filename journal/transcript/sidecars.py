@@ -67,8 +67,14 @@ def task_list(tasks: Iterable[Task]) -> str:
     return clean("\n".join(items))
 
 
-def history_record(data: bytes) -> Record | None:
-    """A line of history.jsonl. Its `session_id` is always set, to a made-up one if need be."""
+def history_records(data: bytes) -> list[tuple[bytes, Record]]:
+    """The whole records in lines of history.jsonl, each with its own bytes."""
+    pieces = (line[start:end] for line in data.split(b"\n") for start, end in lines.spans(line))
+    return [(piece, record) for piece in pieces if (record := _history_record(piece))]
+
+
+def _history_record(data: bytes) -> Record | None:
+    """Its `session_id` is always set, to a made-up one if need be."""
     line = _parse(data, _HistoryLine)
     if line is None:
         return None

@@ -61,6 +61,16 @@ def test_nothing_is_doubled_when_the_transcript_turns_up(
     assert journal.derived() == other.ingest().derived()
 
 
+@pytest.mark.parametrize("between", [b"", b"\r", b'\n{"display":"torn'])
+def test_prompts_that_run_together_are_all_kept(journal, typed, home, between):
+    path = home / ".claude/history.jsonl"
+    typed("one", "old")
+    typed("two", "old", at=TEN_O_CLOCK + 1000)
+    path.write_bytes(path.read_bytes().replace(b"\n", between, 1))
+
+    assert journal.ingest().prompts() == ["one", "two"]
+
+
 def test_a_history_that_is_trimmed_takes_nothing_out(journal, typed, home):
     typed("one", "old")
     journal.ingest()

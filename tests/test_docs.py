@@ -1,0 +1,83 @@
+"""The manual says what the product does."""
+
+import re
+
+import pytest
+
+import journal as api
+from journal import config
+from journal.cli import app
+from scripts import command_docs
+from tests.driver import ROOT
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def page(name):
+    return (ROOT / "docs" / name).read_text(encoding="utf-8")
+
+
+def examples(name, language):
+    found = re.findall(rf"(?s)```{language}\n(.*?)```", page(name))
+    assert found
+    return found
+
+
+def named(text):
+    return set(re.findall(r"`(\w+)`", text))
+
+
+def test_the_command_reference_is_current():
+    assert page("commands.md") == command_docs.page(), "run `make docs`"
+
+
+@pytest.mark.parametrize("command", app.COMMANDS)
+def test_each_command_has_help_and_takes_a_journal(journal, command):
+    usage, summary, *_ = journal.ok(command, "--help").split("\n\n")
+
+    assert command in usage and summary.endswith(".")
+    assert "--db" in journal.ok(*f"{command} --help".replace("cron", "cron status").split())
+
+
+@pytest.mark.parametrize("path", PAGES, ids=lambda path: path.name)
+def test_links_lead_somewhere(path):
+    for target, heading in re.findall(r"\]\(([\w./-]+)#?([\w-]*)\)", path.read_text("utf-8")):
+        assert (path.parent / target).is_file()
+        if heading:
+            titles = re.findall(r"(?m)^#+ (.*)", (path.parent / target).read_text("utf-8"))
+            assert heading in [title.lower().replace(" ", "-") for title in titles]
+
+
+def test_the_example_config_sets_every_key(configure):
+    (example,) = examples("configuration.md", "toml")
+    configure(example)
+
+    assert all(config.load())
+
+
+def test_the_documented_columns_exist(journal):
+    text, tables = page("schema.md"), {}
+    for name, body in re.findall(r"(?ms)^## ([a-z_]+)\n(.*?)(?=^## )", text):
+        tables[name] = named(" ".join(re.findall(r"(?m)^\| (.*?) \|", body)) or body)
+    smaller = re.findall(r"(?m)^\| `(\w+)` \| (.*)", text.partition("## Smaller")[2])
+    tables |= {name: named(columns) for name, columns in smaller}
+
+    assert len(tables) == 14
+    for name, columns in tables.items():
+        assert columns <= set(
+            journal.ingest().column("SELECT name FROM pragma_table_xinfo(?)", name)
+        )
+
+
+def test_the_example_sql_has_rows(corpus):
+    assert all(corpus.rows(sql) for sql in examples("schema.md", "sql"))
+
+
+def test_the_python_example_runs_and_its_fields_exist(corpus, monkeypatch, capsys):
+    monkeypatch.setenv("JOURNAL_DB", str(corpus.db))
+
+    exec(*examples("python.md", "python"), {})
+
+    assert "test" in capsys.readouterr().out
+    for name, fields in re.findall(r"(?m)^\| `([A-Z]\w+)` \| (.*)", page("python.md")):
+        assert named(fields) <= set(getattr(api, name)._fields)
