@@ -27,12 +27,7 @@ def forget(
     config: Config,
     ids: Annotated[
         list[str] | None,
-        typer.Argument(
-            metavar="[ID]...",
-            help="The sessions.",
-            autocompletion=completion.session_ids,
-            show_default=False,
-        ),
+        options.several("[ID]...", "The sessions.", autocompletion=completion.session_ids),
     ] = None,
     project: Annotated[
         str | None,

@@ -32,11 +32,10 @@ def export(
     filters: Filters,
     ids: Annotated[
         list[str] | None,
-        typer.Argument(
-            metavar="[ID]...",
-            help="Sessions, or paths of transcripts. With none, all that the filters select.",
+        options.several(
+            "[ID]...",
+            "Sessions, or paths of transcripts. With none, all that the filters select.",
             autocompletion=completion.session_ids,
-            show_default=False,
         ),
     ] = None,
     form: Annotated[

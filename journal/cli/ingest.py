@@ -17,10 +17,8 @@ _FAILING_IF_STRICT = ("damaged_line", "unknown_type")
 
 Paths = Annotated[
     list[str] | None,
-    typer.Argument(
-        metavar="[PATH]...",
-        help="A config folder, a projects folder, one project's folder or one transcript.",
-        show_default=False,
+    options.several(
+        "[PATH]...", "A config folder, a projects folder, one project's folder or one transcript."
     ),
 ]
 

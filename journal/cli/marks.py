@@ -27,8 +27,7 @@ def tag(
     config: Config,
     session_id: options.SessionId,
     names: Annotated[
-        list[str] | None,
-        typer.Argument(metavar="[NAME]...", help="With none, list its tags.", show_default=False),
+        list[str] | None, options.several("[NAME]...", "With none, list its tags.")
     ] = None,
     remove: Annotated[
         bool, typer.Option("--remove", "--undo", help="Take these tags away.")
@@ -56,8 +55,7 @@ def note(
     config: Config,
     session_id: options.SessionId,
     words: Annotated[
-        list[str] | None,
-        typer.Argument(metavar="[TEXT]...", help="With none, list its notes.", show_default=False),
+        list[str] | None, options.several("[TEXT]...", "With none, list its notes.")
     ] = None,
     remove: Annotated[
         bool,

@@ -47,6 +47,10 @@ def text(flag: str, metavar: str, summary: str, **more: Any) -> Any:
     return typer.Option(flag, metavar=metavar, help=summary, show_default=False, **more)
 
 
+def several(metavar: str, summary: str, **more: Any) -> Any:
+    return typer.Argument(metavar=metavar, help=summary, show_default=False, **more)
+
+
 def _config(
     db: Annotated[str | None, text("--db", "FILE", "The journal to use.")] = None,
 ) -> Config:

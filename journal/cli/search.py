@@ -15,11 +15,7 @@ def search(
     filters: Filters,
     query: Annotated[
         list[str] | None,
-        typer.Argument(
-            metavar="QUERY...",
-            help='Words, code, "a phrase", prefix*, a OR b, -without.',
-            show_default=False,
-        ),
+        options.several("QUERY...", 'Words, code, "a phrase", prefix*, a OR b, -without.'),
     ] = None,
     kinds: Annotated[
         list[str] | None,

@@ -30,36 +30,18 @@ def copy_observations(
             seen = db.execute("SELECT session_id FROM sightings WHERE machine_id = ?", machine[:1])
             changed |= {session_id for (session_id,) in seen}
     places: set[str] = set()
-    for (
-        machine_id,
-        path,
-        session_id,
-        role,
-        launch_dir,
-        signature,
-        size,
-        first_seen,
-    ) in other.execute(
-        """SELECT machine_id, path, session_id, role, launch_dir, signature, size, first_seen_at
-        FROM sightings WHERE file_id IS NOT NULL OR NOT is_excluded"""
+    for sighting in other.execute(
+        """SELECT machine_id, path, session_id, role, launch_dir, iif(signature = '', '', ?), size,
+            NULL, 0, first_seen_at
+        FROM sightings WHERE file_id IS NOT NULL OR NOT is_excluded""",
+        [observations.UNSURE],
     ):
+        _, _, session_id, _, launch_dir, *_ = sighting
         if is_wanted(session_id):
             places.add(launch_dir)
-            signature = signature and observations.UNSURE
-            row = (
-                machine_id,
-                path,
-                session_id,
-                role,
-                launch_dir,
-                signature,
-                size,
-                None,
-                0,
-                first_seen,
-            )
-            if copy("sightings", row):
+            if copy("sightings", sighting):
                 changed.add(session_id)
+
     named = other.execute(
         """SELECT session_id, value FROM session_labels WHERE kind = 'cwd'
         UNION SELECT id, launch_path FROM sessions"""
