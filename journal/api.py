@@ -66,12 +66,14 @@ class Journal:
         **filters: Unpack[_Selection],
     ) -> Results:
         """The same results as `journal search`."""
-        within = search.Within(kinds, tool, errors)
+        _check_counts(limit, offset)
+        within = search.Within(_listed(kinds), tool, errors)
         with database.reading(self.path) as db:
             return search.run(db, query, _filters(**filters), within, limit=limit, offset=offset)
 
     def sessions(self, *, limit: int | None = None, **filters: Unpack[_Selection]) -> list[Session]:
         """Latest first."""
+        _check_counts(limit or 0)
         with database.reading(self.path) as db:
             return sessions.recent(db, _filters(**filters), limit)
 
@@ -106,4 +108,13 @@ def _filters(
     include_trivial: bool = False,
 ) -> Filters:
     days = dates.between(*(str(day)[:10] if day else None for day in (since, until)))
-    return Filters(project, None, days, branch, tags, starred, machine, include_trivial)
+    return Filters(project, None, days, branch, _listed(tags), starred, machine, include_trivial)
+
+
+def _listed(names: Sequence[str]) -> Sequence[str]:
+    return [names] if isinstance(names, str) else names
+
+
+def _check_counts(*counts: int) -> None:
+    if min(counts) < 0:
+        raise JournalError("A limit or an offset cannot be negative.")

@@ -1,7 +1,8 @@
 """Index terms for scripts that are written without spaces.
 
 SQLite's tokenizer takes a whole run of Chinese, Japanese or Korean, and any Latin word touching it,
-as one token. Overlapping character pairs make a word of any length a phrase in the index.
+as one token. Overlapping character pairs make a word of any length a phrase in the index. Thai
+and Lao have the same need, and count as CJK here.
 """
 
 import re
@@ -9,11 +10,12 @@ import unicodedata
 from functools import cache
 
 _RANGES = (
+    "\u0e01-\u0e3a\u0e40-\u0e4e\u0e81-\u0ecd"
     "\u1100-\u11ff\u3005-\u3007\u3041-\u3096\u3099\u309a\u309d-\u309f\u30a1-\u30fa\u30fc-\u30ff"
     "\u3131-\u318e\u3400-\u9fff\uac00-\ud7a3\uf900-\ufaff\uff66-\uff9f\U00020000-\U000323af"
 )
-# A character of those ranges starts with one of these bytes in UTF-8, or with a pair below.
-_NOT_LEADS = bytes(set(range(256)) - {0xE1, *range(0xE3, 0xEE), 0xEF, 0xF0})
+# A character of those ranges starts with one of these bytes in UTF-8.
+_NOT_LEADS = bytes(set(range(256)) - {0xE0, 0xE1, *range(0xE3, 0xEE), 0xEF, 0xF0})
 
 
 @cache

@@ -23,6 +23,9 @@ _STAND_INS = frozenset(
 )
 
 
+_PASSWORD = r"[pP](?:assw(?:or)?d|ASSW(?:OR)?D)"
+
+
 class Finding(NamedTuple):
     kind: str
     start: int
@@ -42,7 +45,8 @@ def _is_random(value: str) -> bool:
 
 def _is_password(value: str) -> bool:
     is_reference = re.match(
-        r"[$%<{\[(#]|\s*[+,.]\s|[\w.]+[(\[]|[A-Za-z_]+(?:\.[A-Za-z_]\w*)+$", value
+        r"[$%<{\[(#]|\s*[+,.]\s|[\w.]+[(\[]|[A-Za-z_]\w*(?:\.[A-Za-z_]+)+$|[A-Za-z_]+(?:\.[A-Za-z_]\w*)+$",
+        value,
     )
     is_variable = re.fullmatch(r"(?i)[a-z_-]*(?:password|passwd|token|secret|pwd)[a-z_-]*", value)
     return _is_key(value) and not (is_reference or is_variable or value.lower() in _STAND_INS)
@@ -58,7 +62,9 @@ class _Rule(NamedTuple):
 
 def _at_word_start(prefix: str, length: int) -> str:
     # Looking behind after the prefix lets the engine search for the prefix, which is far quicker.
-    return rf"{prefix}(?<![A-Za-z0-9_-].{{{length}}})"
+    # An escaped newline or a URL's `%3D` ends in a letter, and is no part of a word.
+    since = f".{{{length}}}"
+    return rf"{prefix}(?:(?<![A-Za-z0-9_-]{since})|(?<=\\[nrt]{since})|(?<=%[0-9A-F]{{2}}{since}))"
 
 
 _RULES = (
@@ -104,17 +110,26 @@ _RULES = (
     _Rule(
         "url_password",
         ("@",),
-        r"://[^\s/:@\"']{0,200}+:(?P<secret>[^\s/@\"']{3,200}+)@[\w\[]",
+        r"://[^\s/:@\"']{0,200}+:(?P<secret>[^\s/\"']{3,200})@[\w\[]",
         _is_password,
         shows_prefix=False,
     ),
     _Rule(
         "password",
         ("assw", "ASSW"),
-        r"[pP](?:assw(?:or)?d|ASSW(?:OR)?D)"
-        r"(?:=(?![=>\"'])|\"?(?: = |=|: ?)(?P<quote>[\"']))"
-        r"(?P<secret>(?(quote)[^\"'\n]{4,200}+(?=[\"'])|[^\s\"'`&;,)\\]{4,200}))",
+        # In quotes, which may be escaped. Else after `=`, up to a space or the next parameter.
+        rf"""{_PASSWORD}(?:=(?![=>])|(?:\\?["'])?(?: = |=|: ?)(?P<quote>\\?["']))(?P<secret>"""
+        r"(?(quote)(?:(?!(?P=quote))[^\n]){4,200}+(?=(?P=quote))"
+        r"""|(?:[^\s"'`&;,)\\]|[&;](?![\s&"']|$|[\w ]{1,30}=)){4,200}))""",
         _is_password,
+        shows_prefix=False,
+    ),
+    _Rule(
+        "password",
+        ("assw", "ASSW"),
+        # A line of an INI or YAML file. Without a digit, it is more likely code or prose.
+        rf"""{_PASSWORD}(?: = |: )(?P<secret>[^\s"'`]{{6,200}}+)(?=\r?\n|$)""",
+        lambda value: _is_password(value) and re.search("[0-9].*[^,;]$|[0-9]$", value) is not None,
         shows_prefix=False,
     ),
 )

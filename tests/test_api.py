@@ -11,7 +11,7 @@ def test_search_and_read(transcript, journal):
     journal.ingest(transcript, agent)
 
     with api.open(journal.db) as opened:
-        found = opened.search("wombats", project="app", since=date(2026, 3, 1))
+        found = opened.search("wombats", kinds="prompt", project="app", since=date(2026, 3, 1))
         entries = opened.entries("00000001")
 
         assert [result.session for result in found.results] == opened.sessions()
@@ -28,6 +28,10 @@ def test_errors(journal):
 
     with pytest.raises(api.NotFoundError):
         api.open(journal.ingest().db).session("nope")
+    with pytest.raises(api.NotFoundError):
+        api.open(journal.db).sessions(project="\ud800")
+    with pytest.raises(api.JournalError, match="negative"):
+        api.open(journal.db).search("a", limit=-1)
 
 
 def test_the_package_is_typed():

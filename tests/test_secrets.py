@@ -24,6 +24,13 @@ BODY = "Zq8Lm2Vx9Rt4Yb7Nc1Kd5Hf3Jg6Ps0Wu2Ea"
         ),
         ("password", "DB_PASSWORD=Zq8Lm2Vx9R"),
         ("password", '{"password": "Zq8Lm2 Vx9R"}'),
+        ("password", r'"{\"password\":\"Zq8Lm2Vx9R\"}"'),
+        ("password", "PASSWORD=Tr0ub4dor&Zq8;Lm2"),
+        ("password", 'password="it\'sLm2x"'),
+        ("password", "password = Zq8Lm2Vx9R\n"),
+        ("github_token", rf"line\nghp_{BODY}"),
+        ("github_token", f"?t%3Dghp_{BODY}"),
+        ("url_password", "postgres://app:p@ssLm2@db.example.com/app"),
         ("url_password", "postgres://app:Zq8Lm2Vx9R@db.example.com/app"),
     ],
 )
@@ -45,6 +52,8 @@ def test_is_flagged_and_masked(kind, text):
         "connect(password=password)",
         "password=settings.db_password",
         "if password==other",
+        "password = args2.password\n",
+        "password: string;\n",
         '"user=a\\npassword=" + password + "\\n"',
         "Bearer authentication/authorization",
         "https://user:<token>@example.com",
@@ -66,6 +75,17 @@ def test_a_long_run_of_openings_is_got_through(unit):
     assert BODY not in secrets.mask(text)
 
 
+def test_the_next_parameter_is_not_masked_with_a_password():
+    assert secrets.mask("?password=Zq8Lm2&user=me") == "?password=[redacted]&user=me"
+
+
+def test_a_secret_that_only_its_key_gives_away(transcript, journal):
+    journal.ingest(transcript.tool("mcp__db__connect", {"host": "wombat", "password": "Zq8Lm2"}))
+
+    assert [one["kind"] for one in journal.json("secrets")] == ["password"]
+    assert "Zq8" not in journal.ok("search", "wombat", "--json")
+
+
 def test_findings_are_listed_masked_and_the_text_is_kept(transcript, journal):
     transcript.prompt(f"use ghp_{BODY}").bash(f"export K=AIza{BODY}", "password=Zq8Lm2Vx9R")
     journal.ingest(transcript)
@@ -85,6 +105,7 @@ def test_findings_are_listed_masked_and_the_text_is_kept(transcript, journal):
 def test_an_export_warns_or_redacts(transcript, journal, form):
     agent = transcript.prompt(f"use ghp_{BODY}").delegate(f"with\nghp_{BODY}").reply(f"ghp_{BODY}")
     transcript.edit("a.env", "", f"x\nghp_{BODY}").bash("x " * 90 + f"ghp_{BODY}", f"ghp_{BODY}")
+    transcript.tool("mcp__db__connect", {"env": {"DB_PASSWORD": "Zq8Lm2 Vx9R"}})
     export = ("export", transcript.id, "--format", form, "--include-subagents")
     journal.ingest(transcript, agent)
 

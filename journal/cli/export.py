@@ -56,7 +56,7 @@ def export(
     from journal.render.reading import Reader
     from journal.render.vault import Vault
 
-    if folder is None and len(ids or ()) != 1:
+    if not folder and len(ids or ()) != 1:
         raise JournalError("Name one session to print, or a folder for many with --output-dir DIR.")
     render, prices = _renderer(form), PriceList(config.prices)
     vault = Vault(absolute(folder), form) if folder else None

@@ -40,7 +40,7 @@ def tag(
         if remove and not names:
             raise JournalError("Name the tags to remove.")
         for name in map(marks.tag_name, names or ()) if remove else ():
-            if name not in session.tags:
+            if name.lower() not in map(str.lower, session.tags):
                 raise NotFoundError(f"That session has no tag {name}.")
         if names:
             marks.tag(db, session.id, names, is_set=not remove)

@@ -14,7 +14,6 @@ import typer
 from journal import config as configuration
 from journal.cli import completion, output
 from journal.config import Config
-from journal.text import without_surrogates
 
 if TYPE_CHECKING:
     from journal.query.filters import Filters
@@ -89,9 +88,8 @@ def _filters(
         from journal.ingest.here import project_root
 
         root = project_root(config.aliases)
-    project, branch, machine = (v and without_surrogates(v) for v in (project, branch, machine))
-    tags = [without_surrogates(name) for name in tag or ()]
-    return Filters(project, root, dates.between(since, until), branch, tags, starred, machine, all_)
+    days = dates.between(since, until)
+    return Filters(project, root, days, branch, tag or (), starred, machine, all_)
 
 
 def expand(command: Callable[..., int | None]) -> Callable[..., int | None]:

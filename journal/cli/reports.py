@@ -36,8 +36,9 @@ def digest(
     as_json: options.Json = False,
 ) -> None:
     """What you did, by day and project, as Markdown."""
-    last = filters.days.last or dates.day("today")
-    span = dates.span(when) if when else dates.Span(filters.days.first or last, last)
+    span = filters.days._replace(last=filters.days.last or dates.day("today"))
+    if when or not any(filters.days):
+        span = dates.span(when or "today")
     with opening.reading(config) as db:
         days = digests.days(db, span, filters, PriceList(config.prices))
     if as_json:

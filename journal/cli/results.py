@@ -1,24 +1,21 @@
 """Running a search and printing its results."""
 
-import re
 import shlex
 import sqlite3
 
-from journal import secrets
 from journal.cli import opening, output
 from journal.cli.output import paint
 from journal.config import Config
 from journal.errors import JournalError
+from journal.query import around, sessions
 from journal.query import search as searching
-from journal.query import sessions
 from journal.query.filters import Filters
 from journal.query.search import Hit, Result, Results, Within
 from journal.render import data, words
-from journal.text import count, without_surrogates
+from journal.text import count
 
 LIMIT = 10
 _INDENT = "  "
-_AROUND_CHARS = 24
 
 
 def search(
@@ -32,7 +29,6 @@ def search(
 ) -> int:
     if not (query.strip() or within.is_narrowed or as_json):
         raise JournalError("Say what to search for, as in `journal search flaky test`.")
-    within = within._replace(tool=within.tool and without_surrogates(within.tool))
     with opening.reading(config) as db:
         found = searching.run(db, query, filters, within, by_date=by_date, limit=limit)
         if as_json:
@@ -77,19 +73,9 @@ def _print_result(db: sqlite3.Connection, result: Result, is_weaker: bool) -> No
             "show",
             sessions.short_id(db, best.session_id),
             "--around",
-            _cue(best),
+            around.cue(db, best),
         ]
     output.write(_INDENT + paint(shlex.join(command), "dim") + "\n")
-
-
-def _cue(hit: Hit) -> str:
-    """Enough of a snippet, from its first match on, for `show` to find this very hit."""
-    if not hit.highlights:
-        return hit.anchor or ""
-    start, end = hit.highlights[0]
-    more = re.match(rf"[^'…\[]{{0,{_AROUND_CHARS}}}(?![\w\[])", hit.snippet[end:])
-    cue = hit.snippet[start:end] + (more[0].rstrip(" ,.:") if more else "")
-    return (hit.anchor or "") if secrets.MASK in cue else cue
 
 
 def _highlighted(hit: Hit, room: int) -> str:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from journal import cjk, secrets
 from journal.ingest.facts import Facts
 from journal.text import one_line, printable
+from journal.transcript import tools
 
 TITLE_LENGTH = 100
 # `ls`, `1` and `ok go` say nothing about a session. A path or an address on its own does.
@@ -14,12 +15,6 @@ _FILLER = frozenset(
     """a again ahead and are carry claude continue do done go going good hello hey hi it keep next
     no now ok okay on please proceed resume sounds sure test thank thanks that there try yeah yep
     yes you""".split()
-)
-# Their arguments set up the client and are not about the work.
-_SETTINGS_COMMANDS = frozenset(
-    """add-dir agents cd color config context cost effort export fast help hooks ide login logout
-    mcp memory model output-style permissions plugin plugins rename resume rewind sandbox status
-    statusline theme usage vim""".split()
 )
 # Far enough to see the whole of any secret that starts within a title.
 _SCANNED_CHARS = 16_000
@@ -43,9 +38,9 @@ def from_words(text: str) -> str:
 
 def says_something(kind: str, line: str) -> bool:
     if kind == "command":
-        name, _, line = line[1:].partition(" ") if line.startswith("/") else ("", "", line[1:])
-        if name in _SETTINGS_COMMANDS or not line:
+        if tools.is_housekeeping(line):
             return False
+        name, _, line = line[1:].partition(" ") if line.startswith("/") else ("", "", line[1:])
         if name:
             return len(line) > 1
     line = re.sub(_ATTACHMENT_MARK, "", line).strip()

@@ -1,11 +1,18 @@
 """Finding the place in a session that some text, or an anchor, refers to."""
 
+import re
 import sqlite3
 
+from journal import cjk, secrets
 from journal.errors import NotFoundError
 from journal.query import entries, search, sessions
 from journal.query.filters import Filters
+from journal.query.search.matching import quoted
 from journal.query.sessions import Session
+from journal.store.database import id_range
+
+# A few whole words that need no escaping in a shell's single quotes, and stop short of a mask.
+_CUE_WORDS = r"[^'…\[\]]{0,24}(?![\w\[\]])"
 
 
 def locate(db: sqlite3.Connection, session: Session, text: str) -> tuple[Session, int]:
@@ -24,3 +31,36 @@ def locate(db: sqlite3.Connection, session: Session, text: str) -> tuple[Session
             position = entries.position_of(db, hit.session_id, hit.anchor) if hit.anchor else 1
             return sessions.find(db, hit.session_id), position or 1
     raise NotFoundError(f"Nothing in session {sessions.short_id(db, session.id)} matches {text!r}.")
+
+
+def cue(db: sqlite3.Connection, hit: search.Hit) -> str:
+    """What makes `locate` find this very hit: some of its words if they do, else its anchor."""
+    for start, end in hit.highlights[:1]:
+        after = re.match(_CUE_WORDS, hit.snippet[end:])
+        before = re.match(_CUE_WORDS, hit.snippet[:start][::-1])
+        end += len(after[0]) if after else 0
+        for first in (start, start - len(before[0]) if before else start):
+            text = hit.snippet[first:end].strip(" ,.:")
+            if secrets.MASK not in text and _first_anchor(db, hit.session_id, text) == hit.anchor:
+                return text
+    return hit.anchor or ""
+
+
+def _first_anchor(db: sqlite3.Connection, session_id: str, text: str) -> str | None:
+    """By the index where it can tell, since reading a whole session for each result is slow."""
+    first, last = id_range(sessions.number(db, session_id))
+    if cjk.has_cjk(text):
+        position = entries.position_with(db, session_id, text) or 0
+        return next(
+            (one.anchor for one in entries.window(db, session_id, position, position)), None
+        )
+    found = [
+        row
+        for table, anchor in entries.ANCHORS
+        for row in db.execute(
+            f"""SELECT id, {anchor} FROM {table} WHERE id = (
+                SELECT rowid FROM {table}_fts(?) WHERE rowid BETWEEN ? AND ? LIMIT 1)""",
+            [quoted(text), first, last],
+        )
+    ]
+    return str(min(found)[1]) if found else None

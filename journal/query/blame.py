@@ -12,6 +12,7 @@ from journal.query.filters import Filters
 from journal.query.sessions import Session
 from journal.store.database import ROW_SPAN
 from journal.text import one_line
+from journal.transcript import tools
 
 PROMPT_LENGTH = 300
 
@@ -46,6 +47,7 @@ def of_file(
     if not paths.is_absolute(typed) and not ending.startswith("/.."):
         tests.append(("substr(replace(canonical_path, '\\', '/'), -length(?)) = ?", [ending] * 2))
     where, values = filtering.selecting(db, filters)
+    forks = json.dumps(list(filtering.forks_on_their_own(db, filters)))
     for test, given in tests:
         rows = db.execute(
             f"""SELECT s.id, files.id, action, canonical_path, lines_added, lines_removed,
@@ -54,9 +56,9 @@ def of_file(
             JOIN sessions AS own ON own.id = files.session_id
             JOIN sessions AS s ON s.id = own.root_id
             WHERE canonical_path IN (SELECT canonical_path FROM files WHERE {test})
-                AND NOT is_copy AND {where}
+                AND (NOT is_copy OR own.number {listed}) AND {where}
             ORDER BY files.timestamp, files.id""",
-            [*given, *values],
+            [*given, forks, *values],
         ).fetchall()
         if rows:
             break
@@ -80,12 +82,13 @@ def _prompt_before(db: sqlite3.Connection, row_id: int) -> str | None:
         [row_id // ROW_SPAN],
     ).fetchone()[0]
     for at in filter(None, [started_by, row_id]):
-        row = db.execute(
-            """SELECT text FROM messages WHERE id BETWEEN ? AND ?
+        typed = db.execute(
+            """SELECT kind, text FROM messages WHERE id BETWEEN ? AND ?
             AND (+kind IN ('prompt', 'command') OR (+kind = 'task' AND session_id LIKE 'agent-%'))
-            ORDER BY id DESC LIMIT 1""",
+            ORDER BY id DESC""",
             [at - at % ROW_SPAN, at],
-        ).fetchone()
-        if row:
-            return one_line(secrets.mask(row[0]), PROMPT_LENGTH)
+        )
+        for kind, text in typed:
+            if kind != "command" or not (text.startswith("!") or tools.is_housekeeping(text)):
+                return one_line(secrets.mask(text), PROMPT_LENGTH)
     return None

@@ -180,7 +180,10 @@ def _work(db: sqlite3.Connection, session: Session, span: Span, part: _Part) -> 
         sorted(part.spend.unpriced_models),
         [one_line(secrets.mask(text), ASKED_LENGTH) for text, _ in asked if text],
         _shortened(endings[0][1]) if endings else None,
-        [ChangedFile(paths.below(path, session.project_path) or path, *n) for path, *n in files],
+        [
+            ChangedFile(secrets.mask(paths.below(path, session.project_path) or path), *counts)
+            for path, *counts in files
+        ],
         [Commit(sha, secrets.mask(subject)) for sha, subject in commits],
         [PullRequest(secrets.mask(url), *rest) for url, *rest in pull_requests],
         [secrets.mask(note) for note in session.notes],

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from journal.query import sessions
 from journal.store.database import ROW_SPAN, id_range
 
-_ANCHORS = (("messages", "anchor"), ("tool_calls", "tool_use_id"))
+ANCHORS = (("messages", "anchor"), ("tool_calls", "tool_use_id"))
 
 
 class Image(NamedTuple):
@@ -121,7 +121,7 @@ def last_position(db: sqlite3.Connection, session_id: str) -> int:
 
 def position_of(db: sqlite3.Connection, session_id: str, anchor: str) -> int | None:
     span = id_range(sessions.number(db, session_id))
-    for table, column in _ANCHORS:
+    for table, column in ANCHORS:
         sql = f"SELECT position FROM {table} WHERE id BETWEEN ? AND ? AND {column} = ?"
         if row := db.execute(sql, [*span, anchor]).fetchone():
             return int(row[0])

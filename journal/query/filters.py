@@ -9,6 +9,7 @@ from typing import NamedTuple
 from journal import paths
 from journal.errors import NotFoundError
 from journal.query.dates import Span
+from journal.text import clean, without_surrogates
 from journal.transcript import layout
 
 IS_STARRED = "s.id IN (SELECT session_id FROM current_marks WHERE kind = 'star')"
@@ -38,7 +39,7 @@ def selecting(db: sqlite3.Connection, filters: Filters) -> Condition:
 
     def require(sql: str, *given: str) -> None:
         tests.append(sql)
-        values.extend(given)
+        values.extend(map(without_surrogates, given))
 
     in_projects = "s.project_id IN (SELECT value FROM json_each(?))"
     if filters.project:
@@ -82,6 +83,7 @@ def listing(db: sqlite3.Connection, filters: Filters) -> Condition:
 
 def project_ids(db: sqlite3.Connection, wanted: str) -> list[int]:
     """Empty where `wanted` is only a folder that sessions were launched from."""
+    wanted = clean(without_surrogates(wanted))
     projects = db.execute("SELECT id, path, name FROM projects").fetchall()
     folded = wanted.casefold().rstrip("/")
     found = (
@@ -114,3 +116,21 @@ def _around(db: sqlite3.Connection, directory: str) -> list[int]:
         if folder in projects and (folder == directory or not paths.is_general(folder)):
             return [projects[folder]]
     return [id_ for path, id_ in projects.items() if paths.below(path, directory) is not None]
+
+
+def forks_on_their_own(db: sqlite3.Connection, filters: Filters) -> set[int]:
+    """The numbers of forks whose origins the filters leave out. Their copies must stand in."""
+    where, values = selecting(db, filters)
+    if not (values or filters.starred):
+        return set()
+    rows = db.execute(
+        f"""SELECT fork.number FROM (
+            SELECT DISTINCT shared.session_id AS fork_id, usage.session_id AS origin_id
+            FROM shared_usage AS shared CROSS JOIN usage USING (message_id)
+            WHERE fork_id <> origin_id)
+        JOIN sessions AS fork ON fork.id = fork_id JOIN sessions AS origin ON origin.id = origin_id
+        GROUP BY 1
+        HAVING NOT max(origin.root_id IN (SELECT s.id FROM sessions AS s WHERE {where}))""",
+        values,
+    )
+    return {number for (number,) in rows}

@@ -1,10 +1,11 @@
 """Finding and listing sessions."""
 
 import json
-import os
 import sqlite3
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import takewhile
+from operator import eq
 from typing import NamedTuple
 
 from journal.errors import JournalError, NotFoundError
@@ -129,7 +130,7 @@ def short_id(db: sqlite3.Connection, session_id: str) -> str:
             (SELECT min(id) FROM sessions WHERE id > ?1)""",
         [session_id],
     ).fetchone()
-    shared = max(len(os.path.commonprefix([session_id, other or ""])) for other in neighbours)
+    shared = max(len(list(takewhile(bool, map(eq, session_id, n or "")))) for n in neighbours)
     label = next((len(p) for p in ("agent-", "history-2026") if session_id[:6] == p[:6]), 0)
     return session_id[: max(label + SHORT_ID_LENGTH, shared + 1)].rstrip("@")
 

@@ -21,9 +21,10 @@ def day_name(day: date) -> str:
 
 
 def markdown(span: Span, days: list[Day]) -> str:
-    first, last = span.first or date.min, span.last or date.max
+    first, last = span.first or (days[0].date if days else None), span.last or date.max
     if not days:
-        when = f"on {day_name(first)}" if first == last else f"from {first} to {last}"
+        when = f"from {first} to {last}" if first else f"up to {last}"
+        when = f"on {day_name(last)}" if first == last else when
         return f"No sessions {when}.\n"
     blocks = []
     if first != last:

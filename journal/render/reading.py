@@ -92,11 +92,13 @@ def _masked_turn(turn: Turn) -> Turn:
     return turn._replace(opening=masked.rpartition(" ")[0] if is_cut else masked)
 
 
-def _masked(value: Any) -> Any:
+def _masked(value: Any, key: str = "") -> Any:
     if isinstance(value, str):
-        return secrets.mask(value)
+        # The key may be all that marks the value as a secret.
+        before, after = (f'{key}="', '"') if key else ("", "")
+        return secrets.mask(before + value + after, len(before), len(before) + len(value))
     if isinstance(value, dict):
-        return {key: _masked(item) for key, item in value.items()}
-    if hasattr(value, "_make"):
-        return value._make(map(_masked, value))
-    return type(value)(map(_masked, value)) if isinstance(value, list | tuple) else value
+        return {secrets.mask(name): _masked(item, name) for name, item in value.items()}
+    if not isinstance(value, list | tuple):
+        return value
+    return getattr(value, "_make", type(value))(_masked(item, key) for item in value)

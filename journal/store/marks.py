@@ -19,8 +19,15 @@ def star(db: sqlite3.Connection, session_id: str, *, is_set: bool = True) -> Non
 
 def tag(db: sqlite3.Connection, session_id: str, names: list[str], *, is_set: bool = True) -> None:
     with database.transaction(db):
-        for name in names:
-            record(db, session_id, "tag", tag_name(name), is_set)
+        for name in map(tag_name, names):
+            # Tags match in any case, so one that is there keeps its spelling.
+            held = db.execute(
+                """SELECT value FROM current_marks
+                WHERE session_id = ? AND kind = 'tag' AND value = ? COLLATE NOCASE""",
+                [session_id, name],
+            ).fetchall()
+            for (spelling,) in held or [(name,)]:
+                record(db, session_id, "tag", spelling, is_set)
 
 
 def note(db: sqlite3.Connection, session_id: str, text: str, *, is_set: bool = True) -> None:

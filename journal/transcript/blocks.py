@@ -12,6 +12,7 @@ from journal.transcript.events import Event, Image, Text, ToolCall, ToolResult
 
 # Deeper input is no real tool's, and whatever walks it later would run out of stack.
 MAX_DEPTH = 100
+_LONG_VALUE_CHARS = 300
 
 _REMINDER_START, _REMINDER_END = "<system-reminder>", "</system-reminder>"
 _PERSISTED = re.compile(r"<persisted-output>\s*[^\n]{0,200}?saved to: ?([^\n]+)")
@@ -55,14 +56,14 @@ def from_assistant(block: wire.Block | str, index: int, record_id: str) -> Event
 
 def _tool_call(block: wire.Block, tool_use_id: str) -> ToolCall:
     name = clean(block.name or "unknown")
-    input_text = _input_text(block.input)
+    input_text = _input_text(name, block.input)
     fields = block.input if isinstance(block.input, dict) else {}
     call = ToolCall(
         tool_use_id,
         name,
         msgspec.json.encode({} if block.input is None else block.input).decode(),
         input_text,
-        clean(tools.subject(fields)) or input_text.whole,
+        clean(tools.subject(fields)) or input_text.whole.removeprefix(name),
     )
     if name in tools.FILE_TOOLS and (path := tools.path(fields)):
         counts = tools.changed_lines(tools.edits(name, fields))
@@ -79,19 +80,40 @@ def _tool_call(block: wire.Block, tool_use_id: str) -> ToolCall:
     return call
 
 
-def _input_text(given: Any) -> events.InputText:
+def _input_text(name: str, given: Any) -> events.InputText:
     fields = given if isinstance(given, dict) else {"": given}
+    is_everyday = name in tools.EVERYDAY_TOOLS
     keys = [
         key
         for key, value in fields.items()
-        if type(value) is str and key.isidentifier() and key.isascii() and clean(value) is value
+        if type(value) is str
+        and (is_everyday or len(value) > _LONG_VALUE_CHARS)
+        and key.isidentifier()
+        and key.isascii()
+        and clean(value) is value
     ]
     while len(keys) > 2:
         keys.remove(min(keys, key=lambda key: len(fields[key])))
-    others = [value for key, value in fields.items() if key not in keys]
-    rest = clean(plain_text(others)) if others else ""
+    others = {key: value for key, value in fields.items() if key not in keys}
+    if is_everyday:
+        rest = clean(plain_text(others)) if others else ""
+    else:
+        rest = clean("\n".join([name, *_named_values("", others), *keys]))
     whole = "\n".join([rest, *(fields[key] for key in keys)])
     return events.InputText(whole, rest, [f"$.{key}" for key in keys])
+
+
+def _named_values(key: str, value: Any, depth: int = 0) -> list[str]:
+    """`key="value"` for each, since a key may be searched for, and may give a secret away."""
+    if depth > MAX_DEPTH:
+        raise RecursionError
+    if isinstance(value, dict):
+        inside = (line for k, item in value.items() for line in _named_values(k, item, depth + 1))
+        return [key] * bool(key) + list(inside)
+    if isinstance(value, list):
+        return [line for item in value for line in _named_values(key, item, depth + 1)]
+    written = f'"{value}"' if isinstance(value, str) else msgspec.json.encode(value).decode()
+    return [f"{key}={written}"] if key else [plain_text(value)]
 
 
 def tool_result(block: wire.Block, index: int, extra: wire.ToolUseResult | None) -> ToolResult:

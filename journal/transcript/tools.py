@@ -1,4 +1,4 @@
-"""What Claude Code's own tools take and print."""
+"""What Claude Code's own tools and commands take and print."""
 
 import json
 import re
@@ -17,6 +17,14 @@ FILE_TOOLS = {
 AGENT_TOOLS = ("Task", "Agent")
 SHELL_TOOLS = ("Bash", "PowerShell")
 
+# Their names and keys are everyday words in nearly every session, so only their values are indexed.
+EVERYDAY_TOOLS = frozenset([*FILE_TOOLS, *AGENT_TOOLS, *SHELL_TOOLS, "Glob", "Grep", "TodoWrite"])
+# These commands set up the client, and are not about the work.
+_HOUSEKEEPING = frozenset(
+    """add-dir agents cd clear color compact config context cost effort export fast help hooks ide
+    login logout mcp memory model output-style permissions plugin plugins rename resume rewind
+    sandbox status statusline theme usage vim""".split()
+)
 _PATH_KEYS = ("file_path", "notebook_path")
 # The first of these that an input has says best what the call was about.
 _SUBJECT_KEYS = (
@@ -35,6 +43,10 @@ _PULL_REQUEST_URL = r"(?m)^https://[\w.-]+/([\w.-]+/[\w.-]+)/pull/([0-9]{1,9})$"
 class Edit(NamedTuple):
     old: str
     new: str
+
+
+def is_housekeeping(typed: str) -> bool:
+    return typed.startswith("/") and typed[1:].partition(" ")[0] in _HOUSEKEEPING
 
 
 def parse_input(stored: str) -> Mapping[str, Any]:

@@ -1,5 +1,12 @@
 def test_newest_first_with_the_prompt_behind_each_change(new, journal):
-    old = new().prompt("add retries").edit("/x/app/a.py").prompt("now docs").edit("/x/app/b.md")
+    old = (
+        new()
+        .prompt("add retries")
+        .command("model", "opus")
+        .edit("/x/app/a.py")
+        .prompt("now docs")
+        .edit("/x/app/b.md")
+    )
     tree = new(cwd="/x/app/.claude/worktrees/w", at="2026-03-03T10:00:00Z").prompt("drop retries")
     reader = new(at="2026-03-04T10:00:00Z").prompt("explain").tool("Read", {"file_path": "a.py"})
     journal.ingest(old, tree.edit("/x/app/.claude/worktrees/w/a.py"), reader)

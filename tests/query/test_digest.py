@@ -70,9 +70,16 @@ def test_work_counts_on_its_local_day(new, journal, time_zone, zone, moment, day
     assert works(journal, day)[0]["asked"] == ["late work", "thanks"]
 
 
+def test_until_alone_starts_at_the_beginning(new, journal):
+    journal.ingest(new().chat(), new(at="2026-03-09T10:00:00Z").chat())
+
+    assert len(works(journal, "--until", "2026-03-05")) == 1
+    assert journal.ok("digest", "--until", "2026-01-01") == "No sessions up to 2026-01-01.\n"
+
+
 def test_secrets_are_masked(transcript, journal):
     key = "ghp_" + "Ab1Cd2Ef3" * 4
-    journal.ingest(transcript.chat(f"use {key}").reply(f"Used {key}"))
+    journal.ingest(transcript.chat(f"use {key}").reply(f"Used {key}").edit(f"/x/app/{key}"))
 
     assert "Ab1" not in journal.ok("digest", "2026-03-02") + journal.ok("digest", "9y", "--json")
 

@@ -82,6 +82,8 @@ def test_no_query_raises(new, journal, seed):
         ("by_id", "call get_user_by_id(7)"),
         ("ById(7", "call getUserById(7)"),
         ("migr*", "the migration"),
+        ("UserBy*", "call getUserById(7)"),
+        ("ฐานข้อมูล", "แก้ปัญหาการเชื่อมต่อฐานข้อมูลช้า"),
         ("超时", "修复redis连接超时的问题"),
         ("redis", "修复redis连接超时的问题"),
         ("题", "修复redis连接超时的问题"),
@@ -106,9 +108,9 @@ def test_cjk_characters_must_be_adjacent(journal, saying):
 
 
 def test_a_word_is_not_found_by_chance_inside_another(journal, saying):
-    word, identifier, _ = saying("the port", "readPort()", "import it")
+    *wanted, _ = saying("the port", "readPort()", "getPORTName", "PORTName", "import PORTER")
 
-    assert set(journal.found("port")) == {word, identifier}
+    assert set(journal.found("port")) == set(wanted)
 
 
 def test_a_misspelling_finds_the_word_and_says_so(journal, saying):
@@ -171,6 +173,51 @@ def test_a_dash_word_is_text_where_it_occurs_as_typed(journal, saying):
 
     assert journal.found("rm", "-rf") == [wanted]
     assert journal.found("rm", "-rf", "--since", "2020-01-01") == [wanted]
+
+
+def test_a_hyphenated_word_is_not_the_query_as_typed(journal, saying):
+    _, alone = saying("the docker-postgres image", "docker on its own")
+
+    assert journal.found("docker", "-postgres") == [alone]
+
+
+def test_an_uncommon_tools_name_and_keys_are_searched(transcript, journal):
+    given = {"issue": {"priority_level": 1, "dryRunFlag": True}, "body": "long " * 99 + "end"}
+    journal.ingest(transcript.chat().tool("mcp__linear__create_issue", given).bash("ls"))
+
+    for query in (
+        "mcp__linear__create_issue",
+        "create_issue",
+        "priority_level",
+        "dryRunFlag",
+        "end",
+    ):
+        assert journal.json("search", query)["match"] == "exact"
+    assert journal.found("--tool", "linear") == journal.found("--tool", "create_issue") != []
+    assert journal.found("command") == journal.found("--tool", "line") == []
+
+
+def test_a_fork_stands_in_where_a_filter_leaves_out_its_origin(new, journal):
+    origin, unrelated = new().chat("a wombat").edit("/x/app/a.py"), new().chat("another wombat")
+    journal.ingest(origin, origin.fork("fork").prompt("more"), unrelated)
+    for id in ("fork", unrelated.id):
+        journal.ok("tag", id, "keep")
+
+    assert set(journal.found("wombat", "--tag", "keep")) == {"fork", unrelated.id}
+    assert set(journal.found("wombat", "--project", "app")) == {origin.id, unrelated.id}
+    assert journal.json("blame", "a.py", "--tag", "keep")[0]["session_id"] == "fork"
+
+
+@pytest.mark.parametrize("said", ["config.yaml", "please delete config.yaml", "配置 config.yaml"])
+def test_the_printed_command_passes_over_an_earlier_occurrence(transcript, journal, said):
+    transcript.chat().bash("ls", "config.yaml")
+    for _ in range(20):
+        transcript.bash("true")
+    journal.ingest(transcript.prompt(said))
+
+    command = shlex.split(journal.ok("search", "config.yaml").split("\n  journal ")[1])
+
+    assert f"▌ {said}" in journal.ok(*command)
 
 
 def test_two_dashes_end_the_options(journal, saying):

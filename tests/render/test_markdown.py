@@ -144,6 +144,7 @@ def test_a_transcript_that_was_never_ingested(transcript, journal):
 
 def test_many_sessions_need_a_folder(journal):
     assert "--output-dir" in journal.ingest().refuses("export")
+    assert "--output-dir" in journal.refuses("export", "--output-dir", "")
 
 
 @pytest.mark.parametrize("seed", range(3))

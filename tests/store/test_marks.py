@@ -12,7 +12,7 @@ def test_tags(transcript, journal):
 
     assert journal.ok("tag", transcript.id, "bug", "#blog") == "#blog #bug\n"
     assert journal.listed("--tag", "bug", "--tag", "blog") == [transcript.id]
-    assert journal.ok("tag", transcript.id, "bug", "--remove") == "#blog\n"
+    assert journal.ok("tag", transcript.id, "BUG", "--remove") == "#blog\n"
     assert journal.listed("--tag", "bug") == []
     assert "printable" in journal.refuses("tag", transcript.id, "a\nb")
 

@@ -75,6 +75,7 @@ def test_each_page_has_a_json_twin(web, page, part):
     [
         ("session/nope", 404),
         ("project/nope", 404),
+        ("search?q=a&project=~%00", 404),
         ("day/soon", 400),
         ("stats?by=mood", 400),
         ("search?q=a&since=%00", 400),

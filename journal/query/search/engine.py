@@ -138,8 +138,7 @@ class _Search:
                     own = {number: number for number in ids & held.keys()}
                 else:
                     own = {n: members[n // ROW_SPAN] for n in ids if n // ROW_SPAN in members}
-                copies = () if self._ranker.counts_copies else self._scope.copies.get(table, ())
-                for row_id in own.keys() - copies:
+                for row_id in own.keys() - self._ranker.copies.get(table, ()):
                     held[own[row_id]][table, row_id] += weight
         highlighter = self.highlighter()
         return [(len(held[root]), self._best_hits(held[root], highlighter)) for root in roots]
@@ -239,8 +238,8 @@ class _Search:
 
         if (scores := score()) or not roots:
             return scores
-        # The filters left out every owner, so the copies are all there is to show.
-        self._ranker.counts_copies = True
+        # Every owner was left out, so the copies are all there is to show.
+        self._ranker.copies.clear()
         for found in self._found:
             found.presence = self._ranker.presence(found.matches.rows)
         return score()

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from journal import cjk
 from journal.query.search.lexicon import Lexicon
-from journal.query.search.scope import Check, Rows, Scope
+from journal.query.search.scope import HAS_PART, LIKE, Check, Rows, Scope
 from journal.query.search.syntax import Clause, Term
 
 # A shorter word is inside too many identifiers by chance.
@@ -102,21 +102,22 @@ class Matcher:
             term = term._replace(text=bare)
         tokens = self._lexicon.tokens(term.text)
         if not tokens:
-            rows = self._scope.scanning(_as_typed(term.text))
+            rows = self._scope.scanning(_as_typed(term))
             return Matches(rows, pieces=frozenset([term.text]))
         if _is_code(term.text) or len(tokens) > 1:
             return self._code(term, tokens)
+        word, star = tokens[0], "*" * term.is_prefix
         if term.is_prefix or term.is_phrase:
-            rows = self._scope.matching(quoted(tokens[0]) + "*" * term.is_prefix)
-            return Matches(rows, frozenset([tokens[0] + "*" * term.is_prefix]))
-        return self._word(term.text, tokens[0])
+            found = Matches(self._scope.matching(quoted(word) + star), frozenset([word + star]))
+        else:
+            found = self._forms(word)
+        return found if term.is_phrase else self._with_identifiers(found, term.text, word)
 
     def _forms(self, word: str) -> Matches:
         words = {word, *self._lexicon.forms(word)}
         return Matches(self._scope.matching(_any(words)), frozenset(words))
 
-    def _word(self, typed: str, word: str) -> Matches:
-        found = self._forms(word)
+    def _with_identifiers(self, found: Matches, typed: str, word: str) -> Matches:
         if len(word) < MIN_INNER_CHARS or found.size() > COMMON_ROWS:
             return found
         holders = set(self._lexicon.containing(word)) - found.words
@@ -125,9 +126,7 @@ class Matcher:
         if re.search(r"[a-z][A-Z]|[0-9]", typed) and not typed.isdigit():
             inside = self._scope.matching(_any(holders))
         else:
-            # `port` is part of `readPort`, but not of `import`.
-            starts = f"*{word.capitalize()}[^a-z]*", f"*{word.capitalize()}"
-            check = Check("GLOB", (*starts, f"*[^a-zA-Z]{word}[A-Z]*", f"{word}[A-Z]*"), False)
+            check = Check(HAS_PART, (word,))
             inside = {} if word.isdigit() else self._scope.matching(_any(holders), check)
             if not (found.size() or any(inside.values())):
                 inside = self._scope.matching(_any(holders))
@@ -135,7 +134,7 @@ class Matcher:
 
     def _code(self, term: Term, tokens: list[str]) -> Matches:
         # SQLite's LIKE knows the cases of ASCII alone, so other text is left to the index.
-        check = _as_typed(term.text) if _is_code(term.text) else None
+        check = _as_typed(term) if _is_code(term.text) else None
         phrase = quoted(" ".join(tokens)) + "*" * term.is_prefix
         rows = self._scope.matching(phrase, check)
         if check and not any(rows.values()):
@@ -171,8 +170,8 @@ def _any(words: Iterable[str]) -> str:
     return " OR ".join(map(quoted, sorted(words)))
 
 
-def _as_typed(text: str) -> Check:
-    """Each stretch between spaces, where a letter outside ASCII stands for any."""
+def _as_typed(term: Term) -> Check:
+    """A letter outside ASCII stands for any. The words of a phrase may be spaced in any way."""
 
     def pattern(piece: str) -> str:
         escaped = re.sub("[%_\x01]", lambda match: f"\x01{match[0]}", piece)
@@ -180,4 +179,6 @@ def _as_typed(text: str) -> Check:
         loose = ("_" if has_words and not c.isascii() and c.isalpha() else c for c in escaped)
         return f"%{''.join(loose)}%"
 
-    return Check("LIKE", tuple(map(pattern, text.split()[:16])))
+    return Check(
+        LIKE, tuple(map(pattern, term.text.split()[:16] if term.is_phrase else [term.text]))
+    )

@@ -62,7 +62,12 @@ class Ranker:
         }
         columns = list(zip(*self._rows.values(), strict=True))[3:] or [(1,)] * 3
         self._usual = [sum(column) / len(column) for column in columns]
-        self.counts_copies = False
+        forks = filtering.forks_on_their_own(db, filters)
+        # The rows that count for another session.
+        self.copies = {
+            table: {n for n in ids if (n if table == "sessions" else n // ROW_SPAN) not in forks}
+            for table, ids in scope.copies.items()
+        }
         self._openings: set[int] | None = None
 
     def session_id(self, root: int) -> str:
@@ -79,8 +84,8 @@ class Ranker:
         scope = self._scope
 
         def own(table: str) -> set[int]:
-            ids, copies = rows.get(table, set()), scope.copies[table]
-            return ids if self.counts_copies or ids.isdisjoint(copies) else ids - copies
+            ids, copies = rows.get(table, set()), self.copies.get(table, set())
+            return ids if ids.isdisjoint(copies) else ids - copies
 
         messages, calls = own("messages"), own("tool_calls")
         person = messages & scope.messages_of(*_PERSON_KINDS) if messages else set()
@@ -97,7 +102,7 @@ class Ranker:
         counts = {field: self._by_root(ids) for field, ids in voices.items()}
         counts["opening"] = self._by_root(voices["person"] & self._opening_prompts())
         holders = set().union(*counts.values())
-        for table, copies in self._scope.copies.items():
+        for table, copies in self.copies.items():
             scale = ROW_SPAN if table == "sessions" else 1
             holders |= self._by_root({n * scale for n in rows.get(table, set()) & copies}).keys()
         rarity = (len(self._rows) - len(holders) + 0.5) / (len(holders) + 0.5)

@@ -1,6 +1,7 @@
 """Which rows a search may match, and finding those that match one expression."""
 
 import json
+import re
 import sqlite3
 from collections.abc import Sequence
 from functools import cached_property
@@ -9,6 +10,7 @@ from typing import NamedTuple
 from journal.errors import JournalError
 from journal.store.database import ROW_SPAN
 from journal.store.index import INDEXED
+from journal.text import without_surrogates
 
 MESSAGE_KINDS = (
     *("prompt", "answer", "command", "command_output", "reply", "thinking", "recap", "task"),
@@ -23,6 +25,9 @@ _OTHER_NAMES = {
     "tool_call": "tool",
     "replies": "reply",
 }
+
+LIKE, HAS_PART = "{} LIKE ? ESCAPE '\x01'", "has_part({}, ?)"
+_PART_EDGE = re.compile(r"(?<![A-Za-z])|(?![A-Za-z])|(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])")
 
 # Ids by table. A title's id is its session's number.
 Rows = dict[str, set[int]]
@@ -42,15 +47,15 @@ class Within(NamedTuple):
 class Check(NamedTuple):
     """What the text itself must hold, beyond what the index can tell."""
 
-    operator: str  # LIKE or GLOB
+    test: str  # SQL about a column and a pattern. Each pattern must pass in some column.
     patterns: tuple[str, ...]
-    needs_all: bool = True
 
 
 class Scope:
     def __init__(self, db: sqlite3.Connection, within: Within) -> None:
         self._db = db
         self._within = within
+        db.create_function("has_part", 2, _has_part, deterministic=True)
         kinds = set(map(_kind, within.kinds)) or set(KINDS)
         self.tool_columns = [c for kind, c in _TOOL_COLUMNS.items() if {kind, "tool"} & kinds]
         self._columns = {
@@ -98,7 +103,7 @@ class Scope:
             columns, test = self._columns[table], check
             if cjk and table == "tool_calls" and len(columns) == 1:
                 # The terms of a call's input and of its output share one column.
-                test = Check("GLOB", (f"*{cjk}*",))
+                test = Check("instr({}, ?)", (cjk,))
             is_narrowed = table == "tool_calls" and len(columns) == 1 and not cjk
             values = [f"{columns[0]} : ({expression})" if is_narrowed else expression]
             sql = f"SELECT rowid FROM {table}_fts WHERE {table}_fts MATCH ?"
@@ -143,8 +148,10 @@ class Scope:
         if within.tool or within.errors:
             limits["tool_calls"] = self.ids(
                 """SELECT id FROM tool_calls INDEXED BY tool_calls_name
-                WHERE (?1 IS NULL OR name = ?1 COLLATE NOCASE) AND is_error >= ?2""",
-                [within.tool or None, within.errors],
+                WHERE (?1 = '' OR instr('__' || lower(name) || '__', '__' || lower(?1) || '__'))
+                    AND is_error >= ?2""",
+                # An MCP tool, mcp__server__tool, also goes by its server or by its own name.
+                [without_surrogates(within.tool or ""), within.errors],
             )
         return limits
 
@@ -158,10 +165,16 @@ def _kind(typed: str) -> str:
 
 
 def _holds(columns: list[str], check: Check) -> str:
-    escape = " ESCAPE '\x01'" if check.operator == "LIKE" else ""
-    one = " OR ".join(f"{column} {check.operator} ?{escape}" for column in columns)
-    return (
-        "("
-        + (" AND " if check.needs_all else " OR ").join([f"({one})"] * len(check.patterns))
-        + ")"
-    )
+    in_any = " OR ".join(map(check.test.format, columns))
+    return " AND ".join([f"({in_any})"] * len(check.patterns))
+
+
+def _has_part(text: str | None, word: str) -> bool:
+    """`port` is a part of `readPort` and `PORTNumber`, but not of `import`."""
+    if not text:
+        return False
+    lowered, start = text.lower(), -1
+    while (start := lowered.find(word, start + 1)) >= 0:
+        if _PART_EDGE.match(text, start) and _PART_EDGE.match(text, start + len(word)):
+            return True
+    return False

@@ -18,7 +18,7 @@ _MAX_PLACES = 200
 _SECRET_REACH = 13_000
 _LETTER = r"[^\W_]"
 # A Latin word among Chinese ones has no space round it. This class is slow to compile.
-_LETTER_AMONG_CJK = r"[^\W_\u2e80-\ud7ff]"
+_LETTER_AMONG_CJK = r"[^\W_\u0e01-\u0ecd\u2e80-\ud7ff]"
 
 _SELECT = {
     "sessions": "SELECT 'title', title, started_at, id, NULL FROM sessions WHERE number = ?",
