@@ -7,7 +7,7 @@ CREATE TABLE journal_state (
 
 -- The archive: each source file's exact bytes -----------------------------------------------------
 
--- One row per generation of a file. No generation is a prefix of another of the same file.
+-- One row per generation of a file. No generation of a transcript is a prefix of another.
 CREATE TABLE archive_files (
     id INTEGER PRIMARY KEY,
     session_id TEXT NOT NULL,
@@ -340,10 +340,10 @@ CREATE TABLE damaged_lines (
     PRIMARY KEY (session_id, line)
 ) WITHOUT ROWID;
 
--- The branches, working directories and plan slugs that a session's records name.
+-- The branches, working directories, plan slugs and earlier sessions that a session's records name.
 CREATE TABLE session_labels (
     session_id TEXT NOT NULL,
-    kind TEXT NOT NULL,         -- branch, cwd or plan
+    kind TEXT NOT NULL,         -- branch, cwd, plan or origin
     value TEXT NOT NULL,
     PRIMARY KEY (session_id, kind, value)
 ) WITHOUT ROWID;

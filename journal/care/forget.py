@@ -2,19 +2,20 @@
 
 import sqlite3
 from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
 from typing import NamedTuple
 
 from journal.config import Config
-from journal.errors import JournalError, NotFoundError
-from journal.ingest import history, refresh, step
+from journal.errors import BusyError, JournalError, NotFoundError
+from journal.ingest import history, pipeline, refresh, step
 from journal.ingest.settle import Settler
 from journal.query import remains, sessions
 from journal.query.filters import Filters
-from journal.store import archive, database, derivations, erasure, marks, observations
+from journal.store import archive, database, derivations, erasure, marks, observations, state
 from journal.store import sessions as session_rows
 from journal.store.archiver import Archiver, reader
 from journal.store.rows import RowWriter
-from journal.transcript import layout
 
 
 class Forgotten(NamedTuple):
@@ -24,6 +25,13 @@ class Forgotten(NamedTuple):
 
 
 def forget(config: Config, session_ids: list[str]) -> Forgotten:
+    # Other files may hold summaries of records that have not been read yet.
+    with database.reading(config.db) as db:
+        known = remains.source_files(db, state.get(db, state.MACHINE) or "", session_ids)
+    if paths := [Path(path) for path in known if Path(path).stem in session_ids]:
+        with suppress(BusyError):
+            pipeline.ingest(config, paths, in_passing=True)
+
     with database.writing(config.db) as db:
         with database.transaction(db):
             machine_id = observations.this_machine(db, config.machine)
@@ -57,7 +65,12 @@ def erase(db: sqlite3.Connection, config: Config, machine_id: str, session_ids: 
     refresh.run(db, config, machine_id, atomic=True)
     members = _with_subagents(db, session_ids)
     for session_id in session_ids:
-        prompts = [history.prompt_key(*prompt) for prompt in remains.prompts(db, session_id)]
+        scopes = ["", *remains.known_as(db, session_id)]
+        prompts = [
+            history.prompt_key(timestamp, scope, text)
+            for timestamp, text in remains.prompts(db, session_id)
+            for scope in scopes
+        ]
         keys = remains.own_record_keys(db, _with_subagents(db, [session_id]), members)
         erasure.remember_keys(db, session_id, [*keys, *prompts])
     numbers = {id_: derivations.start(db, id_).number for id_ in members}
@@ -67,7 +80,7 @@ def erase(db: sqlite3.Connection, config: Config, machine_id: str, session_ids: 
         session_rows.remove(db, writer.index, session_id, number)
     erasure.delete_sessions(db, members)
     Settler(db, writer.index, config, machine_id).settle(writer.flush())
-    _erase_unnamed_history(db)
+    _erase_other_history(db)
     refresh.run(db, config, machine_id, atomic=True, force=True)
 
 
@@ -76,9 +89,9 @@ def _with_subagents(db: sqlite3.Connection, session_ids: Iterable[str]) -> list[
     return sorted(members | {f.session_id for id_ in members for f in archive.of_family(db, id_)})
 
 
-def _erase_unnamed_history(db: sqlite3.Connection) -> None:
+def _erase_other_history(db: sqlite3.Connection) -> None:
     for file in archive.everything(db):
-        if file.role == "history" and file.session_id.startswith(layout.UNNAMED_HISTORY_PREFIX):
+        if file.role == "history":
             records = step.history_records(db, file)
             kept = [line + b"\n" for line, r in records if not history.forgotten_owner(db, r)]
             if len(kept) < len(records):
@@ -98,9 +111,10 @@ def _only_one(prefix: str, forgotten: set[str]) -> str:
     return found[0]
 
 
-def of_project(db: sqlite3.Connection, project: str) -> list[sessions.Session]:
+def of_project(db: sqlite3.Connection, project: str) -> list[str]:
     """A name that fits two projects is refused: this is no place for a guess."""
     found = sessions.recent(db, Filters(project=project, include_trivial=True), limit=None)
     if len(names := sorted({session.project for session in found})) > 1:
         raise JournalError(f"{project} fits several projects: {', '.join(names)}. Name one.")
-    return found
+    folders = [session.launch_dir for session in found if not session.launched_elsewhere]
+    return [session.id for session in found] + remains.summary_files(db, folders)

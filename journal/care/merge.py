@@ -23,6 +23,7 @@ class Merged(NamedTuple):
     marks_added: int
     erased: list[str]
     kept_though_forgotten_there: list[str]
+    kept_out: list[str]  # forgotten there, and not yet seen here
     damaged: list[str]  # what could not be read from the other archive
 
 
@@ -49,7 +50,9 @@ def merge(
             if agreed:
                 forget.erase(db, config, machine_id, agreed)
             before, total = derivations.session_ids(db), sum(derivations.count_sessions(db))
+            forgotten = marks.forgotten(db) | set(agreed)
             marked, damaged = _import(db, other, config, spared, progress)
+            kept_out = sorted(marks.forgotten(db) - forgotten)
             database.commit_so_far(db)
             is_big = derivations.backlog(db) >= pipeline.BIG_JOB_BYTES
             if pool := workers.start(config.db) if is_big else None:
@@ -59,7 +62,7 @@ def merge(
             )
             added = max(sum(derivations.count_sessions(db)) - total, 0)
         erasure.scrub(db)
-    return Merged(added, len(updated & before), marked, agreed, spared, damaged)
+    return Merged(added, len(updated & before), marked, agreed, spared, kept_out, damaged)
 
 
 def _import(

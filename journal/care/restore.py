@@ -43,7 +43,7 @@ def restore(db: sqlite3.Connection, session: Session, to: Path | None = None) ->
     targets = {name: _inside(folder, name) for name in generations}
     restored = []
     for name, files in generations.items():
-        longest = max(files, key=lambda file: (file.size, file.modified_at))
+        longest = max(files, key=lambda file: (file.size, file.modified_at, file.id))
         try:
             status = _write(db, longest, targets[name])
         except OSError as error:

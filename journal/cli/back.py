@@ -76,6 +76,12 @@ def resume(
         files = restoring.restore(db, session)
     if written := [file for file in files if file.status == "written"]:
         output.note(f"Restored {count(len(written), 'file')} from the archive.")
+    if files[0].status == "differs":
+        output.note(
+            f"{files[0].path} is not what the archive holds, and Claude Code will read it as it "
+            "is. To resume the longest version, move it away first.",
+            "yellow",
+        )
     if only_print or not claude:
         output.write(output.paint(command) if sys.stdout.isatty() else command)
         return 0

@@ -58,9 +58,9 @@ def forget(
         found = (
             forgetting.of_project(db, project)
             if project
-            else [sessions.find(db, i) for i in ids or ()]
+            else [sessions.find(db, i).id for i in ids or ()]
         )
-    session_ids = list(dict.fromkeys(session.id for session in found))
+    session_ids = list(dict.fromkeys(found))
     if not yes:
         agreed = _ask(config, session_ids, "Erase {} from the journal for good?")
         if agreed is None:
@@ -141,6 +141,11 @@ def merge(
     if kept := merged.kept_though_forgotten_there:
         output.note(
             f"Kept {count(len(kept), 'session')} forgotten there. --yes erases them.", "yellow"
+        )
+    if kept_out := merged.kept_out:
+        output.note(
+            f"{count(len(kept_out), 'session')} forgotten there will be kept out here too. "
+            f"`journal forget --undo` lifts that: {' '.join(kept_out)}"
         )
     for fault in merged.damaged:
         output.note(f"warning: not merged. {fault}", "yellow")

@@ -90,6 +90,10 @@ class FileArchiver:
             observations.saw_excluded(db, self._machine_id, path, place, state)
             self.files_excluded += 1
             return
+        is_suspect = place.role == "transcript" and self._gate.may_match_folder(place.launch_dir)
+        if is_suspect and not any(_directories(read, 0)):
+            # It waits until a record says where it works.
+            return
         derivations.mark_stale(db, [place.session_id])
         if place.role == "side":
             derivations.mark_family_stale(db, place.session_id)

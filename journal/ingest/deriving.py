@@ -3,7 +3,6 @@
 import sqlite3
 from collections import deque
 from collections.abc import Callable, Iterator
-from datetime import date, timedelta
 from typing import TYPE_CHECKING
 
 from msgspec import structs
@@ -15,7 +14,6 @@ from journal.store import archive, derivations, problems
 from journal.store.derivations import Derivation
 from journal.store.problems import Problem
 from journal.store.rows import RowWriter
-from journal.transcript.layout import UNNAMED_HISTORY_PREFIX
 
 if TYPE_CHECKING:
     from concurrent.futures import Future
@@ -57,13 +55,13 @@ class Deriver:
 
     def run(self, workers: "Workers | None" = None) -> None:
         self._progress.start("Indexing", backlog_bytes(self._db))
-        # History that names no session leaves out what other sessions hold, so it goes last.
-        self._derive(lambda id_: not id_.startswith(UNNAMED_HISTORY_PREFIX), workers)
-        self._derive(lambda id_: id_.startswith(UNNAMED_HISTORY_PREFIX), None)
+        self._derive(derivations.stale(self._db, with_transcript=True), workers)
+        # History leaves out what transcripts hold, so it goes last, where it can see their rows.
+        self._derive(derivations.stale(self._db, with_transcript=False), None)
         self._writer.index.complete_vocabulary()
 
-    def _derive(self, is_wanted: Callable[[str], bool], workers: "Workers | None") -> None:
-        jobs = self._jobs(list(filter(is_wanted, derivations.stale(self._db))))
+    def _derive(self, session_ids: list[str], workers: "Workers | None") -> None:
+        jobs = self._jobs(session_ids)
         if workers:
             self._share_out(jobs, workers)
         else:
@@ -90,19 +88,8 @@ class Deriver:
                 next((file for file in files if file.role == "history"), None),
                 derivations.checkpoint(db, derivation.number),
                 has_rows=derivation.facts is not None,
-                prompts_elsewhere=self._prompts_around(session_id),
             )
             yield job, sum(file.size for file in transcripts) - derivation.bytes_read
-
-    def _prompts_around(self, session_id: str) -> list[tuple[str, str, str]]:
-        if not session_id.startswith(UNNAMED_HISTORY_PREFIX):
-            return []
-        try:
-            day = date.fromisoformat(session_id.removeprefix(UNNAMED_HISTORY_PREFIX)[:10])
-        except ValueError:
-            return []
-        start, end = f"{day - timedelta(days=1)}T23", f"{day + timedelta(days=1)}T01"
-        return derivations.prompts_between(self._db, start, end)
 
     def _share_out(self, jobs: Iterator[tuple[step.Job, int]], workers: "Workers") -> None:
         from concurrent.futures import BrokenExecutor

@@ -1,7 +1,9 @@
 """Keeping forgotten sessions and excluded projects out of the archive."""
 
+import os
+import re
 import sqlite3
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from fnmatch import fnmatchcase
 
 from journal import paths
@@ -11,9 +13,11 @@ from journal.transcript.layout import family_of
 
 
 class Gate:
-    def __init__(self, db: sqlite3.Connection, patterns: Iterable[str]) -> None:
+    def __init__(self, db: sqlite3.Connection, patterns: Sequence[str]) -> None:
         self._db = db
-        self._patterns = [_comparable(pattern).removesuffix("/**") for pattern in patterns]
+        # A record's cwd has its links followed, and a pattern may not.
+        spellings = [*patterns, *(os.path.realpath(p) for p in patterns if os.path.isabs(p))]
+        self._patterns = {_comparable(pattern).removesuffix("/**") for pattern in spellings}
         self._forgotten = marks.forgotten(db)
         excluded = observations.excluded_sessions(db) if self._patterns else []
         self._excluded_families = set(map(family_of, excluded))
@@ -37,6 +41,11 @@ class Gate:
                 return False
             self._excluded_families.add(family)
         return True
+
+    def may_match_folder(self, launch_dir: str) -> bool:
+        """An encoded name stands for many directories, so this is a suspicion and no verdict."""
+        encoded = (re.sub(r"[^A-Za-z0-9*?]", "-", pattern) for pattern in self._patterns)
+        return any(fnmatchcase(f"{launch_dir}-", f"*{pattern}-*") for pattern in encoded)
 
     def matches(self, cwd: str) -> bool:
         if cwd not in self._verdicts:

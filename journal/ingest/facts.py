@@ -20,6 +20,7 @@ class Facts(Struct):
     branches: list[str] = []
     last_branch: str | None = None
     plan_slugs: list[str] = []
+    origins: set[str] = set()  # the other sessions that its records name
     team: str | None = None
 
     titles: dict[str, str] = {}  # by source: custom, ai or plan

@@ -23,6 +23,13 @@ from journal.transcript.speaker import is_real_user_text
 NAMED_OWNER, HOLDER, FORKED_COPY = 0, 1, 2
 
 
+class Names(Struct):
+    """The last title of each source, and the last relocation, in one or more generations."""
+
+    given: dict[str, str] = {}
+    reached: str = ""  # the latest time in them
+
+
 class State(Struct):
     facts: Facts = field(default_factory=Facts)
     cursor: Cursor = field(default_factory=Cursor)
@@ -31,6 +38,8 @@ class State(Struct):
     seen: set[int] = set()
     prompt_under: dict[str, int] = {}  # a parent record's uuid, and the position of its prompt
     named_session: str | None = None
+    names: Names = field(default_factory=Names)
+    earlier_names: Names = field(default_factory=Names)
 
 
 class Fold:
@@ -45,6 +54,19 @@ class Fold:
     def start_generation(self) -> None:
         """Two generations that go on from one record are two continuations, not a rewind."""
         self._state.prompt_under.clear()
+        self._state.earlier_names, self._state.names = self._latest_names(), Names()
+
+    def settle_names(self) -> None:
+        """Call this before the facts are read."""
+        self._facts.titles = self._latest_names().given
+        self._facts.relocated_to = self._facts.titles.pop("relocated", None)
+
+    def _latest_names(self) -> Names:
+        """A generation that stops short of those read before it is an older copy."""
+        old, new = self._state.earlier_names, self._state.names
+        if "" < new.reached < old.reached:
+            old, new = new, old
+        return Names(old.given | new.given, max(old.reached, new.reached))
 
     def add(self, record: Record | Damage) -> None:
         batch, state = self._batch, self._state
@@ -52,6 +74,8 @@ class Fold:
             batch.damaged_lines.setdefault(record.line, record.reason)
             return
         key = key_of(record.identity) if record.identity else None
+        if key and record.timestamp and record.timestamp > state.names.reached:
+            state.names.reached = record.timestamp
         if key in state.seen:
             return
         batch.record_types[record.type] = batch.record_types.get(record.type, 0) + 1
@@ -91,6 +115,8 @@ class Fold:
             if self._state.named_session and not record.is_sidechain:
                 self._sheet.break_chapter()
             self._state.named_session = named
+            if named != self._batch.session_id and not self._is_subagent:
+                facts.origins.add(named)
 
     def _add_event(self, record: Record, event: Event) -> None:
         batch, facts, cursor = self._batch, self._facts, self._state.cursor
@@ -115,8 +141,8 @@ class Fold:
                 batch.turns.append(rows.Turn(cursor.position, record.timestamp, duration_ms))
             case events.Title(source, text):
                 # Only a plan that the session opens with describes it.
-                if source != "plan" or not (facts.opening or "plan" in facts.titles):
-                    facts.titles[source] = titles.fit(text)
+                if source != "plan" or not (facts.opening or "plan" in self._state.names.given):
+                    self._state.names.given[source] = titles.fit(text)
             case events.Summary(leaf_key, text):
                 batch.summaries[leaf_key] = text
             case events.PullRequest(url, repository, number):
@@ -124,7 +150,7 @@ class Fold:
                     rows.PullRequest(record.timestamp, url, repository, number)
                 )
             case events.Relocation(cwd):
-                facts.relocated_to = cwd
+                self._state.names.given["relocated"] = cwd
             case events.Worktree(path, original_cwd):
                 facts.worktrees[path] = original_cwd
 

@@ -3,6 +3,7 @@
 import os
 import sqlite3
 from collections import defaultdict
+from datetime import datetime
 from hashlib import sha256
 from pathlib import Path
 from typing import BinaryIO
@@ -24,16 +25,24 @@ _CHECKED_BYTES = 64 * 1024
 _HELD_BYTES = 16 * 2**20
 
 
-def prompt_key(timestamp: str, text: str) -> int:
-    """Knows a forgotten session's prompt in a line of history that names no session."""
-    return key_of(f"{timestamp[:10]} {text}")
+def prompt_key(timestamp: str, scope: str, text: str, hours_on: int = 0) -> int:
+    """Knows a forgotten session's prompt in a line of history that is not under its id.
+
+    `scope` is the session that the line names, else its encoded folder, else empty.
+    """
+    hour = int(datetime.fromisoformat(timestamp).timestamp()) // 3600 + hours_on
+    return key_of(f"{hour} {scope.lower()} {text}")
 
 
 def forgotten_owner(db: sqlite3.Connection, record: Record) -> str | None:
-    if not (record.session_id or "").startswith(layout.UNNAMED_HISTORY_PREFIX):
-        return None
+    scope = record.session_id or ""
+    if scope.startswith(layout.UNNAMED_HISTORY_PREFIX):
+        scope = layout.encode(record.cwd or "")
     keys = (
-        prompt_key(record.timestamp or "", e.text) for e in record.events if isinstance(e, Text)
+        prompt_key(record.timestamp, scope, event.text, hours_on)
+        for event in record.events
+        if isinstance(event, Text) and record.timestamp
+        for hours_on in (-1, 0, 1)
     )
     return next(filter(None, (erasure.forgotten_owner(db, key) for key in keys)), None)
 

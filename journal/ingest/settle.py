@@ -16,7 +16,7 @@ from journal.ingest import attachments, disk, projects, titles
 from journal.ingest.facts import Facts
 from journal.ingest.projects import Filing
 from journal.ingest.triviality import Thresholds
-from journal.store import archive, derivations, observations, sessions
+from journal.store import archive, derivations, marks, observations, sessions
 from journal.store.index import Index
 from journal.store.observations import Directory, Sighting
 from journal.store.sessions import SubagentCall
@@ -94,7 +94,8 @@ class Settler:
         db, members = self._db, []
         for number, session_id, _, stored in sorted(derivations.of_family(db, family)):
             facts = msgspec.msgpack.decode(stored, type=Facts) if stored else Facts()
-            if not facts.has_rows:
+            # History whose prompts have all turned up in transcripts stays if the user marked it.
+            if not (facts.has_rows or (facts.is_history and marks.has_any(db, session_id))):
                 sessions.remove(db, self._index, session_id, number)
                 continue
             role = "history" if facts.is_history else "transcript"
@@ -125,7 +126,7 @@ class Settler:
         started_at = facts.started_at or max(f.modified_at for f in transcripts or member.files)
         description = member.meta.description or (call.description if call else None)
         title = titles.choose(facts, self._summaries.get(member.id), description, started_at)
-        is_present = facts.is_history or any(one.signature for one in member.sightings)
+        is_present = facts.is_history or any(one.signature and one.size for one in member.sightings)
         return sessions.Session(
             id=member.id,
             number=member.number,
@@ -169,9 +170,11 @@ class Settler:
         labels += [("cwd", paths.normal(cwd)) for cwd in cwds]
         if session.parent_id is None:
             labels += [("plan", slug) for slug in facts.plan_slugs]
+        labels += [("origin", origin) for origin in facts.origins]
         sessions.add_labels(db, member.id, labels)
         if session.kind == "main":
-            # History that names no session may hold the same prompts.
+            # History that names no session, or one that this carries on, may hold the same prompts.
+            derivations.mark_history_stale(db, facts.origins)
             first = date.fromisoformat(session.started_at[:10]) - timedelta(days=1)
             last = date.fromisoformat(session.ended_at[:10]) + timedelta(days=2)
             prefix = layout.UNNAMED_HISTORY_PREFIX

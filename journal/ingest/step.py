@@ -11,9 +11,10 @@ from itertools import chain
 import msgspec
 from msgspec import Struct, field
 
+from journal import clock
 from journal.ingest.calls import MAX_OUTPUT_BYTES
 from journal.ingest.fold import Fold, State
-from journal.store import archive
+from journal.store import archive, derivations
 from journal.store.archive import Generation
 from journal.store.batch import Batch
 from journal.transcript import layout, lines, reader, sidecars
@@ -33,14 +34,13 @@ class Job(Struct):
     history: Generation | None
     checkpoint: bytes | None
     has_rows: bool
-    # For history that names no session: text, time and launch folder of the prompts that have one.
-    prompts_elsewhere: list[tuple[str, str, str]] = []
 
 
 class Checkpoint(Struct):
     state: State = field(default_factory=State)
     finished: list[tuple[int, int]] = []  # the id and size of each generation read to its end
     current_id: int | None = None
+    earlier_prompts: int = 0
     bookmark: Bookmark = field(default_factory=Bookmark)
     side_files: dict[str, tuple[int, int] | None] = {}  # each that was asked for, as it was then
 
@@ -55,9 +55,10 @@ class Outcome(Struct):
 
 def take(db: sqlite3.Connection, job: Job) -> Outcome:
     saved = msgspec.msgpack.decode(job.checkpoint, type=Checkpoint) if job.checkpoint else None
-    if saved and not _still_holds(db, saved, job):
+    earlier = _typed_earlier(db, job)
+    if saved and not (saved.earlier_prompts == len(earlier) and _still_holds(db, saved, job)):
         saved = None
-    point = saved or Checkpoint()
+    point = saved or Checkpoint(earlier_prompts=len(earlier))
     batch = Batch(job.session_id, job.number, replaces_all=job.has_rows and saved is None)
 
     def read_side_file(name: str) -> bytes | None:
@@ -65,7 +66,13 @@ def take(db: sqlite3.Connection, job: Job) -> Outcome:
         point.side_files[name] = (file.id, file.size) if file else None
         return archive.read(db, file, 0, MAX_OUTPUT_BYTES + 1) if file else None
 
-    is_done = _read_on(db, job, point, Fold(point.state, batch, read_side_file))
+    fold = Fold(point.state, batch, read_side_file)
+    if saved is None:
+        for record in earlier:
+            fold.add(record)
+        point.state.facts.has_conversation = False
+    is_done = _read_on(db, job, point, fold)
+    fold.settle_names()
     facts, checkpoint = point.state.facts, msgspec.msgpack.encode(point)
     bytes_read = sum(size for _, size in point.finished) + point.bookmark.offset
     if is_done and job.history and not facts.has_conversation:
@@ -140,22 +147,45 @@ def history_records(db: sqlite3.Connection, file: Generation) -> list[tuple[byte
     return sidecars.history_records(archive.whole(db, file))
 
 
+def _in_time_order(db: sqlite3.Connection, history: Generation) -> list[Record]:
+    records = (record for _, record in history_records(db, history))
+    return sorted(records, key=lambda record: (record.timestamp, record.identity))
+
+
+def _typed_earlier(db: sqlite3.Connection, job: Job) -> list[Record]:
+    """The history from before a transcript begins, as where all that is left of it is a stub."""
+    if not (job.history and job.transcripts):
+        return []
+    items = reader.read(text_of(db, job.transcripts[0]))
+    start = next((item.epoch_ms for item in items if isinstance(item, Record) and item.epoch_ms), 0)
+    return [
+        one for one in _in_time_order(db, job.history) if one.epoch_ms < start - _SAME_PROMPT_MS
+    ]
+
+
 def _from_history(db: sqlite3.Connection, job: Job, file: Generation) -> Outcome:
     state = State()
     state.facts.is_history = True
     batch = Batch(job.session_id, job.number, replaces_all=job.has_rows)
     fold = Fold(state, batch, lambda name: None)
-    records = [record for _, record in history_records(db, file)]
-    for record in sorted(records, key=lambda record: (record.timestamp, record.identity)):
-        if not any(_is_same_prompt(record, *prompt) for prompt in job.prompts_elsewhere):
+    records = _in_time_order(db, file)
+    is_named = not job.session_id.startswith(layout.UNNAMED_HISTORY_PREFIX)
+    elsewhere = records and derivations.prompts_between(
+        db,
+        clock.from_epoch((records[0].epoch_ms - _SAME_PROMPT_MS) / 1000),
+        clock.from_epoch((records[-1].epoch_ms + _SAME_PROMPT_MS) / 1000),
+        origin=job.session_id if is_named else None,
+    )
+    for record in records:
+        if not any(_is_same_prompt(record, *prompt) for prompt in elsewhere or ()):
             fold.add(record)
     return Outcome(batch, msgspec.msgpack.encode(state.facts), None, 0, True)
 
 
-def _is_same_prompt(record: Record, text: str, timestamp: str, launch_dir: str) -> bool:
+def _is_same_prompt(record: Record, text: str, timestamp: str, launch_dir: str | None) -> bool:
     return (
         any(isinstance(event, Text) and event.text == text for event in record.events)
         and abs(datetime.fromisoformat(timestamp).timestamp() * 1000 - record.epoch_ms)
         <= _SAME_PROMPT_MS
-        and (not record.cwd or layout.encodes_to(record.cwd, launch_dir))
+        and (not (record.cwd and launch_dir) or layout.encodes_to(record.cwd, launch_dir))
     )

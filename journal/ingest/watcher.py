@@ -8,6 +8,7 @@ import os
 import threading
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
 from watchdog import events
@@ -15,7 +16,7 @@ from watchdog.observers import Observer
 from watchdog.observers.api import BaseObserver
 from watchdog.observers.polling import PollingObserver
 
-from journal.config import Config
+from journal.config import Config, load
 from journal.errors import JournalError
 from journal.ingest import discover, pipeline
 from journal.transcript import layout
@@ -79,12 +80,14 @@ class Watcher(events.FileSystemEventHandler):
         # A folder made again may get the inode of the one before.
         if event.is_directory and any(paths[0] == folder for folder, _ in self._watched):
             self._lost_a_root = True
-        own = str(self._config.db)
+        own = os.path.realpath(self._config.db)
         if any(path.startswith(self._wanted) and not path.startswith(own) for path in paths):
             self._hint.set()
 
     def _ingest(self) -> None:
         try:
+            # A new `exclude` must hold at once, and new aliases must not be undone.
+            self._config = load(self._config.db)
             self._on_report(pipeline.ingest(self._config, self._paths, allow_missing=True))
             self._last_trouble = ""
         except JournalError as error:
@@ -103,11 +106,20 @@ class Watcher(events.FileSystemEventHandler):
                 beside = [top / layout.PLANS_FOLDER, top / layout.TASKS_FOLDER]
                 folders += [(top, False), *((folder, True) for folder in beside)]
                 wanted += [top / layout.HISTORY_FILE, *beside]
-        self._wanted = tuple(map(str, wanted))
+            with suppress(OSError), os.scandir(source.path) as entries:
+                linked = [Path(e.path) for e in entries if e.is_symlink() and e.is_dir()]
+                # As in a scan, a link to a folder above is not followed.
+                linked = [
+                    p for p in linked if not source.path.resolve().is_relative_to(p.resolve())
+                ]
+                folders += [(folder, True) for folder in linked]
+                wanted += linked
+        # Events do not come through a link.
+        self._wanted = tuple(map(os.path.realpath, wanted))
         found = {}
         for folder, is_recursive in folders:
             try:
-                found[str(folder), is_recursive] = folder.stat().st_ino
+                found[os.path.realpath(folder), is_recursive] = folder.stat().st_ino
             except OSError:
                 continue
         return found

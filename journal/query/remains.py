@@ -17,12 +17,15 @@ def source_files(db: sqlite3.Connection, machine_id: str, session_ids: list[str]
 
 
 def repeating(db: sqlite3.Connection, session_ids: list[str]) -> list[str]:
-    """Other sessions that hold the same records, and the parents of subagents among these."""
+    """Other sessions with the same records or plan, and the parents of subagents among these."""
     rows = db.execute(
         f"""SELECT session_id FROM record_keys AS ours
         CROSS JOIN record_keys AS theirs USING (key, fingerprint)
         JOIN derivations ON number = theirs.session
         WHERE ours.session IN {_NUMBERS.format("?1")} AND fingerprint
+        UNION SELECT theirs.session_id FROM archive_files AS ours
+        JOIN archive_files AS theirs USING (role, name)
+        WHERE role = 'plan' AND ours.session_id IN (SELECT value FROM json_each(?1))
         UNION SELECT root_id FROM sessions WHERE id IN (SELECT value FROM json_each(?1))
         EXCEPT SELECT value FROM json_each(?1)""",
         [json.dumps(session_ids)],
@@ -47,3 +50,24 @@ def prompts(db: sqlite3.Connection, session_id: str) -> list[tuple[str, str]]:
         WHERE session_id = ? AND +kind IN ('prompt', 'command') AND timestamp IS NOT NULL""",
         [session_id],
     ).fetchall()
+
+
+def known_as(db: sqlite3.Connection, session_id: str) -> list[str]:
+    """The folders that a session was seen in, and the earlier sessions that its records name."""
+    rows = db.execute(
+        """SELECT substr(launch_dir, 1, 200) FROM sightings WHERE session_id = ?1
+        UNION SELECT value FROM session_labels WHERE session_id = ?1 AND kind = 'origin'""",
+        [session_id],
+    )
+    return [name for (name,) in rows]
+
+
+def summary_files(db: sqlite3.Connection, launch_dirs: list[str]) -> list[str]:
+    """The ids of the files in these folders that hold summaries and no session."""
+    rows = db.execute(
+        """SELECT DISTINCT session_id FROM sightings JOIN summaries USING (session_id)
+        WHERE launch_dir IN (SELECT value FROM json_each(?))
+            AND session_id NOT IN (SELECT id FROM sessions)""",
+        [json.dumps(launch_dirs)],
+    )
+    return [session_id for (session_id,) in rows]

@@ -130,6 +130,8 @@ class Archiver:
 
     def _agrees(self, file: Generation, content: Content, is_same_file: bool) -> bool:
         """Is one of the two a prefix of the other?"""
+        if content.role in _REWRITTEN_ROLES and file.size != content.size:
+            return False
         shared = min(file.size, content.size)
         if is_same_file and _LARGE_FILE_BYTES < file.size < content.size:
             spans = [(0, SPOT_CHECK_BYTES), (shared - SPOT_CHECK_BYTES, SPOT_CHECK_BYTES)]

@@ -7,14 +7,17 @@ from contextlib import closing
 from pathlib import Path
 
 from journal.errors import JournalError
-from journal.store import database
+from journal.store import database, state
 
 
 def write(journal: Path, target: Path, *, overwrite: bool = False) -> None:
     """`target` appears whole or not at all."""
     if target.is_dir():
         raise JournalError(f"{target} is a folder. Name the file to write.")
-    own = [f"{journal.resolve()}{suffix}" for suffix in ("", "-wal", "-shm", ".lock")]
+    own = [
+        f"{journal.resolve()}{suffix}"
+        for suffix in ("", "-wal", "-shm", "-journal", ".lock", ".token")
+    ]
     if str(target.resolve()) in own:
         raise JournalError(f"{target} is the journal itself. Name another file.")
     if os.path.lexists(target) and not overwrite:
@@ -30,6 +33,8 @@ def write(journal: Path, target: Path, *, overwrite: bool = False) -> None:
         try:
             with closing(sqlite3.connect(draft)) as copy:
                 db.backup(copy)
+                with copy:
+                    state.put(copy, state.IS_BACKUP)
                 # One file, which opens from a read-only disk too.
                 copy.execute("PRAGMA journal_mode = DELETE")
             os.replace(draft, target)

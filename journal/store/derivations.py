@@ -44,8 +44,23 @@ def mark_fresh(db: sqlite3.Connection, session_id: str) -> None:
     db.execute("DELETE FROM stale_sessions WHERE session_id = ?", [session_id])
 
 
-def stale(db: sqlite3.Connection) -> list[str]:
-    return [session_id for (session_id,) in db.execute("SELECT session_id FROM stale_sessions")]
+def mark_history_stale(db: sqlite3.Connection, session_ids: Iterable[str]) -> None:
+    """Those of these sessions that have no transcript."""
+    db.executemany(
+        """INSERT OR IGNORE INTO stale_sessions SELECT session_id FROM archive_files
+        WHERE session_id = ? GROUP BY 1 HAVING NOT max(role = 'transcript')""",
+        [(id_,) for id_ in session_ids],
+    )
+
+
+def stale(db: sqlite3.Connection, *, with_transcript: bool | None = None) -> list[str]:
+    rows = db.execute(
+        """SELECT session_id FROM stale_sessions AS stale WHERE ?1 IS NULL OR ?1 = EXISTS (
+            SELECT 1 FROM archive_files WHERE session_id = stale.session_id AND role = 'transcript')
+        """,
+        [with_transcript],
+    )
+    return [session_id for (session_id,) in rows]
 
 
 def backlog(db: sqlite3.Connection, per_session: int = 0, *, everything: bool = False) -> int:
@@ -130,12 +145,19 @@ def directories_of(db: sqlite3.Connection, session_id: str) -> list[str]:
     return [cwd for (cwd,) in db.execute(sql, [session_id])]
 
 
-def prompts_between(db: sqlite3.Connection, start: str, end: str) -> list[tuple[str, str, str]]:
-    """The text, time and launch folder of what was typed in sessions that have a name."""
+def prompts_between(
+    db: sqlite3.Connection, start: str, end: str, origin: str | None
+) -> list[tuple[str, str, str | None]]:
+    """The text, time and launch folder of what transcripts say was typed.
+
+    With `origin`, only in those that carry on that session, whatever their folder.
+    """
+    among = """sessions.id IN (
+        SELECT session_id FROM session_labels WHERE kind = 'origin' AND value = ?3)"""
     return db.execute(
-        """SELECT text, timestamp, launch_dir FROM sessions
+        f"""SELECT text, timestamp, iif(?3 IS NULL, launch_dir, NULL) FROM sessions
         CROSS JOIN messages ON session_id = sessions.id AND +messages.kind IN ('prompt', 'command')
         WHERE started_at <= ?2 AND ended_at >= ?1 AND timestamp BETWEEN ?1 AND ?2
-            AND sessions.kind = 'main'""",
-        [start, end],
+            AND sessions.kind = 'main' AND {among if origin else "1"}""",
+        [start, end, origin],
     ).fetchall()

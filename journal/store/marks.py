@@ -65,6 +65,11 @@ def record(db: sqlite3.Connection, session_id: str, kind: str, value: str, is_se
     )
 
 
+def has_any(db: sqlite3.Connection, session_id: str) -> bool:
+    sql = "SELECT 1 FROM current_marks WHERE session_id = ? AND kind <> 'forget'"
+    return db.execute(sql, [session_id]).fetchone() is not None
+
+
 def forgotten(db: sqlite3.Connection) -> set[str]:
     rows = db.execute("SELECT session_id FROM current_marks WHERE kind = 'forget'")
     return {session_id for (session_id,) in rows}

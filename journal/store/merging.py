@@ -15,7 +15,12 @@ def copy_observations(
     """
     ours, theirs = state.get(db, state.MACHINE), state.get(other, state.MACHINE)
 
+    (our_name,) = db.execute("SELECT name FROM machines WHERE id = ?", [ours]).fetchone()
+    # An earlier journal of this machine, such as a backup of one that was lost, had another id.
+    also_ours = {id_ for id_, name in other.execute("SELECT * FROM machines") if name == our_name}
+
     def copy(table: str, row: tuple[object, ...]) -> bool:
+        row = (ours, *row[1:]) if row[0] in also_ours else row
         marks = ", ".join("?" * len(row))
         if row[0] == theirs != ours and row not in held[table]:
             return bool(db.execute(f"REPLACE INTO {table} VALUES ({marks})", row).rowcount)

@@ -42,12 +42,18 @@ class HistoryBookmark(NamedTuple):
 def this_machine(db: sqlite3.Connection, name: str | None) -> str:
     """The id of the machine that this journal lives on. Host names change, so it is not one."""
     machine_id = state.get(db, state.MACHINE)
-    if machine_id is None:
+    if machine_id is None or state.get(db, state.IS_BACKUP):
         import platform
 
-        machine_id = os.urandom(8).hex()
-        state.put(db, state.MACHINE, machine_id)
         name = name or platform.node().partition(".")[0] or "unknown"
+        # A backup that is put to use may have been carried to another machine.
+        if not db.execute(
+            "SELECT 1 FROM machines WHERE id = ? AND name = ?", [machine_id, name]
+        ).fetchone():
+            machine_id = None
+        machine_id = machine_id or os.urandom(8).hex()
+        state.put(db, state.MACHINE, machine_id)
+        state.drop(db, state.IS_BACKUP)
     if name:
         db.execute("INSERT OR REPLACE INTO machines VALUES (?, ?)", [machine_id, name])
     return machine_id
@@ -129,12 +135,14 @@ def excluded_sessions(db: sqlite3.Connection) -> list[str]:
 
 
 def reconsider_excluded(db: sqlite3.Connection, machine_id: str) -> None:
-    """Make the next scan look again at everything that was kept out."""
-    db.execute("DELETE FROM sightings WHERE is_excluded AND file_id IS NULL")
-    db.execute(
-        "UPDATE sightings SET is_excluded = 0, signature = ? WHERE is_excluded AND machine_id = ?",
-        [UNSURE, machine_id],
-    )
+    """Make the next scan look again at what was kept out. The verdict on what is gone stands."""
+    kept_out = db.execute("SELECT path FROM sightings WHERE is_excluded").fetchall()
+    for sql in (
+        "DELETE FROM sightings WHERE machine_id = ? AND path = ? AND file_id IS NULL",
+        f"""UPDATE sightings SET is_excluded = 0, signature = '{UNSURE}'
+        WHERE machine_id = ? AND path = ?""",
+    ):
+        db.executemany(sql, [(machine_id, path) for (path,) in kept_out if os.path.exists(path)])
     reread_history(db)
 
 

@@ -6,6 +6,7 @@ MACHINE = "machine_id"
 PARSER = "parser_version"  # the one that made the derived tables
 LAST_INGEST = "last_ingest_at"
 FILING = "filing_settings"  # the aliases and thresholds that sessions were last filed by
+IS_BACKUP = "is_backup"
 DEMO = "holds_samples"
 EXCLUDE = "exclude_patterns"
 # Work that an interrupted run leaves for the next.

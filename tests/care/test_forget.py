@@ -47,6 +47,7 @@ def test_undo_lets_it_back(journal, doomed):
 
     assert journal.ingest().messages() == before
     assert journal.session(doomed).title == "xyzzysummary"
+    assert journal.run("restore", "00000002").status == 0
 
 
 @pytest.mark.parametrize(("answer", "status", "left"), [("y\n", 0, 1), ("\n", 1, 2), ("", 2, 2)])
@@ -55,6 +56,24 @@ def test_it_asks_first(journal, doomed, answer, status, left):
 
     assert doomed.id in outcome.err
     assert (outcome.status, len(journal.listed())) == (status, left)
+
+
+def test_a_projects_loose_summaries_go_with_it(new, journal, doomed):
+    loose = new(cwd="/x/xyzzyproject").note("summary", summary="xyzzy", leafUuid="never seen")
+    journal.ingest(loose)
+
+    journal.ok("forget", "--project", "xyzzyproject", "--yes")
+
+    assert b"xyzzy" not in everything_in(journal)
+
+
+def test_a_summary_of_what_was_not_yet_read_is_kept_out_too(new, journal, doomed):
+    doomed.prompt("more").save()
+    holder = new().note("summary", summary="xyzzylate", leafUuid=doomed.last_uuid).chat()
+
+    journal.ok("forget", doomed.id, "--yes")
+
+    assert b"xyzzy" not in everything_in(journal.ingest(holder))
 
 
 def test_a_fork_that_repeats_the_text_is_named(transcript, journal):

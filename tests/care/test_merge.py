@@ -82,6 +82,34 @@ def test_it_asks_before_erasing_what_was_forgotten_there(
     assert bool(journal.ingest().listed()) == (b"xyzzy" in journal.bytes_on_disk()) == is_kept
 
 
+def test_it_says_what_it_will_keep_out(transcript, journal, other):
+    other.ingest(transcript.chat()).ok("forget", "0", "--yes")
+
+    assert transcript.id in journal.run("merge", other.db).err
+    assert journal.ingest().listed() == []
+
+
+def test_a_backup_merged_into_a_new_journal_is_of_this_machine(transcript, journal, other):
+    other.ingest(transcript.chat()).ok("backup", "copy.db")
+    transcript.path.unlink()
+
+    journal.ok("merge", "copy.db")
+
+    assert journal.ingest().only_session().source_missing
+
+
+def test_a_backup_put_to_use_elsewhere_is_another_machine(new, journal, other, on):
+    on(journal, ours := new().chat())
+    other.db.parent.mkdir()
+    journal.ok("backup", other.db)
+    on(other, theirs := new().chat())
+
+    journal.ok("merge", other.db)
+
+    assert journal.listed("--machine", "data") == [ours.id]
+    assert journal.listed("--machine", "other") == [theirs.id]
+
+
 def test_only_another_journal_is_taken(journal, home):
     (home / "notes.txt").write_text("not a database\n" * 50)
     journal.ingest()

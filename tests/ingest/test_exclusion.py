@@ -16,6 +16,21 @@ def test_one_matching_cwd_keeps_a_whole_session_out(new, journal, configure, pat
     assert journal.column("SELECT session_id FROM archive_files") == [kept.id]
 
 
+def test_a_file_without_a_cwd_waits_if_its_folder_is_suspect(new, journal, configure):
+    configure('exclude = ["/x/client"]')
+    hidden, kept = new(cwd="/x/client").enqueue("hidden"), new(cwd="/x/client-two").enqueue("kept")
+    assert journal.ingest(hidden, kept).prompts() == []
+
+    assert journal.ingest(hidden.reply(), kept.reply()).prompts() == ["kept"]
+
+
+def test_a_pattern_may_go_through_a_link(new, journal, configure, home):
+    (home / "link").symlink_to(home / "real")
+    configure('exclude = ["~/link/client"]')
+
+    assert journal.ingest(new(cwd=home / "real/client").chat()).prompts() == []
+
+
 def test_it_deletes_nothing_stored_and_can_be_lifted(transcript, journal, configure):
     journal.ingest(transcript.prompt("before"))
 

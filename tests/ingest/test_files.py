@@ -68,6 +68,23 @@ def test_a_file_replaced_by_one_of_the_same_size_and_time(transcript, journal):
     assert journal.ingest().prompts() == ["first", "other"]
 
 
+def test_the_generation_that_goes_on_longest_names_the_session(new, journal):
+    old = new("same").chat().title("Old").note("relocated", relocatedCwd="/x/old")
+    rewritten = new("same").chat().chat().title("New").note("relocated", relocatedCwd="/x/new")
+
+    session = journal.ingest(old).ingest(rewritten).only_session()
+    assert (session.title, session.project) == ("New", "/x/new")
+
+    assert journal.ingest(new("same").title("A stub")).only_session().title == "A stub"
+
+
+def test_an_emptied_file_leaves_the_journal_with_the_only_copy(transcript, journal):
+    journal.ingest(transcript.chat())
+    transcript.save(b"")
+
+    assert journal.ingest().only_session().source_missing
+
+
 def test_the_same_session_in_two_folders_is_one(new, journal):
     first = new("same").prompt("one")
     moved = new("same", folder="-x-moved").prompt("one").prompt("two")

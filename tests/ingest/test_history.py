@@ -91,6 +91,60 @@ def test_forget_takes_a_sessions_history_too(transcript, journal, typed, is_name
     assert journal.prompts() == ["later"]
 
 
+def test_forget_takes_the_same_prompt_across_midnight_and_no_other(new, journal, typed):
+    midnight = TEN_O_CLOCK + 14 * 3_600_000
+    typed("run the tests", at=midnight - 1000)
+    typed("run the tests", project="/y/other", at=midnight + 1000)
+    typed("run the tests", at=midnight + 9 * 3_600_000)
+    journal.ingest(new("s", at="2026-03-03T00:00:01Z").prompt("run the tests"))
+
+    journal.ok("forget", "s", "--yes")
+    journal.ok("ingest", "--rebuild")
+
+    assert journal.column("SELECT timestamp FROM messages ORDER BY 1") == [
+        "2026-03-03T00:00:01.000Z",
+        "2026-03-03T09:00:00.000Z",
+    ]
+
+
+def test_a_transcript_that_carries_on_an_older_session_is_not_doubled(new, journal, other, typed):
+    typed("feed the wombat", "old")
+    journal.ingest().ingest(new("new", sessionId="old").prompt("feed the wombat"))
+    assert journal.listed("--all") == ["new"] and journal.derived() == other.ingest().derived()
+
+    journal.ok("forget", "new", "--yes")
+
+    assert journal.ingest().prompts() == []
+
+
+def test_a_later_stub_of_a_transcript_takes_no_prompt_away(new, journal, other, typed):
+    typed("feed the wombat", "s")
+    journal.ingest().ingest(stub := new("s", at="2026-05-01T10:00:00Z").command("exit"))
+
+    assert journal.ingest(stub.prompt("more")).prompts() == ["feed the wombat", "more"]
+    assert journal.derived() == other.ingest().derived()
+
+
+def test_a_note_outlives_the_prompts_that_a_transcript_takes_over(transcript, journal, typed):
+    typed("feed the wombat")
+    journal.ingest().ok("note", "history", "precious")
+
+    journal.ingest(transcript.prompt("feed the wombat"))
+
+    assert journal.found("precious") and journal.prompts() == ["feed the wombat"]
+
+
+def test_an_excluded_session_that_is_gone_stays_out(transcript, journal, typed, configure):
+    configure('exclude = ["/x/client"]')
+    typed("hidden", transcript.id)
+    journal.ingest(transcript.prompt("hidden").using(cwd="/x/client").reply())
+    transcript.path.unlink()
+
+    configure('exclude = ["/x/client", "/x/more"]')
+
+    assert journal.ingest().prompts() == []
+
+
 def test_exclude_covers_the_history(journal, typed, configure):
     configure('exclude = ["/x/client"]')
     typed("hidden", "a", project="/x/client/src")
@@ -113,7 +167,7 @@ def test_a_plan_and_tasks_are_kept_searched_and_shown(new, journal, home):
     plan, tasks = home / ".claude/plans/calm-owl.md", home / ".claude/tasks" / transcript.id
     plan.parent.mkdir()
     tasks.mkdir(parents=True)
-    plan.write_text("# Draft")
+    plan.write_text("# Herd the wombats\nDraft")
     (tasks / "1.json").write_text(json.dumps({"subject": "Count quokkas", "status": "completed"}))
     journal.ingest(transcript)
     plan.write_text("# Herd the wombats")

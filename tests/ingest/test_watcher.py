@@ -68,6 +68,26 @@ def test_its_own_reading_does_not_wake_it(transcript, watching):
     assert len(reports) == 1
 
 
+def test_it_sees_into_a_linked_folder(new, journal, watching, projects, tmp_path):
+    (tmp_path / "far").mkdir()
+    (projects / "-x-app").symlink_to(tmp_path / "far")
+    reports, _ = watching()
+
+    new().prompt("alpha").save()
+
+    assert wait_until(lambda: reports[-1].sessions_updated, PATIENCE)
+
+
+def test_a_change_to_the_config_holds_at_once(new, journal, watching, configure):
+    reports, _ = watching()
+
+    configure('exclude = ["/x/app"]')
+    new().prompt("alpha").save()
+
+    wait_until(lambda: reports[-1].files_excluded, PATIENCE)
+    assert journal.prompts() == []
+
+
 def test_at_the_inotify_limit_it_polls(transcript, journal, watching, monkeypatch):
     def refuse(self):
         raise OSError(errno.ENOSPC, "inotify watch limit reached")
