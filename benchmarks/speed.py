@@ -15,6 +15,8 @@ from pathlib import Path
 from urllib.parse import quote
 from urllib.request import ProxyHandler, build_opener
 
+import psutil
+
 from benchmarks import histories
 from benchmarks.programs import JOURNAL, Home, install_peers
 
@@ -142,6 +144,30 @@ def pages(home: Home, limit: float) -> None:
         server.wait()
 
 
+def watch(home: Home) -> None:
+    """The slowest of five turns, from being written to being found by `journal search`."""
+    transcript = home.projects / "-work-watched" / "watched.jsonl"
+    transcript.parent.mkdir()
+    watcher, delays = home.start(JOURNAL, "watch"), []
+    try:
+        time.sleep(3)
+        for _ in range(5):
+            word, started = f"w{os.urandom(8).hex()}", time.perf_counter()
+            with transcript.open("ab") as out:
+                out.write(histories.turn(transcript.stem, "/work/watched", word))
+            while home.start(JOURNAL, "search", word).wait() and time.perf_counter() < started + 90:
+                time.sleep(0.05)
+            delays.append(time.perf_counter() - started)
+            time.sleep(1)
+        idle = psutil.Process(watcher.pid).cpu_percent(interval=20)
+    finally:
+        watcher.terminate()
+        watcher.wait()
+        shutil.rmtree(transcript.parent)
+    report("watch, until a turn is found", f"{max(delays):.2f} s", "2 s", max(delays) < 2)
+    report("watch, idle", f"{idle:.1f}% of a core")
+
+
 def append(projects: Path, scratch: Path) -> None:
     transcript = histories.one_long_session(projects, scratch / "long", 150_000_000)
     home = Home(scratch / "home", scratch / "long")
@@ -193,6 +219,7 @@ def main() -> None:
             home = home_of("The corpus as it is", 0)
             beside_peers(home, install_peers(given.peers), given.runs, has_targets=False)
             pages(home, 0.2)
+            watch(home)
         if "usual" in given.only:
             home = home_of("The usual size", USUAL_COPIES)
             usual_seconds = beside_peers(

@@ -62,6 +62,8 @@ def ancestors(path: str) -> Iterator[str]:
 
 def below(path: str, folder: str) -> str | None:
     """The part of `path` under `folder`, with slashes; empty if they are equal; else None."""
+    if folder[:1] == "/" == path[:1] and not path.startswith(folder.rstrip("/")):
+        return None
     inner, outer = slashed(path) + "/", slashed(folder).rstrip("/") + "/"
     start = inner[: len(outer)]
     if start == outer or (is_windows(folder) and start.lower() == outer.lower()):

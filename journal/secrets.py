@@ -128,7 +128,7 @@ _RULES = (
         "password",
         ("assw", "ASSW"),
         # A line of an INI or YAML file. Without a digit, it is more likely code or prose.
-        rf"""{_PASSWORD}(?: = |: )(?P<secret>[^\s"'`]{{6,200}}+)(?=\r?\n|$)""",
+        rf"""{_PASSWORD}(?: = |: )(?P<secret>[^\s"'`{{}}()]{{6,200}}+)(?=\r?\n|$)""",
         lambda value: _is_password(value) and re.search("[0-9].*[^,;]$|[0-9]$", value) is not None,
         shows_prefix=False,
     ),

@@ -119,7 +119,7 @@ def place_files(db: sqlite3.Connection, number: int, canonical: Callable[[str], 
 def subagent_calls(db: sqlite3.Connection, number: int) -> list[SubagentCall]:
     rows = db.execute(
         """SELECT id, tool_use_id, description, agent_type, task_key, agent_id, subagent_id
-        FROM subagent_calls JOIN tool_calls USING (id) WHERE id BETWEEN ? AND ?""",
+        FROM subagent_calls CROSS JOIN tool_calls USING (id) WHERE id BETWEEN ? AND ?""",
         id_range(number),
     )
     return [SubagentCall(*row) for row in rows]

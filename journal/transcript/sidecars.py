@@ -5,8 +5,10 @@ All are optional and undocumented, so each reader gives None for a shape it does
 
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import Any, TypeVar
 
+import msgspec
 from msgspec import Struct
 
 from journal.text import clean
@@ -41,6 +43,8 @@ class Task(Struct):
 
 
 def _parse(data: bytes, shape: type[_T]) -> _T | None:
+    with suppress(ValueError, RecursionError):
+        return msgspec.json.decode(data, type=shape)
     objects = lines.leading_objects(data).leading
     try:
         return wire.conform(objects[0], shape) if objects else None
