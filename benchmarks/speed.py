@@ -177,8 +177,10 @@ def append(projects: Path, scratch: Path) -> None:
         with transcript.open("ab") as out:
             out.write(histories.turn(transcript.stem, "/work/long", "one more question"))
 
-    idle, grown = home.seconds(*INGEST, runs=11), home.seconds(*INGEST, runs=11, before=add_turn)
-    report("one turn, beyond nothing new", f"{grown - idle:.3f} s", "0.3 s", grown - idle <= 0.3)
+    more = statistics.median(
+        home.seconds(*INGEST, before=add_turn) - home.seconds(*INGEST) for _ in range(11)
+    )
+    report("one turn, beyond nothing new", f"{more:.3f} s", "0.3 s", more <= 0.3)
     report("peak memory", f"{peak / 1e6:.0f} MB", "300 MB", peak <= 300e6)
     pages(home, 0.5)
 

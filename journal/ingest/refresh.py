@@ -59,7 +59,7 @@ def run(
         writer.clear_everything()
         derivations.mark_all_stale(db)
     else:
-        settler.settle(set(), refile)
+        settler.settle({}, refile)
     state.put(db, state.PARSER, str(PARSER_VERSION))
     state.put(db, state.FILING, settings)
     deriver = Deriver(db, writer, settler, commit, progress or Progress())

@@ -19,6 +19,7 @@ from journal.ingest.triviality import Thresholds
 from journal.store import archive, derivations, marks, observations, sessions
 from journal.store.index import Index
 from journal.store.observations import Directory, Sighting
+from journal.store.rows import Changes
 from journal.store.sessions import SubagentCall
 from journal.text import slugify
 from journal.transcript import layout
@@ -49,10 +50,10 @@ class Settler:
         self._newly_placed: list[str] = []
         self._summaries: dict[str, str] = {}
 
-    def settle(self, changed: set[str], others: Iterable[str] = ()) -> None:
+    def settle(self, changed: Changes, others: Iterable[str] = ()) -> None:
         """`changed` have other rows than before. `others` need only to be filed again."""
         db = self._db
-        wanted = changed | set(others)
+        wanted = {*changed, *others}
         if not wanted:
             return
         self._summaries = {}
@@ -63,12 +64,12 @@ class Settler:
         while wanted:
             for family in sorted(set(map(layout.family_of, wanted))):
                 self._settle_family(family, changed)
-            placed, self._newly_placed = self._newly_placed, []
+            changed, placed, self._newly_placed = {}, self._newly_placed, []
             wanted = {session_id for _, session_id in derivations.labelled(db, "cwd", placed)}
         sessions.tidy_projects(db, projects.names)
         self._index.flush()
 
-    def _settle_family(self, family: str, changed: set[str]) -> None:
+    def _settle_family(self, family: str, changed: Changes) -> None:
         db = self._db
         members = self._members(family)
         parent = next((member for member in members if member.id == family), None)
@@ -88,7 +89,8 @@ class Settler:
             sessions.save(db, self._index, session)
             attachments.settle(db, self._index, member.id, member.files)
             if member.id in changed:
-                self._rows_changed(member, session)
+                sessions.total_up(db, session, changed[member.id])
+                self._label(member, session)
 
     def _members(self, family: str) -> list[Member]:
         db, members = self._db, []
@@ -162,9 +164,8 @@ class Settler:
         calls = sum(member.facts.tool_calls for member in family)
         return self._thresholds.is_trivial(facts.user_messages, facts.assistant_text_chars, calls)
 
-    def _rows_changed(self, member: Member, session: sessions.Session) -> None:
+    def _label(self, member: Member, session: sessions.Session) -> None:
         db, facts = self._db, member.facts
-        sessions.total_up(db, member.id, member.number, session.started_at)
         labels = [("branch", branch) for branch in facts.branches]
         cwds = [*facts.cwds, *facts.worktrees.values(), *filter(None, [facts.relocated_to])]
         labels += [("cwd", paths.normal(cwd)) for cwd in cwds]

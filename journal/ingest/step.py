@@ -61,6 +61,9 @@ def take(db: sqlite3.Connection, job: Job) -> Outcome:
     point = saved or Checkpoint(earlier_prompts=len(earlier))
     batch = Batch(job.session_id, job.number, replaces_all=job.has_rows and saved is None)
 
+    if point.state.facts.started_at:
+        batch.follows = point.state.cursor.position
+
     def read_side_file(name: str) -> bytes | None:
         file = _side_file(db, job.session_id, name)
         point.side_files[name] = (file.id, file.size) if file else None

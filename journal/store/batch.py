@@ -141,6 +141,7 @@ class Batch(Struct):
     session_id: str
     number: int
     replaces_all: bool = False
+    follows: int = 0  # the last position before it, where earlier rows have their final times
     messages: dict[int, Message] = {}
     calls: dict[int, Call] = {}
     late_results: list[LateResult] = []

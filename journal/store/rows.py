@@ -20,20 +20,24 @@ _BY_SESSION_ID = (
 )
 _SETTLED = ("sessions", "projects", "documents", "session_labels", "activity", "spending")
 
+# Sessions, each with the position up to which its messages and calls are as they were, or 0.
+Changes = dict[str, int]
+
 
 class RowWriter:
-    """Call `flush` before a commit. It returns the sessions whose rows changed."""
+    """Call `flush` before a commit. It says which sessions' rows changed."""
 
     def __init__(self, db: sqlite3.Connection) -> None:
         self._db = db
         self.index = Index(db)
-        self._changed: set[str] = set()
+        self._changed: Changes = {}
         copies.prepare(db)
 
     def write(self, batch: Batch) -> None:
         if batch.replaces_all:
             self.clear({batch.session_id: batch.number})
-        self._changed.add(batch.session_id)
+        amended = [*batch.dropped_messages, *(result.position for result in batch.late_results)]
+        self._touch([batch.session_id], batch.follows * all(n > batch.follows for n in amended))
         base = batch.number * ROW_SPAN
         self._insert(batch, "messages", batch.messages.values(), with_id=True)
         self._insert(batch, "tool_calls", batch.calls.values(), with_id=True)
@@ -49,12 +53,12 @@ class RowWriter:
         self._amend(batch, base)
         self._tally(batch)
         copies.add_keys(self._db, batch)
-        self._changed |= copies.add_usage(self._db, batch)
+        self._touch(copies.add_usage(self._db, batch))
 
     def clear(self, sessions: dict[str, int]) -> None:
         """Remove all that batches wrote for these sessions, given with their numbers."""
         db = self._db
-        self._changed |= sessions.keys() | copies.remove(db, sessions)
+        self._touch(sessions.keys() | copies.remove(db, sessions))
         for session_id, number in sessions.items():
             for table in ("messages", "tool_calls"):
                 self.index.remove(table, *id_range(number))
@@ -74,11 +78,15 @@ class RowWriter:
             self._db.execute(f"DELETE FROM {table}")
         self.index.clear()
 
-    def flush(self) -> set[str]:
+    def flush(self) -> Changes:
         self.index.flush()
-        changed = self._changed | copies.settle_new_keys(self._db)
-        self._changed = set()
+        self._touch(copies.settle_new_keys(self._db))
+        changed, self._changed = self._changed, {}
         return changed
+
+    def _touch(self, session_ids: Iterable[str], after: int = 0) -> None:
+        for session_id in session_ids:
+            self._changed[session_id] = min(self._changed.get(session_id, after), after)
 
     def _insert(self, batch: Batch, table: str, rows: Iterable[Row], with_id: bool = False) -> None:
         fields = next((row.__struct_fields__ for row in rows), None)

@@ -13,7 +13,8 @@ LONG_CONTEXT_TOKENS = 200_000
 
 # The quarter of an hour that a time lies in. Rows without a time go to the session's start.
 _SLOT = """substr(coalesce(timestamp, :start), 1, 14)
-    || printf('%02d', substr(coalesce(timestamp, :start), 15, 2) / 15 * 15) || ':00.000Z'"""
+    || substr('00153045', substr(coalesce(timestamp, :start), 15, 2) / 15 * 2 + 1, 2)
+    || ':00.000Z'"""
 
 
 class Session(NamedTuple):
@@ -129,11 +130,16 @@ def link_subagent(db: sqlite3.Connection, call_id: int, subagent_id: str | None)
     db.execute("UPDATE tool_calls SET subagent_id = ? WHERE id = ?", [subagent_id, call_id])
 
 
-def total_up(db: sqlite3.Connection, session_id: str, number: int, started_at: str) -> None:
-    """Make a session's `activity` and `spending` again. Copies count for their owner alone."""
-    first, last = id_range(number)
-    values = {"id": session_id, "number": number, "start": started_at, "first": first, "last": last}
-    db.execute("DELETE FROM activity WHERE session = ?", [number])
+def total_up(db: sqlite3.Connection, session: Session, after: int) -> None:
+    """Bring `activity` and `spending` up to date. Copies count for their owner alone.
+
+    The rows up to the position `after` are in `activity` already.
+    """
+    number, (first, last) = session.number, id_range(session.number)
+    values = {"id": session.id, "number": number, "start": session.started_at}
+    values |= {"first": first + after + 1, "last": last}
+    if not after:
+        db.execute("DELETE FROM activity WHERE session = ?", [number])
     db.execute(
         f"""INSERT INTO activity
         SELECT :number, {_SLOT}, sum(active_ms), sum(prompts), sum(calls), sum(failed) FROM (
@@ -142,7 +148,10 @@ def total_up(db: sqlite3.Connection, session_id: str, number: int, started_at: s
             UNION ALL
             SELECT timestamp, active_ms, 0, 1, is_error
             FROM tool_calls WHERE id BETWEEN :first AND :last AND NOT is_copy
-        ) GROUP BY 2""",
+        ) GROUP BY 2
+        ON CONFLICT DO UPDATE SET active_ms = active_ms + excluded.active_ms,
+            prompts = prompts + excluded.prompts, tool_calls = tool_calls + excluded.tool_calls,
+            failed_calls = failed_calls + excluded.failed_calls""",
         values,
     )
     db.execute("DELETE FROM spending WHERE session = ?", [number])

@@ -1,6 +1,7 @@
 """A search from start to finish: all of the query, else close spellings, else some of it."""
 
 import sqlite3
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from contextlib import closing
@@ -13,7 +14,7 @@ from journal.query.search.lexicon import Lexicon
 from journal.query.search.matching import Matcher, Matches, union
 from journal.query.search.ranking import WEIGHTS, Presence, Ranker
 from journal.query.search.results import Hit, Result, Results
-from journal.query.search.scope import Rows, Scope, Within
+from journal.query.search.scope import Rows, Scope, Within, in_order
 from journal.query.search.snippets import Highlighter
 from journal.query.search.syntax import Clause
 from journal.store.database import ROW_SPAN
@@ -137,7 +138,12 @@ class _Search:
                 if table == "sessions":
                     own = {number: number for number in ids & held.keys()}
                 else:
-                    own = {n: members[n // ROW_SPAN] for n in ids if n // ROW_SPAN in members}
+                    ordered, own = in_order(ids), {}
+                    for number, root in members.items():
+                        start, end = (
+                            bisect_left(ordered, n * ROW_SPAN) for n in (number, number + 1)
+                        )
+                        own |= dict.fromkeys(ordered[start:end], root)
                 for row_id in own.keys() - self._ranker.copies.get(table, ()):
                     held[own[row_id]][table, row_id] += weight
         highlighter = self.highlighter()

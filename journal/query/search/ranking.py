@@ -6,12 +6,13 @@ voice. Sessions are ranked rather than rows, since the words of a query are ofte
 
 import math
 import sqlite3
+from bisect import bisect_left
 from collections import Counter
 from typing import NamedTuple
 
 from journal.query import filters as filtering
 from journal.query.filters import Filters
-from journal.query.search.scope import Rows, Scope, Within
+from journal.query.search.scope import Rows, Scope, Within, in_order
 from journal.store.database import ROW_SPAN
 
 # What each voice is worth. What people said outweighs what tools printed.
@@ -98,8 +99,15 @@ class Ranker:
         }
 
     def presence(self, rows: Rows) -> Presence:
-        voices = self.voices(rows)
+        # Replies and tool calls may be very many, so they are counted without being sifted.
+        messages = rows.get("messages", set())
+        few = messages & self._scope.messages_of(*_PERSON_KINDS, *_OTHER_KINDS)
+        voices = self.voices({**rows, "messages": few, "tool_calls": set()})
         counts = {field: self._by_root(ids) for field, ids in voices.items()}
+        for field, table, left_out in (("claude", "messages", few), ("other", "tool_calls", set())):
+            ids = rows.get(table, set())
+            left_out = left_out | (ids & self.copies.get(table, set()))
+            counts[field] += self._by_root(ids) - self._by_root(left_out)
         counts["opening"] = self._by_root(voices["person"] & self._opening_prompts())
         holders = set().union(*counts.values())
         for table, copies in self.copies.items():
@@ -170,7 +178,11 @@ class Ranker:
 
     def _by_root(self, ids: set[int]) -> Counter[int]:
         counts: Counter[int] = Counter()
-        for number, rows in Counter([row_id // ROW_SPAN for row_id in ids]).items():
-            if number in self.roots:
-                counts[self.roots[number]] += rows
+        ordered, start = in_order(ids), 0
+        while start < len(ordered):
+            number = ordered[start] // ROW_SPAN
+            end = bisect_left(ordered, (number + 1) * ROW_SPAN, start)
+            if root := self.roots.get(number):
+                counts[root] = counts.get(root, 0) + end - start
+            start = end
         return counts

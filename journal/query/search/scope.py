@@ -33,6 +33,18 @@ _PART_EDGE = re.compile(r"(?<![A-Za-z])|(?![A-Za-z])|(?<=[a-z])(?=[A-Z])|(?<=[A-
 Rows = dict[str, set[int]]
 
 
+class _Ids(set[int]):
+    """It remembers its list, which an index gives in order and is slow to sort again from a set."""
+
+    def __init__(self, listed: list[int]) -> None:
+        super().__init__(listed)
+        self.listed = listed
+
+
+def in_order(ids: set[int]) -> list[int]:
+    return sorted(ids.listed if isinstance(ids, _Ids) else ids)
+
+
 class Within(NamedTuple):
     kinds: Sequence[str] = ()
     tool: str | None = None
@@ -74,7 +86,7 @@ class Scope:
     def ids(self, sql: str, values: Sequence[object] = ()) -> set[int]:
         # One JSON array crosses into Python far quicker than many rows do.
         sql = f"WITH found (id) AS ({sql}) SELECT json_group_array(id) FROM found"
-        return set(json.loads(self._db.execute(sql, values).fetchone()[0]))
+        return _Ids(json.loads(self._db.execute(sql, values).fetchone()[0]))
 
     def messages_of(self, *kinds: str) -> set[int]:
         key = json.dumps(kinds)
