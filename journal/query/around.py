@@ -3,13 +3,11 @@
 import re
 import sqlite3
 
-from journal import cjk, secrets
+from journal import secrets
 from journal.errors import NotFoundError
 from journal.query import entries, search, sessions
 from journal.query.filters import Filters
-from journal.query.search.matching import quoted
 from journal.query.sessions import Session
-from journal.store.database import id_range
 
 # A few whole words that need no escaping in a shell's single quotes, and stop short of a mask.
 _CUE_WORDS = r"[^'…\[\]]{0,24}(?![\w\[\]])"
@@ -20,11 +18,10 @@ def locate(db: sqlite3.Connection, session: Session, text: str) -> tuple[Session
 
     A search lists a subagent's hits under its parent, so the place may be in one of those.
     """
-    position = entries.position_of(db, session.id, text) or entries.position_with(
-        db, session.id, text
-    )
-    if position:
+    if position := entries.position_of(db, session.id, text):
         return session, position
+    if found := entries.first_with(db, session.id, text):
+        return session, found[0]
     within = search.Within(session_id=session.id)
     for result in search.run(db, text, Filters(include_trivial=True), within).results:
         for hit in sorted(result.hits, key=lambda hit: hit.session_id != session.id):
@@ -47,20 +44,5 @@ def cue(db: sqlite3.Connection, hit: search.Hit) -> str:
 
 
 def _first_anchor(db: sqlite3.Connection, session_id: str, text: str) -> str | None:
-    """By the index where it can tell, since reading a whole session for each result is slow."""
-    first, last = id_range(sessions.number(db, session_id))
-    if cjk.has_cjk(text):
-        position = entries.position_with(db, session_id, text) or 0
-        return next(
-            (one.anchor for one in entries.window(db, session_id, position, position)), None
-        )
-    found = [
-        row
-        for table, anchor in entries.ANCHORS
-        for row in db.execute(
-            f"""SELECT id, {anchor} FROM {table} WHERE id = (
-                SELECT rowid FROM {table}_fts(?) WHERE rowid BETWEEN ? AND ? LIMIT 1)""",
-            [quoted(text), first, last],
-        )
-    ]
-    return str(min(found)[1]) if found else None
+    found = entries.first_with(db, session_id, text)
+    return found[1] if found else None

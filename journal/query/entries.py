@@ -8,7 +8,7 @@ from typing import NamedTuple
 from journal.query import sessions
 from journal.store.database import ROW_SPAN, id_range
 
-ANCHORS = (("messages", "anchor"), ("tool_calls", "tool_use_id"))
+_ANCHORS = (("messages", "anchor"), ("tool_calls", "tool_use_id"))
 
 
 class Image(NamedTuple):
@@ -121,26 +121,34 @@ def last_position(db: sqlite3.Connection, session_id: str) -> int:
 
 def position_of(db: sqlite3.Connection, session_id: str, anchor: str) -> int | None:
     span = id_range(sessions.number(db, session_id))
-    for table, column in ANCHORS:
+    for table, column in _ANCHORS:
         sql = f"SELECT position FROM {table} WHERE id BETWEEN ? AND ? AND {column} = ?"
         if row := db.execute(sql, [*span, anchor]).fetchone():
             return int(row[0])
     return None
 
 
-def position_with(db: sqlite3.Connection, session_id: str, text: str) -> int | None:
-    """The first entry that holds `text`, whatever its case and spacing."""
+def first_with(db: sqlite3.Connection, session_id: str, text: str) -> tuple[int, str] | None:
+    """The position and anchor of the first entry with `text`, whatever its case and spacing."""
     words = text.split()
     if not words:
         return None
     pattern = re.compile(r"\s+".join(map(re.escape, words)), re.IGNORECASE)
-    rows = db.execute(
-        """SELECT id, text FROM messages WHERE id BETWEEN ?1 AND ?2 UNION ALL
-        SELECT id, input_text || char(10) || coalesce(output, '') FROM tool_calls
-        WHERE id BETWEEN ?1 AND ?2 ORDER BY id""",
-        id_range(sessions.number(db, session_id)),
-    )
-    return next((row_id % ROW_SPAN for row_id, held in rows if pattern.search(held)), None)
+    # LIKE passes over most rows far sooner than the pattern would.
+    roughly = "%".join(["", *re.findall("[A-Za-z0-9]+", text)[:8], ""])
+    first, last = id_range(sessions.number(db, session_id))
+    found = None
+    for select in (
+        "SELECT id, anchor, text AS held FROM messages",
+        """SELECT id, tool_use_id, input_text || char(10) || coalesce(output, '') AS held
+        FROM tool_calls""",
+    ):
+        sql = f"{select} WHERE id BETWEEN ? AND ? AND held LIKE ? ORDER BY id"
+        for row_id, anchor, held in db.execute(sql, [first, last, roughly]):
+            if pattern.search(held):
+                last, found = row_id, (row_id % ROW_SPAN, anchor)
+                break
+    return found
 
 
 def call_that_started(db: sqlite3.Connection, subagent_id: str) -> tuple[str, str] | None:

@@ -89,8 +89,8 @@ class Ranker:
             return ids if ids.isdisjoint(copies) else ids - copies
 
         messages, calls = own("messages"), own("tool_calls")
-        person = messages & scope.messages_of(*_PERSON_KINDS) if messages else set()
-        other = messages & scope.messages_of(*_OTHER_KINDS) if messages else set()
+        person = scope.of_kinds(messages, _PERSON_KINDS)
+        other = scope.of_kinds(messages, _OTHER_KINDS)
         return {
             "person": person | rows.get("documents", set()),
             "claude": messages - person - other,
@@ -100,8 +100,7 @@ class Ranker:
 
     def presence(self, rows: Rows) -> Presence:
         # Replies and tool calls may be very many, so they are counted without being sifted.
-        messages = rows.get("messages", set())
-        few = messages & self._scope.messages_of(*_PERSON_KINDS, *_OTHER_KINDS)
+        few = self._scope.of_kinds(rows.get("messages", set()), _PERSON_KINDS + _OTHER_KINDS)
         voices = self.voices({**rows, "messages": few, "tool_calls": set()})
         counts = {field: self._by_root(ids) for field, ids in voices.items()}
         for field, table, left_out in (("claude", "messages", few), ("other", "tool_calls", set())):
@@ -172,7 +171,7 @@ class Ranker:
 
     def _opening_prompts(self) -> set[int]:
         if self._openings is None:
-            latest_first = sorted(self._scope.messages_of("prompt"), reverse=True)
+            latest_first = reversed(in_order(self._scope.messages_of("prompt")))
             self._openings = set({row_id // ROW_SPAN: row_id for row_id in latest_first}.values())
         return self._openings
 

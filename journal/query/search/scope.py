@@ -26,8 +26,8 @@ _OTHER_NAMES = {
     "replies": "reply",
 }
 
-LIKE, HAS_PART = "{} LIKE ? ESCAPE '\x01'", "has_part({}, ?)"
-_PART_EDGE = re.compile(r"(?<![A-Za-z])|(?![A-Za-z])|(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])")
+LIKE, HAS_PART = "{} LIKE ? ESCAPE '\x01'", "has_part(CAST({} AS BLOB), CAST(? AS BLOB))"
+_PART_EDGE = re.compile(rb"(?<![A-Za-z])|(?![A-Za-z])|(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])")
 
 # Ids by table. A title's id is its session's number.
 Rows = dict[str, set[int]]
@@ -88,12 +88,13 @@ class Scope:
         sql = f"WITH found (id) AS ({sql}) SELECT json_group_array(id) FROM found"
         return _Ids(json.loads(self._db.execute(sql, values).fetchone()[0]))
 
-    def messages_of(self, *kinds: str) -> set[int]:
-        key = json.dumps(kinds)
-        if key not in self._of_kind:
-            sql = "SELECT id FROM messages WHERE kind IN (SELECT value FROM json_each(?))"
-            self._of_kind[key] = self.ids(sql, [key])
-        return self._of_kind[key]
+    def messages_of(self, kind: str) -> set[int]:
+        if kind not in self._of_kind:
+            self._of_kind[kind] = self.ids("SELECT id FROM messages WHERE kind = ?", [kind])
+        return self._of_kind[kind]
+
+    def of_kinds(self, messages: set[int], kinds: Sequence[str]) -> set[int]:
+        return set().union(*(messages & self.messages_of(kind) for kind in kinds if messages))
 
     @cached_property
     def copies(self) -> Rows:
@@ -152,7 +153,7 @@ class Scope:
     def _limits(self) -> Rows:
         within, limits = self._within, {}
         if within.kinds:
-            limits["messages"] = self.messages_of(*sorted(self._kinds))
+            limits["messages"] = set().union(*map(self.messages_of, self._kinds))
             limits["documents"] = self.ids(
                 "SELECT id FROM documents WHERE kind IN (SELECT value FROM json_each(?))",
                 [json.dumps(list(self._kinds))],
@@ -181,7 +182,7 @@ def _holds(columns: list[str], check: Check) -> str:
     return " AND ".join([f"({in_any})"] * len(check.patterns))
 
 
-def _has_part(text: str | None, word: str) -> bool:
+def _has_part(text: bytes | None, word: bytes) -> bool:
     """`port` is a part of `readPort` and `PORTNumber`, but not of `import`."""
     if not text:
         return False
