@@ -30,10 +30,6 @@ def is_absolute(path: str) -> bool:
     return path.startswith("/") or is_windows(path)
 
 
-def separator(path: str) -> str:
-    return "\\" if is_windows(path) else "/"
-
-
 def normal(path: str) -> str:
     """One spelling for a path: no dots, no trailing separator, a capital drive letter."""
     if is_windows(path):
