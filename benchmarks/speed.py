@@ -67,9 +67,10 @@ def beside_peers(home: Home, peers: Path, runs: int, has_targets: bool) -> float
             flush=True,
         )
     faster, idle = first["agentsview"] / first["journal"], again["journal"] / again["agentsview"]
-    bare = home.seconds(sys.executable, "-c", "pass", runs=21)
-    word = home.seconds(JOURNAL, "search", TYPICAL_WORD, runs=21)
-    filtered = home.seconds(JOURNAL, "search", TYPICAL_WORD, "--since", "2020-01-01", runs=21)
+    search = (JOURNAL, "search", TYPICAL_WORD)
+    commands = [(sys.executable, "-c", "pass"), search, (*search, "--since", "2020-01-01")]
+    rounds = [[home.seconds(*command) for command in commands] for _ in range(31)]
+    bare, word, filtered = map(statistics.median, zip(*rounds, strict=True))
     lines = [
         ("first ingest", f"{faster:.2f} × agentsview's speed", "3 ×", faster >= 3),
         ("nothing new", f"{idle:.2f} × agentsview's time", "1 ×", idle <= 1),

@@ -1,5 +1,6 @@
 """The `journal` command."""
 
+import atexit
 import gc
 import os
 import sys
@@ -38,6 +39,8 @@ def main() -> None:
             "What is stored is safe. Run this again with JOURNAL_DEBUG=1 for the details."
         )
         status = FATAL
+    # Python would otherwise look through every object once more on its way out.
+    atexit.register(gc.freeze)
     sys.exit(status)
 
 

@@ -3,7 +3,7 @@
 import re
 import sqlite3
 import unicodedata
-from functools import cache
+from functools import cache, lru_cache
 from itertools import groupby, islice
 
 from journal import cjk, secrets
@@ -20,6 +20,9 @@ _LETTER = r"[^\W_]"
 # A Latin word among Chinese ones has no space round it. This class is slow to compile.
 _LETTER_AMONG_CJK = r"[^\W_\u0e01-\u0ecd\u2e80-\ud7ff]"
 
+# An accented Latin letter starts with one of the other bytes in UTF-8.
+_NOT_ACCENT_LEADS = bytes(set(range(256)) - {*range(0xC3, 0xCA), 0xE1})
+
 _SELECT = {
     "sessions": "SELECT 'title', title, started_at, id, NULL FROM sessions WHERE number = ?",
     "messages": "SELECT kind, text, timestamp, session_id, anchor FROM messages WHERE id = ?",
@@ -29,6 +32,7 @@ _SELECT = {
 
 class Highlighter:
     def __init__(self, found: list[Matches]) -> None:
+        self._best_start = lru_cache(2)(self._find_best_start)
         self._patterns = cache(
             lambda letter: [pattern for matches in found if (pattern := _pattern(matches, letter))]
         )
@@ -72,7 +76,7 @@ class Highlighter:
             for match in islice(pattern.finditer(plain), _MAX_PLACES)
         )
 
-    def _best_start(self, text: str) -> tuple[int, int]:
+    def _find_best_start(self, text: str) -> tuple[int, int]:
         """How many clauses the best stretch of `text` shows, and where its first match is."""
         places, best = self._places(text), (0, 0)
         for index, (start, _, _) in enumerate(places):
@@ -128,6 +132,6 @@ def _base_letters() -> dict[int, str]:
 
 def _folded(text: str) -> str:
     """Without case or accents, and of the same length: a place in it is a place in `text`."""
-    if not text.isascii() and re.search("[\xc0-\u024f\u1e00-\u1eff]", text):
+    if not text.isascii() and text.encode().translate(None, _NOT_ACCENT_LEADS):
         text = text.translate(_base_letters())
     return text.lower().replace("ς", "σ")
