@@ -5,8 +5,11 @@ import multiprocessing
 import os
 import signal
 import sqlite3
+import sys
 import threading
+from collections.abc import Iterator
 from concurrent.futures import Future, ProcessPoolExecutor
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 
@@ -26,8 +29,9 @@ class Workers:
         # A forked child would inherit the open database, which SQLite forbids.
         context = multiprocessing.get_context("spawn")
         self._pool = ProcessPoolExecutor(count, context, initializer=_prepare)
-        for _ in range(count):
-            self.submit([])
+        with _interrupts_held():
+            for _ in range(count):
+                self.submit([])
 
     def submit(self, jobs: list[step.Job]) -> Future[bytes]:
         return self._pool.submit(_take_steps, self._journal, jobs)
@@ -49,6 +53,19 @@ def start(journal: Path) -> Workers | None:
         return Workers(journal, min(cores or 1, MAX_WORKERS))
     except (OSError, NotImplementedError):
         return None
+
+
+@contextmanager
+def _interrupts_held() -> Iterator[None]:
+    """A worker inherits this. Else Ctrl-C makes one that is starting print a traceback."""
+    if sys.platform == "win32":
+        yield
+        return
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
 def _prepare() -> None:

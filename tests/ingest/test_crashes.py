@@ -3,7 +3,10 @@
 import os
 import signal
 import sqlite3
+import sys
+import time
 from contextlib import closing, suppress
+from pathlib import Path
 
 import pytest
 
@@ -51,6 +54,18 @@ def test_the_next_run_finishes_what_was_cut_off(journal, large, how, size):
     assert journal.spawn("ingest", "--quiet", projects) == (0, "", "")
     assert journal.derived() == rows
     journal.assert_sound()
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="finds the workers in /proc")
+def test_ctrl_c_while_the_workers_start_prints_nothing(journal, large):
+    with journal.start("ingest", large[0], start_new_session=True) as process:
+        children = Path(f"/proc/{process.pid}/task/{process.pid}/children")
+        wait_until(lambda: process.poll() is not None or len(children.read_text().split()) > 1)
+        time.sleep(0.05)
+        with suppress(ProcessLookupError):
+            os.killpg(process.pid, signal.SIGINT)
+
+        assert process.communicate(timeout=60)[1] == ""
 
 
 def test_a_killed_rebuild_leaves_the_old_rows(journal, large):
