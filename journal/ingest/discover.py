@@ -86,8 +86,7 @@ class Scan:
             elif entry.is_symlink() and os.path.isdir(entry.path):
                 linked.append(entry.path)
         for path in linked:
-            # A link to a folder above would bring in everything beside the source.
-            if not Path(folder).resolve().is_relative_to(Path(path).resolve()):
+            if is_followed(Path(path)):
                 self._folder(path, known_from, False)
 
     def _file(self, path: str, known_from: int, is_link: bool) -> None:
@@ -116,6 +115,11 @@ class Scan:
             known for known in self.unseen if (known + os.sep).startswith(path + os.sep)
         ]:
             del self.unseen[hidden]
+
+
+def is_followed(link: Path) -> bool:
+    """A link to a folder above would bring in everything beside the source."""
+    return not link.parent.resolve().is_relative_to(link.resolve())
 
 
 def signature(status: os.stat_result) -> str:

@@ -47,6 +47,7 @@ class Watcher(events.FileSystemEventHandler):
         on_trouble: Callable[[str], None],
     ) -> None:
         self._config = config
+        self._own = os.path.realpath(config.db)
         self._paths = paths
         self._on_report = on_report
         self._on_trouble = on_trouble
@@ -80,8 +81,7 @@ class Watcher(events.FileSystemEventHandler):
         # A folder made again may get the inode of the one before.
         if event.is_directory and any(paths[0] == folder for folder, _ in self._watched):
             self._lost_a_root = True
-        own = os.path.realpath(self._config.db)
-        if any(path.startswith(self._wanted) and not path.startswith(own) for path in paths):
+        if any(path.startswith(self._wanted) and not path.startswith(self._own) for path in paths):
             self._hint.set()
 
     def _ingest(self) -> None:
@@ -107,11 +107,8 @@ class Watcher(events.FileSystemEventHandler):
                 folders += [(top, False), *((folder, True) for folder in beside)]
                 wanted += [top / layout.HISTORY_FILE, *beside]
             with suppress(OSError), os.scandir(source.path) as entries:
-                linked = [Path(e.path) for e in entries if e.is_symlink() and e.is_dir()]
-                # As in a scan, a link to a folder above is not followed.
-                linked = [
-                    p for p in linked if not source.path.resolve().is_relative_to(p.resolve())
-                ]
+                links = (Path(e.path) for e in entries if e.is_symlink() and e.is_dir())
+                linked = list(filter(discover.is_followed, links))
                 folders += [(folder, True) for folder in linked]
                 wanted += linked
         # Events do not come through a link.

@@ -36,8 +36,8 @@ def cue(db: sqlite3.Connection, hit: search.Hit) -> str:
         after = re.match(_CUE_WORDS, hit.snippet[end:])
         before = re.match(_CUE_WORDS, hit.snippet[:start][::-1])
         end += len(after[0]) if after else 0
-        for first in (start, start - len(before[0]) if before else start):
-            text = hit.snippet[first:end].strip(" ,.:")
+        starts = (start, start - len(before[0]) if before else start)
+        for text in dict.fromkeys(hit.snippet[first:end].strip(" ,.:") for first in starts):
             if secrets.MASK not in text and _first_anchor(db, hit.session_id, text) == hit.anchor:
                 return text
     return hit.anchor or ""

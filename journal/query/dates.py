@@ -7,6 +7,8 @@ from typing import NamedTuple
 from journal import clock
 from journal.errors import JournalError
 
+# In SQL, the day that a row of `activity` or `spending` counts on.
+LOCAL_DAY = "date(slot, 'localtime')"
 _WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 # Not every system can make a local time of a day outside these.
 _EARLIEST, _LATEST = date(1971, 1, 1), date(2999, 1, 1)

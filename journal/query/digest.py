@@ -5,13 +5,12 @@ import re
 import sqlite3
 from collections import defaultdict
 from datetime import date
-from functools import cache
 from typing import Any, NamedTuple
 
-from journal import clock, paths, secrets
+from journal import paths, secrets
 from journal.query import filters as filtering
 from journal.query import sessions
-from journal.query.dates import Span
+from journal.query.dates import LOCAL_DAY, Span
 from journal.query.details import Commit, PullRequest
 from journal.query.filters import Filters
 from journal.query.prices import PriceList, Spend
@@ -78,22 +77,25 @@ def days(db: sqlite3.Connection, span: Span, filters: Filters, prices: PriceList
     members = f"""sessions AS s JOIN sessions AS own ON own.root_id = s.id CROSS JOIN {{}} AS totals
         ON session = own.number WHERE {where} AND slot >= ? AND slot < ?"""
     given = [*values, span.start, span.end]
-    parts: dict[date, dict[str, _Part]] = defaultdict(lambda: defaultdict(_Part))
-    day_of = cache(lambda slot: clock.local(slot).date())
-    for root, slot, active_ms in db.execute(
-        f"SELECT s.id, slot, totals.active_ms * (own.id = s.id) FROM {members.format('activity')}",
+    parts: dict[str, dict[str, _Part]] = defaultdict(lambda: defaultdict(_Part))
+    for root, day, slot, active_ms in db.execute(
+        f"""SELECT s.id, {LOCAL_DAY}, slot, totals.active_ms * (own.id = s.id)
+        FROM {members.format("activity")}""",
         given,
     ):
-        part = parts[day_of(slot)][root]
+        part = parts[day][root]
         part.first_slot = min(part.first_slot, slot)
         part.active_ms += active_ms
-    for root, _, slot, model, is_long, _, *tokens in db.execute(
-        f"SELECT s.id, totals.* FROM {members.format('spending')}", given
+    for root, day, _, slot, model, is_long, _, *tokens in db.execute(
+        f"SELECT s.id, {LOCAL_DAY}, totals.* FROM {members.format('spending')}", given
     ):
-        part = parts[day_of(slot)][root]
+        part = parts[day][root]
         part.first_slot = min(part.first_slot, slot)
         part.spend = part.spend.plus(prices.spend(model, slot, is_long, *tokens))
-    return [_day(db, day, parts[day], filters.include_trivial) for day in sorted(parts)]
+    return [
+        _day(db, date.fromisoformat(day), parts[day], filters.include_trivial)
+        for day in sorted(parts)
+    ]
 
 
 def _day(db: sqlite3.Connection, day: date, parts: dict[str, _Part], include_trivial: bool) -> Day:

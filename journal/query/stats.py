@@ -7,12 +7,12 @@ from datetime import date, timedelta
 from typing import NamedTuple
 
 from journal.query import filters as filtering
+from journal.query.dates import LOCAL_DAY
 from journal.query.filters import Filters
 from journal.query.prices import TOKEN_SUMS, PriceList, Spend
 from journal.store.database import ROW_SPAN
 
 GROUPINGS = ("day", "week", "month", "project", "model", "tool")
-_LOCAL_DAY = "date(slot, 'localtime')"
 
 
 class Figures(NamedTuple):
@@ -96,7 +96,7 @@ def totals(db: sqlite3.Connection, by: str, filters: Filters, prices: PriceList)
         return owners[number][1] if by == "project" else _period(by, day)
 
     for number, day, *counts in db.execute(
-        f"""SELECT session, {_LOCAL_DAY}, sum(active_ms), sum(prompts), sum(tool_calls),
+        f"""SELECT session, {LOCAL_DAY}, sum(active_ms), sum(prompts), sum(tool_calls),
             sum(failed_calls)
         FROM activity WHERE slot >= ? AND slot < ? GROUP BY 1, 2""",
         span,
@@ -109,7 +109,7 @@ def totals(db: sqlite3.Connection, by: str, filters: Filters, prices: PriceList)
             if by not in ("model", "tool"):
                 groups[key(number, day)].add_work(root, counts)
     for number, day, priced_on, model, is_long, *tokens in db.execute(
-        f"""SELECT session, {_LOCAL_DAY}, substr(slot, 1, 10), model, is_long_context, {TOKEN_SUMS}
+        f"""SELECT session, {LOCAL_DAY}, substr(slot, 1, 10), model, is_long_context, {TOKEN_SUMS}
         FROM spending WHERE slot >= ? AND slot < ? GROUP BY 1, 2, 3, 4, 5""",
         span,
     ):
@@ -152,7 +152,7 @@ def calendar(db: sqlite3.Connection, filters: Filters) -> dict[date, DayActivity
     """Each local day on which listed sessions did something."""
     where, values = filtering.listing(db, filters)
     rows = db.execute(
-        f"""SELECT {_LOCAL_DAY}, count(DISTINCT session), sum(activity.active_ms) FROM sessions AS s
+        f"""SELECT {LOCAL_DAY}, count(DISTINCT session), sum(activity.active_ms) FROM sessions AS s
         CROSS JOIN activity ON session = number WHERE {where} GROUP BY 1""",
         values,
     )

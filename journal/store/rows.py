@@ -37,7 +37,8 @@ class RowWriter:
         if batch.replaces_all:
             self.clear({batch.session_id: batch.number})
         amended = [*batch.dropped_messages, *(result.position for result in batch.late_results)]
-        self._touch([batch.session_id], batch.follows * all(n > batch.follows for n in amended))
+        only_adds = all(position > batch.follows for position in amended)
+        self._touch([batch.session_id], batch.follows if only_adds else 0)
         base = batch.number * ROW_SPAN
         self._insert(batch, "messages", batch.messages.values(), with_id=True)
         self._insert(batch, "tool_calls", batch.calls.values(), with_id=True)
