@@ -4,17 +4,15 @@ import tarfile
 import time
 from contextlib import ExitStack
 from itertools import count
-from pathlib import Path
 
 import pytest
 
 pytest.register_assert_rewrite("tests.driver")
 
 from tests.builder import Transcript  # noqa: E402
-from tests.driver import ROOT, Journal  # noqa: E402
+from tests.driver import CORPUS, Journal  # noqa: E402
 from tests.web.server import serving  # noqa: E402
 
-CORPUS = Path(os.environ.get("JOURNAL_TEST_CORPUS") or ROOT.parent / "shared/corpus/real.tar.xz")
 _UNSET = (
     "CLAUDE_",
     "XDG_",
@@ -116,6 +114,19 @@ def stand_in(home):
         path.chmod(0o755)
 
     return install
+
+
+@pytest.fixture
+def crontab(stand_in, home):
+    path = home / "crontab.txt"
+    stand_in(
+        "crontab",
+        f"path = {str(path)!r}\n"
+        "if sys.argv[1] == '-': open(path, 'w').write(sys.stdin.read())\n"
+        "elif os.path.exists(path): print(open(path).read(), end='')\n"
+        "else: sys.exit('no crontab for you')",
+    )
+    return path
 
 
 @pytest.fixture(scope="session")

@@ -15,17 +15,20 @@ from typing import NamedTuple
 from unittest import mock
 
 import pytest
+import zstandard
 
 from journal import cli
 
 ROOT = Path(__file__).parent.parent
+CORPUS = Path(os.environ.get("JOURNAL_TEST_CORPUS") or ROOT.parent / "shared/corpus/real.tar.xz")
 COMMAND = [sys.executable, "-m", "journal"]
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs POSIX files and signals")
 
 # Every derived row, without the integer ids that a rebuild may change.
 _OWN = "sessions.id AS owner"
 _COMPARED = {
-    "sessions": "SELECT *, (SELECT path || name FROM projects WHERE id = project_id) FROM sessions",
+    "sessions": """SELECT *, (SELECT path || name FROM projects WHERE id = project_id) AS project
+        FROM sessions""",
     "files": "SELECT files.*, position FROM files JOIN tool_calls USING (id)",
     "subagent_calls": "SELECT it.*, position FROM subagent_calls it JOIN tool_calls USING (id)",
     "activity": f"SELECT it.*, {_OWN} FROM activity it LEFT JOIN sessions ON number = session",
@@ -52,6 +55,10 @@ def wait_until(test, seconds=60):
         assert time.monotonic() < deadline, "gave up waiting"
         time.sleep(0.02)
     return found
+
+
+def files_in(folder):
+    return {p.relative_to(folder): p.read_bytes() for p in folder.rglob("*") if p.is_file()}
 
 
 def bound_by_permissions():
@@ -155,13 +162,13 @@ class Journal:
     def only_session(self):
         return self.session(self.value("SELECT id FROM sessions"))
 
-    def derived(self, without=()):
+    def derived_rows(self, without=()):
         tables = {}
         with closing(sqlite3.connect(self.db)) as db:
             for table, sql in _COMPARED.items():
                 cursor = db.execute(sql)
                 names = [column[0] for column in cursor.description]
-                rows = (
+                tables[table] = [
                     {
                         name: value
                         for name, value in zip(names, row, strict=True)
@@ -169,9 +176,11 @@ class Journal:
                         and not (name in _INTEGER_IDS and isinstance(value, int))
                     }
                     for row in cursor
-                )
-                tables[table] = sorted(map(repr, rows))
+                ]
         return tables
+
+    def derived(self, without=()):
+        return {name: sorted(map(repr, rows)) for name, rows in self.derived_rows(without).items()}
 
     def assert_sound(self):
         checks = self.json("doctor", "--deep")["checks"]
@@ -183,3 +192,8 @@ class Journal:
 
     def bytes_on_disk(self):
         return b"".join(path.read_bytes() for path in self.db.parent.glob(f"{self.db.name}*"))
+
+    def everything_held(self):
+        """The files' bytes, and what the archive holds once unpacked."""
+        chunks = self.column("SELECT data FROM archive_chunks")
+        return self.bytes_on_disk() + b"".join(map(zstandard.decompress, chunks))

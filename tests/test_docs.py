@@ -9,6 +9,7 @@ from journal import config
 from journal.cli import app
 from scripts import command_docs
 from tests.driver import ROOT
+from tests.releases.interface import documented_columns
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -56,17 +57,12 @@ def test_the_example_config_sets_every_key(configure):
 
 
 def test_the_documented_columns_exist(journal):
-    text, tables = page("schema.md"), {}
-    for name, body in re.findall(r"(?ms)^## ([a-z_]+)\n(.*?)(?=^## )", text):
-        tables[name] = named(" ".join(re.findall(r"(?m)^\| (.*?) \|", body)) or body)
-    smaller = re.findall(r"(?m)^\| `(\w+)` \| (.*)", text.partition("## Smaller")[2])
-    tables |= {name: named(columns) for name, columns in smaller}
+    columns = [column.split(".") for column in documented_columns(page("schema.md"))]
+    journal.ingest()
 
-    assert len(tables) == 14
-    for name, columns in tables.items():
-        assert columns <= set(
-            journal.ingest().column("SELECT name FROM pragma_table_xinfo(?)", name)
-        )
+    assert len({table for table, _ in columns}) == 14
+    for table, column in columns:
+        assert column in journal.column("SELECT name FROM pragma_table_xinfo(?)", table)
 
 
 def test_the_example_sql_has_rows(corpus):

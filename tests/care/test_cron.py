@@ -8,19 +8,6 @@ pytestmark = posix_only
 THEIRS = "# mine\nMAILTO=me\n\n0 3 * * * backup\n"
 
 
-@pytest.fixture
-def crontab(stand_in, home):
-    path = home / "crontab.txt"
-    stand_in(
-        "crontab",
-        f"path = {str(path)!r}\n"
-        "if sys.argv[1] == '-': open(path, 'w').write(sys.stdin.read())\n"
-        "elif os.path.exists(path): print(open(path).read(), end='')\n"
-        "else: sys.exit('no crontab for you')",
-    )
-    return path
-
-
 def test_one_line_is_managed_and_the_others_are_left(journal, crontab):
     crontab.write_text(THEIRS)
 

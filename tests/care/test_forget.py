@@ -2,15 +2,8 @@ import sqlite3
 from contextlib import closing
 
 import pytest
-import zstandard
 
 from tests.builder import PNG, image, text
-
-
-def everything_in(journal):
-    """The files' bytes, and what the archive holds once unpacked."""
-    chunks = journal.column("SELECT data FROM archive_chunks")
-    return journal.bytes_on_disk() + b"".join(map(zstandard.decompress, chunks))
 
 
 @pytest.fixture
@@ -25,17 +18,17 @@ def doomed(new, journal):
 
 def test_the_text_is_in_no_byte_and_does_not_come_back(journal, doomed):
     traces = (b"xyzzy", "绝密".encode(), PNG[-30:])
-    assert all(trace in everything_in(journal) for trace in traces)
+    assert all(trace in journal.everything_held() for trace in traces)
 
     # An open connection keeps the WAL in being.
     with closing(sqlite3.connect(journal.db)) as db:
         db.execute("SELECT * FROM sessions").fetchall()
         said = journal.ok("forget", doomed.id, "--yes")
-        assert not any(trace in everything_in(journal) for trace in traces)
+        assert not any(trace in journal.everything_held() for trace in traces)
 
     assert str(doomed.path) in said and doomed.path.read_bytes() == doomed.bytes()
     journal.ingest(doomed.prompt("xyzzymore")).ok("ingest", "--rebuild")
-    assert b"xyzzy" not in everything_in(journal) and len(journal.listed()) == 1
+    assert b"xyzzy" not in journal.everything_held() and len(journal.listed()) == 1
     journal.assert_sound()
 
 
@@ -64,7 +57,7 @@ def test_a_projects_loose_summaries_go_with_it(new, journal, doomed):
 
     journal.ok("forget", "--project", "xyzzyproject", "--yes")
 
-    assert b"xyzzy" not in everything_in(journal)
+    assert b"xyzzy" not in journal.everything_held()
 
 
 def test_a_summary_of_what_was_not_yet_read_is_kept_out_too(new, journal, doomed):
@@ -73,7 +66,7 @@ def test_a_summary_of_what_was_not_yet_read_is_kept_out_too(new, journal, doomed
 
     journal.ok("forget", doomed.id, "--yes")
 
-    assert b"xyzzy" not in everything_in(journal.ingest(holder))
+    assert b"xyzzy" not in journal.ingest(holder).everything_held()
 
 
 def test_a_fork_that_repeats_the_text_is_named(transcript, journal):

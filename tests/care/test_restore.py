@@ -5,11 +5,7 @@ import subprocess
 
 import pytest
 
-from tests.driver import posix_only
-
-
-def files_in(folder):
-    return {p.relative_to(folder): p.read_bytes() for p in folder.rglob("*") if p.is_file()}
+from tests.driver import files_in, posix_only
 
 
 def test_everything_comes_back_byte_for_byte(transcript, journal, projects):
