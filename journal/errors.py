@@ -11,3 +11,10 @@ class NotFoundError(JournalError):
 
 class BusyError(JournalError):
     """Another process is writing to the journal."""
+
+
+class DamageError(JournalError):
+    """Some of the journal's bytes are not what was stored."""
+
+
+RUN_REPAIR = "Run `journal doctor --repair`, with `--from BACKUP` if you have one."

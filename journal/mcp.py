@@ -19,7 +19,7 @@ from journal.errors import JournalError
 from journal.ingest import here
 from journal.query import around as places
 from journal.query import blame as blaming
-from journal.query import dates, entries, sessions
+from journal.query import dates, entries, health, sessions
 from journal.query import digest as digests
 from journal.query import search as searching
 from journal.query.entries import Entry, Message
@@ -49,7 +49,8 @@ def build(config: Config) -> MCPServer:
     def answer(ask: Callable[[sqlite3.Connection], Reply]) -> str:
         try:
             with database.reading(config.db) as db:
-                return _json({"note": WARNING, **ask(db)})
+                notice = health.upgrade_notice(db)
+                return _json({"note": WARNING, **({"notice": notice} if notice else {}), **ask(db)})
         except JournalError as error:
             raise ToolError(str(error)[:1000]) from error
 
@@ -208,6 +209,7 @@ def _entry(
     reply: Reply = {"position": entry.position, "timestamp": entry.timestamp}
     if isinstance(entry, Message):
         reply["kind"], text, size = entry.kind, entry.text, _TEXT_CHARS
+        reply |= {"is_truncated": True} if entry.is_truncated else {}
     else:
         given = calls.input_of(entry)
         reply |= {"kind": "tool_call", "call": words.call_line(entry, session.project_path)[:300]}

@@ -10,15 +10,40 @@ from typing import NamedTuple
 from journal import clock
 from journal.care import cron, hook
 from journal.config import Config
-from journal.errors import JournalError
+from journal.errors import RUN_REPAIR, DamageError, JournalError
 from journal.ingest import discover
 from journal.query import health
-from journal.store import database, derivations, integrity, observations, problems, state
+from journal.store import (
+    archive,
+    database,
+    derivations,
+    integrity,
+    leftovers,
+    observations,
+    problems,
+    state,
+)
 from journal.text import count
 from journal.transcript import layout, settings
 
 OK, NOTE, WARNING, FAILURE = "ok", "note", "warning", "failure"
-_FROM_BACKUP = "Start a new journal with --db, then `journal merge` this one and a backup into it."
+# The checks that are listed only when they fail: each one's name, kind of problem, noun and remedy.
+_FAILURES = (
+    ("archive", "damaged_archive", "damaged file", RUN_REPAIR),
+    ("database", "damaged_database", "fault", RUN_REPAIR),
+    (
+        "indexing",
+        "failed_session",
+        "failed session",
+        "Run `journal ingest` with more memory, or upgrade journal.",
+    ),
+    (
+        "forgetting",
+        "unscrubbed",
+        "unfinished erasure",
+        "Remove the cause, then run `journal ingest`.",
+    ),
+)
 
 
 class Check(NamedTuple):
@@ -36,8 +61,13 @@ def examine(config: Config, *, deep: bool) -> list[Check]:
         )
         sources = [_source(None, path) for path in config.sources]
         return [missing, *sources, *_upkeep()]
-    with database.reading(config.db) as db:
-        checks = [*_contents(db, config), *_upkeep(), *_problems(db), _modes(config.db)]
+    try:
+        with database.reading(config.db) as db:
+            checks = [*_contents(db, config), *_upkeep(), *_problems(db), *_damage(db)]
+    except DamageError as error:
+        summary = str(error).removesuffix(RUN_REPAIR).strip()
+        checks = [Check("journal", FAILURE, summary, RUN_REPAIR), *_upkeep()]
+    checks += [*_leftovers(config.db), _modes(config.db)]
     return checks + list(_deep(config)) if deep else checks
 
 
@@ -66,7 +96,9 @@ def _contents(db: sqlite3.Connection, config: Config) -> Iterator[Check]:
             when + f", {count(behind, 'day')} ago" * bool(behind),
             "Run `journal ingest`.",
         )
-    elif derivations.stale(db) or state.get(db, state.SCRUB_OWED):
+    elif notice := health.upgrade_notice(db):
+        yield Check("last ingest", WARNING, f"{when}. {notice}", "Run `journal ingest`.")
+    elif any(not one.failures for one in derivations.stale(db)) or state.get(db, state.SCRUB_OWED):
         yield Check(
             "last ingest", WARNING, f"{when}; a later run has not finished", "Run `journal ingest`."
         )
@@ -147,7 +179,7 @@ def _problems(db: sqlite3.Connection) -> Iterator[Check]:
         (
             "damaged lines",
             NOTE,
-            "line",
+            "harmless line",
             health.damaged_lines(db),
             "Nothing to do: they are archived, and the rest of each file was read.",
         ),
@@ -172,8 +204,26 @@ def _problems(db: sqlite3.Connection) -> Iterator[Check]:
             if details
             else Check(name, OK, "None")
         )
-    if damaged := messages("damaged_archive"):
-        yield Check("archive", FAILURE, count(len(damaged), "damaged file"), _FROM_BACKUP, damaged)
+    for name, kind, noun, remedy in _FAILURES:
+        if details := [message.removesuffix(RUN_REPAIR).strip() for message in messages(kind)]:
+            yield Check(name, FAILURE, count(len(details), noun), remedy, details)
+
+
+def _damage(db: sqlite3.Connection) -> Iterator[Check]:
+    if faults := integrity.of_small_tables(db):
+        yield Check("tables", FAILURE, count(len(faults), "fault"), RUN_REPAIR, faults)
+    if losses := [file.loss() for file in archive.incomplete(db) if not file.is_damaged]:
+        remedy = "What was indexed is kept. If a backup has those bytes, `journal merge` it."
+        yield Check("lost bytes", NOTE, f"In {count(len(losses), 'file')}", remedy, losses)
+
+
+def _leftovers(journal: Path) -> Iterator[Check]:
+    spare = leftovers.rescue_path(journal)
+    if spare.exists():
+        yield Check("rescue", FAILURE, f"Transcripts are waiting in {spare}", RUN_REPAIR)
+    if kept := [str(p) for p in leftovers.existing(journal) if not p.name.startswith(spare.name)]:
+        remedy = "Delete each once you are content with the repair."
+        yield Check("damaged files", NOTE, f"{len(kept):,} kept by a repair", remedy, kept)
 
 
 def _modes(journal: Path) -> Check:
@@ -193,19 +243,18 @@ def _modes(journal: Path) -> Check:
 
 
 def _deep(config: Config) -> Iterator[Check]:
-    tests = (
-        ("sqlite", integrity.of_database, _FROM_BACKUP),
-        ("search indexes", integrity.of_indexes, "Run `journal ingest --rebuild`."),
-        ("archive checksums", integrity.of_archive, _FROM_BACKUP),
-    )
-    for name, test, remedy in tests:
-        try:
-            with database.writing(config.db) as db:
-                faults = test(db)
-        except JournalError as error:
-            faults = [str(error)]
-        yield (
-            Check(name, FAILURE, count(len(faults), "fault"), remedy, faults)
-            if faults
-            else Check(name, OK, "Sound")
-        )
+    tests = {
+        "sqlite": integrity.of_database,
+        "search indexes": integrity.of_indexes,
+        "archive checksums": integrity.of_archive,
+    }
+    try:
+        with database.checking(config.db) as db:
+            found = {name: test(db) for name, test in tests.items()}
+    except JournalError as error:
+        found = {name: [str(error).removesuffix(RUN_REPAIR).strip()] for name in tests}
+    for name, faults in found.items():
+        if faults:
+            yield Check(name, FAILURE, count(len(faults), "fault"), RUN_REPAIR, faults)
+        else:
+            yield Check(name, OK, "Sound")

@@ -8,25 +8,41 @@ from typing import NamedTuple
 
 from journal.config import Config
 from journal.errors import BusyError, JournalError, NotFoundError
-from journal.ingest import history, pipeline, refresh, step
+from journal.ingest import history, pipeline, refresh
+from journal.ingest.healing import Healer
 from journal.ingest.settle import Settler
 from journal.query import remains, sessions
 from journal.query.filters import Filters
-from journal.store import archive, database, derivations, erasure, marks, observations, state
+from journal.store import (
+    archive,
+    database,
+    derivations,
+    erasure,
+    leftovers,
+    marks,
+    observations,
+    problems,
+    state,
+)
 from journal.store import sessions as session_rows
-from journal.store.archiver import Archiver, reader
 from journal.store.rows import RowWriter
+from journal.text import without_surrogates
+from journal.transcript import layout
 
 
 class Forgotten(NamedTuple):
     forgotten: list[str]
     source_files: list[str]  # still on disk
     repeated_in: list[str]  # sessions that hold copies of its records
+    other_copies: list[
+        str
+    ]  # damaged and spare journals beside this one, which are left as they are
 
 
 def forget(config: Config, session_ids: list[str]) -> Forgotten:
     # Other files may hold summaries of records that have not been read yet.
     with database.reading(config.db) as db:
+        erasure.require_room_to_scrub(db, config.db)
         known = remains.source_files(db, state.get(db, state.MACHINE) or "", session_ids)
     if paths := [Path(path) for path in known if Path(path).stem in session_ids]:
         with suppress(BusyError):
@@ -35,17 +51,18 @@ def forget(config: Config, session_ids: list[str]) -> Forgotten:
     with database.writing(config.db) as db:
         with database.transaction(db):
             machine_id = observations.this_machine(db, config.machine)
+            prepare(db, config, machine_id)
             members = _with_subagents(db, session_ids)
-            outcome = Forgotten(
-                session_ids,
-                remains.source_files(db, machine_id, members),
-                remains.repeating(db, members),
-            )
+            source_files = remains.source_files(db, machine_id, members)
+            repeated_in = remains.repeating(db, members)
             for session_id in session_ids:
                 marks.record(db, session_id, "forget", "", True)
             erase(db, config, machine_id, session_ids)
+            refresh.run(db, config, machine_id, refresh.CHANGED_ONLY, force=True)
+            repeated_in += sorted(problems.subjects(db, "unscrubbed") - {"", *repeated_in})
         erasure.scrub(db)
-    return outcome
+    others = list(map(str, leftovers.existing(config.db)))
+    return Forgotten(session_ids, source_files, repeated_in, others)
 
 
 def undo(config: Config, prefixes: list[str]) -> list[str]:
@@ -59,45 +76,46 @@ def undo(config: Config, prefixes: list[str]) -> list[str]:
     return lifted
 
 
-def erase(db: sqlite3.Connection, config: Config, machine_id: str, session_ids: list[str]) -> None:
-    """Delete inside the caller's transaction. The caller scrubs once that is committed."""
+def prepare(db: sqlite3.Connection, config: Config, machine_id: str) -> None:
+    """Call this before `erase`. It commits."""
     # Rows that lag behind the archive would not show all that points into these sessions.
-    refresh.run(db, config, machine_id, atomic=True)
-    members = _with_subagents(db, session_ids)
-    for session_id in session_ids:
-        scopes = ["", *remains.known_as(db, session_id)]
-        prompts = [
-            history.prompt_key(timestamp, scope, text)
-            for timestamp, text in remains.prompts(db, session_id)
-            for scope in scopes
-        ]
-        keys = remains.own_record_keys(db, _with_subagents(db, [session_id]), members)
-        erasure.remember_keys(db, session_id, [*keys, *prompts])
-    numbers = {id_: derivations.start(db, id_).number for id_ in members}
+    refresh.run(db, config, machine_id, refresh.CHANGED_ONLY)
+    # No line can be taken out of a damaged share of the history.
+    healer = Healer(db, config, machine_id)
+    healer.check([file for file in archive.everything(db) if file.role == "history"])
+    healer.accept_losses(f for f in archive.incomplete(db) if f.is_damaged and f.role == "history")
+
+
+def erase(db: sqlite3.Connection, config: Config, machine_id: str, session_ids: list[str]) -> None:
+    """Delete inside the caller's transaction. The caller then refreshes by force, and scrubs."""
+    remember_keys(db, db, session_ids)
+    numbers = {id_: derivations.start(db, id_).number for id_ in _with_subagents(db, session_ids)}
     writer = RowWriter(db)
-    writer.clear(numbers)
     for session_id, number in numbers.items():
+        writer.clear(session_id, number)
         session_rows.remove(db, writer.index, session_id, number)
-    erasure.delete_sessions(db, members)
+    erasure.delete_sessions(db, numbers)
     Settler(db, writer.index, config, machine_id).settle(writer.flush())
-    _erase_other_history(db)
-    refresh.run(db, config, machine_id, atomic=True, force=True)
+    history.erase_forgotten(db)
+
+
+def remember_keys(
+    db: sqlite3.Connection, holder: sqlite3.Connection, session_ids: list[str]
+) -> None:
+    """Note in `db` what points into these sessions, going by their rows in `holder`."""
+    members = _with_subagents(holder, session_ids)
+    for session_id in session_ids:
+        scopes = ["", *remains.known_as(holder, session_id)]
+        prompts = remains.prompts(holder, session_id)
+        keys = [history.prompt_key(at, scope, text) for at, text in prompts for scope in scopes]
+        keys += history.unknown_line_keys(holder, session_id, [text for _, text in prompts])
+        keys += remains.own_record_keys(holder, _with_subagents(holder, [session_id]), members)
+        erasure.remember_keys(db, session_id, keys)
 
 
 def _with_subagents(db: sqlite3.Connection, session_ids: Iterable[str]) -> list[str]:
     members = set(session_ids)
     return sorted(members | {f.session_id for id_ in members for f in archive.of_family(db, id_)})
-
-
-def _erase_other_history(db: sqlite3.Connection) -> None:
-    for file in archive.everything(db):
-        if file.role == "history":
-            records = step.history_records(db, file)
-            kept = [line + b"\n" for line, r in records if not history.forgotten_owner(db, r)]
-            if len(kept) < len(records):
-                data = b"".join(kept)
-                Archiver(db).replace(file, reader(data), len(data))
-                derivations.mark_stale(db, [file.session_id])
 
 
 def _only_one(prefix: str, forgotten: set[str]) -> str:
@@ -111,10 +129,25 @@ def _only_one(prefix: str, forgotten: set[str]) -> str:
     return found[0]
 
 
+def find(db: sqlite3.Connection, prefix: str) -> str:
+    """Also finds a session that is archived but has no row, as when it could not be indexed."""
+    try:
+        return sessions.find(db, prefix).id
+    except NotFoundError:
+        found = {
+            file.session_id for file in archive.of_sessions_starting(db, without_surrogates(prefix))
+        }
+        if prefix and (prefix in found or len(found) == 1):
+            return prefix if prefix in found else found.pop()
+        raise
+
+
 def of_project(db: sqlite3.Connection, project: str) -> list[str]:
     """A name that fits two projects is refused: this is no place for a guess."""
     found = sessions.recent(db, Filters(project=project, include_trivial=True), limit=None)
     if len(names := sorted({session.project for session in found})) > 1:
         raise JournalError(f"{project} fits several projects: {', '.join(names)}. Name one.")
-    folders = [session.launch_dir for session in found if not session.launched_elsewhere]
-    return [session.id for session in found] + remains.summary_files(db, folders)
+    ids = [session.id for session in found]
+    folders = {session.launch_dir for session in found if not session.launched_elsewhere}
+    folders |= {layout.encode(session.project_path) for session in found}
+    return ids + remains.without_rows(db, folders, ids)

@@ -2,19 +2,35 @@
 
 import os
 import sqlite3
-from collections.abc import Callable
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from journal.care import forget
 from journal.config import Config
-from journal.errors import JournalError
-from journal.ingest import history, pipeline, refresh, step, workers
+from journal.errors import DamageError, JournalError
+from journal.ingest import history, kept_rows, refresh
 from journal.ingest.exclusion import Gate
+from journal.ingest.healing import Healer
 from journal.ingest.progress import Progress
-from journal.store import archive, database, derivations, erasure, marks, merging, observations
+from journal.store import (
+    archive,
+    database,
+    derivations,
+    drafts,
+    erasure,
+    faults,
+    integrity,
+    marks,
+    mending,
+    merging,
+    observations,
+    reconstruction,
+)
+from journal.store.archive import Generation
 from journal.store.archiver import Archiver, copy_of
+from journal.store.rows import RowWriter
 
 
 class Merged(NamedTuple):
@@ -35,78 +51,147 @@ def merge(
         raise JournalError(f"There is no journal to merge at {path}.")
     if os.path.exists(config.db) and os.path.samefile(path, config.db):
         raise JournalError(f"{path} is this journal itself. Name the other one.")
-    with database.other_journal(path):
-        pass
-    with database.writing(config.db, create=True):
-        pass
-    # The question is put before the lock is taken, so that cron does not wait on the answer.
-    with database.other_journal(path) as other, database.reading(config.db) as db:
-        at_stake = merging.forgotten_only_there(db, other)
-    agreed = at_stake if at_stake and may_erase(at_stake) else []
-    with database.other_journal(path) as other, database.writing(config.db) as db:
-        with database.transaction(db), ExitStack() as stack:
-            machine_id = observations.this_machine(db, config.machine)
-            spared = sorted(set(merging.forgotten_only_there(db, other)) - set(agreed))
+    with _readable(path, config.db) as other:
+        with database.writing(config.db, create=True):
+            pass
+        # The question is put before the lock is taken, so that cron does not wait on the answer.
+        with database.reading(config.db) as db:
+            at_stake = merging.forgotten_only_there(db, other)
+        agreed = at_stake if at_stake and may_erase(at_stake) else []
+        with database.writing(config.db) as db:
             if agreed:
-                forget.erase(db, config, machine_id, agreed)
-            before, total = derivations.session_ids(db), sum(derivations.count_sessions(db))
-            forgotten = marks.forgotten(db) | set(agreed)
-            marked, damaged = _import(db, other, config, spared, progress)
-            kept_out = sorted(marks.forgotten(db) - forgotten)
-            database.commit_so_far(db)
-            is_big = derivations.backlog(db) >= pipeline.BIG_JOB_BYTES
-            if pool := workers.start(config.db) if is_big else None:
-                stack.callback(pool.close)
-            updated = refresh.run(
-                db, config, machine_id, force=True, workers=pool, progress=progress
+                erasure.require_room_to_scrub(db, config.db)
+            with database.transaction(db):
+                merged = _Merge(db, other, config, progress).run(agreed)
+            erasure.scrub(db)
+    return merged
+
+
+@contextmanager
+def _readable(path: Path, journal: Path) -> Iterator[sqlite3.Connection]:
+    """The other journal, or if it is damaged, a copy of all that can be read of it."""
+    with ExitStack() as stack:
+        is_sound = False
+        with suppress(DamageError), ExitStack() as attempt:
+            other = attempt.enter_context(database.other_journal(path))
+            if not (faults.has_damaged_pages(other) or integrity.of_archive(other)):
+                is_sound = True
+                stack.push(attempt.pop_all())
+        if not is_sound:
+            journal.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            draft = stack.enter_context(drafts.beside(journal.with_name(f"other-{journal.name}")))
+            reconstruction.rebuild(path, draft)
+            other = stack.enter_context(database.writing(draft))
+            with database.transaction(other):
+                for file in archive.incomplete(other):
+                    if file.is_damaged:
+                        mending.mend(other, file, accept_loss=True)
+        yield other
+
+
+class _Merge:
+    """Works inside the caller's transaction, and commits."""
+
+    def __init__(
+        self, db: sqlite3.Connection, other: sqlite3.Connection, config: Config, progress: Progress
+    ) -> None:
+        self._db = db
+        self._other = other
+        self._config = config
+        self._progress = progress
+        self._machine_id = observations.this_machine(db, config.machine)
+        self._healer = Healer(db, config, self._machine_id)
+
+    def run(self, agreed: list[str]) -> Merged:
+        db, other, config = self._db, self._other, self._config
+        spared = sorted(set(merging.forgotten_only_there(db, other)) - set(agreed))
+        # What is damaged here must be known as such, or the other journal's copy would be skipped.
+        self._healer.check(archive.everything(db))
+        if agreed:
+            forget.prepare(db, config, self._machine_id)
+            forget.erase(db, config, self._machine_id, agreed)
+        before, total = derivations.session_ids(db), sum(derivations.count_sessions(db))
+        forgotten = marks.forgotten(db)
+        # An undoing there does not bring back what was forgotten here.
+        settled = forgotten | set(spared)
+        merging.copy_marks(db, other, lambda id_, kind: kind == "forget" and id_ not in settled)
+        merging.copy_tombstones(db, other, marks.forgotten(db))
+        forget.remember_keys(db, other, sorted(forgotten & derivations.session_ids(other)))
+        is_wanted = self._test_of_wanted()
+        files = [file for file in archive.everything(other) if is_wanted(file.session_id)]
+        self._copy_files(files)
+        marked = merging.copy_marks(
+            db, other, lambda id_, kind: kind != "forget" and is_wanted(id_)
+        )
+        derivations.mark_stale(db, merging.copy_observations(db, other, is_wanted) | set(marked))
+        self._copy_kept_rows({file.session_id for file in files if file.is_incomplete})
+        self._mend_from(files)
+        refreshed = refresh.run(
+            db, config, self._machine_id, refresh.CHANGED_ONLY, force=True, progress=self._progress
+        )
+        lacking = {file.identity for file in archive.incomplete(db)}
+        return Merged(
+            sessions_added=max(sum(derivations.count_sessions(db)) - total, 0),
+            sessions_updated=len(refreshed.updated & before),
+            marks_added=len(marked),
+            erased=agreed,
+            kept_though_forgotten_there=spared,
+            kept_out=sorted(marks.forgotten(db) - forgotten - set(agreed)),
+            damaged=[
+                file.loss() for file in files if file.is_incomplete and file.identity in lacking
+            ],
+        )
+
+    def _test_of_wanted(self) -> Callable[[str], bool]:
+        gate = Gate(self._db, self._config.exclude)
+        for file in archive.everything(self._other) if gate.excludes_anything else ():
+            gate.is_excluded(
+                file.session_id, derivations.directories_of(self._other, file.session_id)
             )
-            added = max(sum(derivations.count_sessions(db)) - total, 0)
-        erasure.scrub(db)
-    return Merged(added, len(updated & before), marked, agreed, spared, kept_out, damaged)
+        # What needs mending was archived before, whatever is excluded now.
+        to_mend = {file.session_id for file in archive.incomplete(self._db)}
+        return lambda id_: (
+            not gate.is_forgotten(id_) and (id_ in to_mend or not gate.is_excluded(id_))
+        )
 
+    def _copy_files(self, files: list[Generation]) -> None:
+        self._progress.start("Merging", sum(file.size for file in files))
+        for file in files:
+            if not archive.holds_same(self._db, self._other, file):
+                self._copy_file(file)
+            self._progress.advance(file.size)
 
-def _import(
-    db: sqlite3.Connection,
-    other: sqlite3.Connection,
-    config: Config,
-    spared: list[str],
-    progress: Progress,
-) -> tuple[int, list[str]]:
-    # An undoing there does not bring back what was forgotten here.
-    settled = marks.forgotten(db) | set(spared)
-    merging.copy_marks(db, other, lambda id_, kind: kind == "forget" and id_ not in settled)
-    merging.copy_tombstones(db, other, marks.forgotten(db))
-    gate = Gate(db, config.exclude)
-    files = archive.everything(other)
-    for file in files if gate.excludes_anything else ():
-        gate.is_excluded(file.session_id, derivations.directories_of(other, file.session_id))
+    def _copy_file(self, file: Generation) -> None:
+        db, other = self._db, self._other
+        ours = archive.of_file(db, *file.identity)
+        if file.whole_size and any(o.size >= file.whole_size and not o.is_incomplete for o in ours):
+            return
+        if file.role == "history":
+            lines = history.without_forgotten(db, archive.whole(other, file))
+            Archiver(db).add_lines(file.session_id, file.name, lines, file.modified_at)
+            # Adding no bytes gives the id of a generation, and makes one only if there is none.
+            file = file._replace(size=0)
+        if file.role != "history" or file.whole_size:
+            added = Archiver(db).add(copy_of(other, file))
+            if file.whole_size:
+                mending.note_loss(db, added.file_id, file.whole_size)
+        derivations.mark_file_changed(db, *file.identity)
 
-    def is_wanted(session_id: str) -> bool:
-        return not (gate.is_forgotten(session_id) or gate.is_excluded(session_id))
+    def _copy_kept_rows(self, session_ids: set[str]) -> None:
+        """Where the other archive has lost bytes, its rows may be all that is left of them."""
+        db, other, writer = self._db, self._other, RowWriter(self._db)
+        lacking = session_ids & {file.session_id for file in archive.incomplete(db)}
+        for theirs in filter(None, (derivations.find(other, id_) for id_ in sorted(lacking))):
+            number = derivations.start(db, theirs.session_id).number
+            our_keys, their_keys = kept_rows.keys(db, number), kept_rows.keys(other, theirs.number)
+            files = archive.of_session(db, theirs.session_id)
+            if their_keys - our_keys and not kept_rows.unarchived(db, our_keys - their_keys, files):
+                merging.copy_rows(db, other, writer, theirs)
+        writer.flush()
 
-    progress.start("Merging", sum(file.size for file in files))
-    archiver, damaged = Archiver(db), []
-    for file in files:
-        if is_wanted(file.session_id) and not archive.holds_same(db, other, file):
-            if fault := archive.fault_in(other, file):
-                damaged.append(fault)
-            else:
-                _import_file(db, other, archiver, file)
-        progress.advance(file.size)
-    marked = merging.copy_marks(db, other, lambda id_, kind: kind != "forget" and is_wanted(id_))
-    changed = merging.copy_observations(db, other, is_wanted) | set(marked)
-    derivations.mark_stale(db, changed)
-    return len(marked), damaged
-
-
-def _import_file(
-    db: sqlite3.Connection, other: sqlite3.Connection, archiver: Archiver, file: archive.Generation
-) -> None:
-    if file.role == "history":
-        records = step.history_records(other, file)
-        lines = [line for line, record in records if not history.forgotten_owner(db, record)]
-        archiver.add_lines(file.session_id, file.name, lines, file.modified_at)
-    else:
-        archiver.add(copy_of(other, file))
-    derivations.mark_stale(db, [file.session_id])
-    derivations.mark_family_stale(db, file.session_id)
+    def _mend_from(self, files: list[Generation]) -> None:
+        """A copy that is a turn older mends all but that turn, which is then given up."""
+        offered = {file.identity for file in files if file.size}
+        self._healer.mend({session_id for session_id, _, _ in offered})
+        left = archive.incomplete(self._db)
+        self._healer.accept_losses(f for f in left if f.is_damaged and f.identity in offered)

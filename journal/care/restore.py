@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from journal.config import claude_folder
-from journal.errors import JournalError
+from journal.errors import RUN_REPAIR, DamageError, JournalError
 from journal.query import resuming
 from journal.query.sessions import Session
 from journal.store import archive
@@ -20,8 +20,10 @@ _RESTORED_ROLES = ("transcript", "meta", "side")
 
 class Restored(NamedTuple):
     path: str
-    status: str  # written; present: there already; differs: another file is there, and is left
+    # written; present: there already; differs: another file is there, and is left; lost: no bytes
+    status: str
     other_generations: int
+    loss: str | None = None  # what the archive no longer has of it
 
 
 def restore(db: sqlite3.Connection, session: Session, to: Path | None = None) -> list[Restored]:
@@ -43,13 +45,29 @@ def restore(db: sqlite3.Connection, session: Session, to: Path | None = None) ->
     targets = {name: _inside(folder, name) for name in generations}
     restored = []
     for name, files in generations.items():
-        longest = max(files, key=lambda file: (file.size, file.modified_at, file.id))
+        longest, fault = _longest_sound(db, files)
+        loss = fault or next((file.loss() for file in files if file.is_incomplete), None)
         try:
-            status = _write(db, longest, targets[name])
+            is_lost = loss and not (longest.size or os.path.lexists(targets[name]))
+            status = "lost" if is_lost else _write(db, longest, targets[name])
         except OSError as error:
             raise JournalError(f"Cannot write {targets[name]}: {error.strerror}.") from error
-        restored.append(Restored(str(targets[name]), status, len(files) - 1))
+        others = sum(file != longest and bool(file.size) for file in files)
+        restored.append(Restored(str(targets[name]), status, others, loss))
     return restored
+
+
+def _longest_sound(
+    db: sqlite3.Connection, files: list[Generation]
+) -> tuple[Generation, str | None]:
+    """Also returns what is wrong with a longer one, if it had to pass over any."""
+    by_size = sorted(files, key=lambda file: (file.size, file.modified_at, file.id), reverse=True)
+    faults: list[str] = []
+    for file in by_size:
+        if not (fault := archive.fault_in(db, file)):
+            return file, f"{faults[0]} {RUN_REPAIR}" if file.size < by_size[0].size else None
+        faults.append(fault)
+    raise DamageError(f"{faults[0]} {RUN_REPAIR}")
 
 
 def _inside(folder: Path, name: str) -> Path:

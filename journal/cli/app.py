@@ -33,7 +33,7 @@ COMMANDS = {
     "forget": "care",
     "backup": "care",
     "merge": "care",
-    "doctor": "care",
+    "doctor": "doctor",
     "mcp": "serve",
 }
 

@@ -40,12 +40,14 @@ def restore(
                 f"{file.path} exists and differs, so it is left. Restore --to another folder.",
                 "yellow",
             )
+        if file.loss:
+            output.note(f"warning: {file.loss}", "yellow")
         if file.other_generations:
             others = count(file.other_generations, "other generation")
             output.note(
                 f"The archive has {others} of {file.path}. The longest is the one restored."
             )
-    return int(any(file.status == "differs" for file in files))
+    return int(any(file.status == "differs" or file.loss for file in files))
 
 
 def resume(
@@ -74,6 +76,12 @@ def resume(
                 "There is no `claude` on your PATH. Install Claude Code, or use --print."
             )
         files = restoring.restore(db, session)
+    if files[0].status == "lost":
+        raise JournalError(
+            f"The archive has lost the transcript. `journal show {session.id}` has what is left."
+        )
+    for loss in filter(None, (file.loss for file in files)):
+        output.note(f"warning: {loss}", "yellow")
     if written := [file for file in files if file.status == "written"]:
         output.note(f"Restored {count(len(written), 'file')} from the archive.")
     if files[0].status == "differs":

@@ -1,6 +1,5 @@
-"""`journal forget`, `backup`, `merge` and `doctor`: care of the journal."""
+"""`journal forget`, `backup` and `merge`: care of the journal."""
 
-import textwrap
 from typing import Annotated
 
 import typer
@@ -15,12 +14,6 @@ from journal.store import database
 from journal.text import count
 
 _LISTED = 15
-_MARKS = {
-    "ok": ("✓", "green"),
-    "note": ("·", "dim"),
-    "warning": ("!", "yellow"),
-    "failure": ("✗", "red"),
-}
 
 
 def forget(
@@ -58,7 +51,7 @@ def forget(
         found = (
             forgetting.of_project(db, project)
             if project
-            else [sessions.find(db, i).id for i in ids or ()]
+            else [forgetting.find(db, i) for i in ids or ()]
         )
     session_ids = list(dict.fromkeys(found))
     if not yes:
@@ -79,6 +72,8 @@ def forget(
         output.write(paint(f"Still on disk, and not ours to delete: {path}"))
     for session_id in outcome.repeated_in:
         output.write(paint(f"Some of the same text remains in session {session_id}."))
+    for path in outcome.other_copies:
+        output.write(paint(f"The text may remain in {path}, which damage left. Delete that file."))
     return 0
 
 
@@ -148,45 +143,5 @@ def merge(
             f"`journal forget --undo` lifts that: {' '.join(kept_out)}"
         )
     for fault in merged.damaged:
-        output.note(f"warning: not merged. {fault}", "yellow")
+        output.note(f"warning: the other journal is not whole. {fault}", "yellow")
     return int(bool(merged.damaged))
-
-
-def doctor(
-    config: Config,
-    deep: Annotated[
-        bool,
-        typer.Option("--deep", help="Also check SQLite, the indexes and the archive's checksums."),
-    ] = False,
-    as_json: options.Json = False,
-) -> int:
-    """Check that the journal is sound and being kept."""
-    from journal.care import doctor as examining
-
-    checks = examining.examine(config, deep=deep)
-    is_sound = all(check.status != examining.FAILURE for check in checks)
-    if as_json:
-        output.write_json({"ok": is_sound, "checks": checks})
-        return int(not is_sound)
-    indent = " " * (max(len(check.name) for check in checks) + 4)
-
-    def wrapped(text: str) -> str:
-        room = max(output.width() - len(indent), 30)
-        lines = textwrap.wrap(text, room, break_long_words=False, break_on_hyphens=False)
-        return f"\n{indent}".join(lines)
-
-    for check in checks:
-        name = check.name.ljust(len(indent) - 2)
-        output.write(
-            f"{paint(*_MARKS[check.status])} {paint(name, 'bold')}{paint(wrapped(check.summary))}"
-        )
-        for detail in check.details[:_LISTED]:
-            output.write(indent + paint(detail, "dim"))
-        if len(check.details) > _LISTED:
-            output.write(
-                indent
-                + paint(f"and {len(check.details) - _LISTED:,} more (--json lists all)", "dim")
-            )
-        if check.remedy:
-            output.write(indent + paint(wrapped(f"→ {check.remedy}"), "cyan"))
-    return int(not is_sound)

@@ -12,7 +12,10 @@ from journal.store.problems import Problem
 from journal.text import count
 
 PROBLEMS_SHOWN = 20
-_FAILING = ("unreadable", "missing_source", "damaged_archive")
+_FAILING = (
+    *("unreadable", "missing_source", "failed_session"),
+    *("damaged_archive", "damaged_database", "unscrubbed"),
+)
 _FAILING_IF_STRICT = ("damaged_line", "unknown_type")
 
 Paths = Annotated[

@@ -18,4 +18,6 @@ def reading(config: Config) -> Iterator[sqlite3.Connection]:
             output.note(
                 f"The last ingest was {count(days, 'day')} ago. Run `journal ingest`.", "yellow"
             )
+        if notice := health.upgrade_notice(db):
+            output.note(f"{notice} `journal ingest` does that.")
         yield db

@@ -167,6 +167,8 @@ class Page:
             yield Text(f"  {name}", "dim italic")
             is_short = message.detail == "away" or message.detail == "plan"
             yield from self._folded(message.text, is_open=is_short)
+        if message.is_truncated:
+            yield Text(f"  {words.MESSAGE_IS_CUT}", "dim")
 
     def _call(self, call: ToolCall) -> Iterator[RenderableType]:
         change = f" {words.call_change(call)}".rstrip() + " (failed)" * call.is_error

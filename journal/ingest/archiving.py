@@ -5,52 +5,121 @@ import sqlite3
 import stat
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import BinaryIO
+from typing import TYPE_CHECKING, BinaryIO, NamedTuple
 
 from journal import clock
 from journal.ingest.discover import Found, signature
 from journal.ingest.exclusion import Gate
 from journal.ingest.progress import Progress
-from journal.store import database, derivations, observations, problems
-from journal.store.archive import CHUNK_BYTES
+from journal.store import archive, database, derivations, faults, mending, observations, problems
+from journal.store.archive import DamagedArchiveError
 from journal.store.archiver import Archiver, Content, Read
+from journal.store.chunks import CHUNK_BYTES
 from journal.text import without_surrogates
 from journal.transcript import layout, lines, reader
 from journal.transcript.events import Record, Relocation
 from journal.transcript.layout import Placement
 
+if TYPE_CHECKING:
+    from concurrent.futures import ThreadPoolExecutor
+
 COMMIT_BYTES = 128 * 2**20
 
 
-class FileArchiver:
-    """Works inside the caller's transaction."""
+class Counts(NamedTuple):
+    files_read: int = 0
+    bytes_read: int = 0
+    files_excluded: int = 0
 
-    def __init__(
-        self, db: sqlite3.Connection, archiver: Archiver, gate: Gate, machine_id: str
-    ) -> None:
+
+class FileArchiver:
+    """Works inside the caller's transaction, and commits.
+
+    Files share transactions. When one of those goes wrong, each of its files gets its own.
+    """
+
+    def __init__(self, db: sqlite3.Connection, gate: Gate, machine_id: str) -> None:
         self._db = db
-        self._archiver = archiver
+        self._archiver = Archiver(db)
         self._gate = gate
         self._machine_id = machine_id
-        self.files_read = self.bytes_read = self.files_excluded = 0
+        self._marks_stale = True
+        self.counts = Counts()
+        self.families: set[str] = set()
         self.unreadable: set[str] = set()
+        self.is_blocked = False  # by a damaged page, for some file
 
-    def run(self, files: list[Found], progress: Progress) -> None:
+    def run(
+        self, files: list[Found], progress: Progress, threads: "ThreadPoolExecutor | None" = None
+    ) -> None:
         progress.start("Archiving", sum(file.size for file in files))
+        database.commit_so_far(self._db)
         if self._gate.excludes_anything:
             # A family is kept out as a whole, so each member is tested before any is archived.
-            for file in files:
-                self._attempt(file, only_test=True)
-        uncommitted = 0
-        for file in files:
-            self._attempt(file)
-            progress.advance(file.size)
-            uncommitted += file.size
-            if uncommitted >= COMMIT_BYTES:
-                self._archiver.flush()
-                database.commit_so_far(self._db)
-                uncommitted = 0
-        self._archiver.flush()
+            files = [file for file in files if self._is_tested(file)]
+            database.commit_so_far(self._db)
+        for group in _groups(files):
+            if self._failure_of(group, progress, threads):
+                for file in group:
+                    self._alone(file)
+
+    def _is_tested(self, found: Found) -> bool:
+        try:
+            self._attempt(found, only_test=True)
+        except Exception as error:
+            if faults.is_fatal(error):
+                raise
+            database.start_over(self._db)
+            self._give_up(found, error)
+            return False
+        return True
+
+    def _failure_of(
+        self, group: list[Found], progress: Progress, threads: "ThreadPoolExecutor | None" = None
+    ) -> Exception | None:
+        """Archive these and commit, or else leave all as it was and return why."""
+        counts, self._archiver = self.counts, Archiver(self._db, threads)
+        try:
+            for file in group:
+                self._attempt(file)
+                progress.advance(file.size)
+            self._archiver.flush()
+            database.commit_so_far(self._db)
+        except Exception as error:
+            if faults.is_fatal(error):
+                raise
+            database.start_over(self._db)
+            self.counts = counts
+            return error.with_traceback(None)
+        return None
+
+    def _alone(self, found: Found) -> None:
+        db = self._db
+        while error := self._failure_of([found], Progress()):
+            if isinstance(error, DamagedArchiveError) and mending.find_damage(
+                db, archive.of_file(db, *error.file.identity)
+            ):
+                continue
+            if not (faults.is_damage(error) and self._marks_stale):
+                self._give_up(found, error)
+                break
+            # The fault may lie in a derived table. A repair derives every session again anyway.
+            self._marks_stale = False
+            problems.add_damaged_database(db, f"{found.path} cannot be indexed")
+            database.commit_so_far(db)
+        self._marks_stale = True
+
+    def _give_up(self, found: Found, error: Exception) -> None:
+        if faults.is_damage(error):
+            self.is_blocked = True
+            problems.add_damaged_database(self._db, f"{found.path} cannot be added to it")
+        else:
+            self._note_unreadable(found, error)
+        database.commit_so_far(self._db)
+
+    def _note_unreadable(self, found: Found, error: Exception) -> None:
+        self.unreadable.add(without_surrogates(found.path))
+        problems.add_unreadable(self._db, found.path, faults.reason(error))
 
     def _attempt(self, found: Found, only_test: bool = False) -> None:
         if self._gate.is_forgotten(found.place.session_id):
@@ -61,8 +130,7 @@ class FileArchiver:
         except FileNotFoundError:
             pass
         except OSError as error:
-            self.unreadable.add(without_surrogates(found.path))
-            problems.add_unreadable(self._db, found.path, error.strerror or str(error))
+            self._note_unreadable(found, error)
 
     def _archive(self, found: Found, file: BinaryIO, only_test: bool) -> None:
         db, path = self._db, without_surrogates(found.path)
@@ -88,20 +156,32 @@ class FileArchiver:
             return
         if self._gate.is_excluded(place.session_id):
             observations.saw_excluded(db, self._machine_id, path, place, state)
-            self.files_excluded += 1
+            self.counts = self.counts._replace(files_excluded=self.counts.files_excluded + 1)
             return
         is_suspect = place.role == "transcript" and self._gate.may_match_folder(place.launch_dir)
         if is_suspect and not any(_directories(read, 0)):
             # It waits until a record says where it works.
             return
-        derivations.mark_stale(db, [place.session_id])
-        if place.role == "side":
-            derivations.mark_family_stale(db, place.session_id)
+        if self._marks_stale:
+            derivations.mark_file_changed(db, place.session_id, place.role, place.name)
         content = Content(*place[:3], size, clock.from_epoch(status.st_mtime), read)
         added = self._archiver.add(content, before.file_id if before and is_same_file else None)
         observations.saw(db, self._machine_id, path, place, state, size, added.file_id)
-        self.files_read += 1
-        self.bytes_read += added.new_bytes
+        files_read, bytes_read, files_excluded = self.counts
+        self.counts = Counts(files_read + 1, bytes_read + added.new_bytes, files_excluded)
+        self.families.add(layout.family_of(place.session_id))
+
+
+def _groups(files: list[Found]) -> Iterator[list[Found]]:
+    group, size = [], 0
+    for file in files:
+        group.append(file)
+        size += file.size
+        if size >= COMMIT_BYTES:
+            yield group
+            group, size = [], 0
+    if group:
+        yield group
 
 
 @contextmanager

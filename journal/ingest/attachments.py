@@ -10,6 +10,8 @@ from journal.transcript import lines, sidecars
 from journal.transcript.sidecars import AgentMeta
 
 _MAX_BYTES = 2**20
+# The kind of document that the files of a role make.
+_KINDS = {"plan": "plan", "task": "tasks"}
 
 
 def agent_meta(db: sqlite3.Connection, files: list[Generation]) -> AgentMeta:
@@ -18,6 +20,10 @@ def agent_meta(db: sqlite3.Connection, files: list[Generation]) -> AgentMeta:
 
 
 def settle(db: sqlite3.Connection, index: Index, session_id: str, files: list[Generation]) -> None:
+    # Where the archive has lost a plan or a task, what was indexed of it stays.
+    kept = {file.role for file in files if file.is_incomplete}
+    kept = {role for role in kept if documents.has_any(db, session_id, _KINDS.get(role, ""))}
+    files = [file for file in files if file.role not in kept]
     if plans := _latest(db, files, "plan"):
         texts = [(file.modified_at, _text(data)) for file, data in plans]
         documents.replace(db, index, session_id, "plan", [one for one in texts if one[1]])
@@ -40,8 +46,8 @@ def _latest(
     db: sqlite3.Connection, files: list[Generation], role: str
 ) -> list[tuple[Generation, bytes]]:
     """The last version of each file, with `2.json` before `10.json`."""
-    in_order = sorted((f for f in files if f.role == role), key=lambda f: (f.modified_at, f.size))
+    usable = (f for f in archive.sound(files) if f.role == role and (f.size or not f.is_incomplete))
+    in_order = sorted(usable, key=lambda f: (f.modified_at, f.size))
     latest = {file.name: file for file in in_order}
     names = sorted(latest, key=lambda name: (len(name), name))
-    sound = [latest[name] for name in names if not archive.fault_in(db, latest[name])]
-    return [(file, archive.read(db, file, 0, _MAX_BYTES)) for file in sound]
+    return [(latest[name], archive.read(db, latest[name], 0, _MAX_BYTES)) for name in names]

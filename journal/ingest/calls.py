@@ -6,14 +6,12 @@ from zlib import crc32
 from msgspec import Struct, structs
 
 from journal import cjk, paths, secrets
-from journal.ingest.sheet import Sheet
+from journal.ingest.sheet import MAX_TEXT_BYTES, Sheet, cut_to_size
 from journal.store import batch as rows
 from journal.text import clean, one_line
 from journal.transcript import tools
 from journal.transcript.events import Record, Text, ToolCall, ToolResult, key_of
 
-MAX_OUTPUT_BYTES = 2**20
-SUMMARY_LENGTH = 200
 _MAX_EARLY_RESULTS = 100
 
 ReadSideFile = Callable[[str], bytes | None]
@@ -52,7 +50,7 @@ class Calls:
             position,
             record.timestamp,
             call.name,
-            one_line(call.subject, SUMMARY_LENGTH),
+            one_line(call.subject, tools.SUMMARY_LENGTH),
             record.is_sidechain,
             sheet.cursor.chapter,
             active_ms,
@@ -64,8 +62,7 @@ class Calls:
             cjk.terms(call.input_text.whole),
         )
         sheet.flag_secrets(position, "input", call.input_text.whole)
-        if len(call.subject) > SUMMARY_LENGTH:
-            self._keep_cut_secrets_out(position, call.subject)
+        self._keep_secrets_out_of_summary(position, call.subject)
         if touch := call.touch:
             path = touch.path
             if record.cwd and not paths.is_absolute(path):
@@ -96,11 +93,11 @@ class Calls:
         early = ledger.early.get(result.tool_use_id)
         if first == checksum or (early and early[1].output == result.output):
             return
-        output, _ = self._whole_output(result)
+        output, is_cut = self._whole_output(result)
         notice = Text("notice", "user", output, "tool_result", result.block, result.images)
-        position = self._sheet.add_message(record, notice, is_provisional=True)
+        position = self._sheet.add_message(record, notice, is_provisional=True, is_truncated=is_cut)
         if first is None and early is None:
-            kept = structs.replace(result, output=result.output[: MAX_OUTPUT_BYTES + 1])
+            kept = structs.replace(result, output=result.output[: MAX_TEXT_BYTES + 1])
             ledger.early[result.tool_use_id] = position, kept
             if len(ledger.early) > _MAX_EARLY_RESULTS:
                 del ledger.early[next(iter(ledger.early))]
@@ -136,15 +133,15 @@ class Calls:
         """The output, from its side file if it has one, and whether it had to be cut."""
         data = self._read_side_file(result.side_file) if result.side_file else None
         if data is None:
-            if len(result.output) * 4 <= MAX_OUTPUT_BYTES:
-                return result.output, False
-            data = result.output.encode()
-        is_cut = len(data) > MAX_OUTPUT_BYTES
-        text = data[:MAX_OUTPUT_BYTES].decode(errors="replace")
+            return cut_to_size(result.output)
+        is_cut = len(data) > MAX_TEXT_BYTES
+        text = data[:MAX_TEXT_BYTES].decode(errors="replace")
         return clean(text.removesuffix("\ufffd") if is_cut else text), is_cut
 
-    def _keep_cut_secrets_out(self, position: int, subject: str) -> None:
-        """The stump of a secret no longer looks like one, so nothing could mask it later."""
-        found = self._batch.secrets
+    def _keep_secrets_out_of_summary(self, position: int, subject: str) -> None:
+        """Cut, or taken off its line, a secret may no longer look like one that could be masked."""
+        found, row = self._batch.secrets, self._batch.calls[position]
         if found and found[-1].position == position:
-            self._batch.calls[position].summary = one_line(secrets.mask(subject), SUMMARY_LENGTH)
+            masked = one_line(secrets.mask(subject), tools.SUMMARY_LENGTH)
+            if len(subject) > tools.SUMMARY_LENGTH or masked != secrets.mask(row.summary):
+                row.summary = masked

@@ -1,156 +1,166 @@
-"""Bringing the rows of stale sessions up to date with the archive."""
+"""Turning a group of stale sessions into rows, and committing wherever stopping is safe.
+
+A session that is read again from its start loses its old rows in the same transaction that gives it
+all of the new ones. So readers, and whoever comes after a crash, find one or the other.
+"""
 
 import sqlite3
 from collections import deque
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from msgspec import structs
 
+from journal.config import Config
 from journal.ingest import step
 from journal.ingest.progress import Progress
 from journal.ingest.settle import Settler
-from journal.store import archive, derivations, problems
-from journal.store.derivations import Derivation
-from journal.store.problems import Problem
+from journal.store import archive, database, derivations, faults, problems
+from journal.store.derivations import Derivation, Stale
 from journal.store.rows import RowWriter
+from journal.transcript import layout
 
 if TYPE_CHECKING:
     from concurrent.futures import Future
 
     from journal.ingest.workers import Workers
 
-# An interrupted ingest loses at most this much work.
+# An interrupted ingest loses about this much work.
 COMMIT_BYTES = 48 * 2**20
+# What it costs to derive a session at all, in bytes of transcript that take as long.
+SESSION_OVERHEAD_BYTES = 16 * 1024
 # Small sessions go to a worker together, up to this many bytes or sessions.
 _BUNDLE_BYTES, _BUNDLE_JOBS = 4 * 2**20, 200
 _BUNDLES_PER_WORKER = 4
-# What it costs to derive a session at all, in bytes of transcript that take as long.
-_SESSION_OVERHEAD_BYTES = 16 * 1024
-
-
-def backlog_bytes(db: sqlite3.Connection) -> int:
-    return derivations.backlog(db, _SESSION_OVERHEAD_BYTES)
 
 
 class Deriver:
-    """Works inside the caller's transaction, and calls `commit` wherever stopping is safe."""
+    """Works inside the caller's transaction. If it raises, roll that back and make another."""
 
     def __init__(
-        self,
-        db: sqlite3.Connection,
-        writer: RowWriter,
-        settler: Settler,
-        commit: Callable[[], None],
-        progress: Progress,
+        self, db: sqlite3.Connection, config: Config, machine_id: str, progress: Progress
     ) -> None:
         self._db = db
-        self._writer = writer
-        self._settler = settler
-        self._commit = commit
+        self._writer = RowWriter(db)
+        self._settler = Settler(db, self._writer.index, config, machine_id)
         self._progress = progress
+        self._incomplete = archive.incomplete(db)
         self._uncommitted_bytes = 0
         self._bytes_read: dict[str, int] = {}
+        self.uncommitted: set[str] = set()
         self.updated: set[str] = set()
+        # Each session that could not be read, with why. Its rows are as a step left them.
+        self.failed: dict[str, Exception | None] = {}
 
-    def run(self, workers: "Workers | None" = None) -> None:
-        self._progress.start("Indexing", backlog_bytes(self._db))
-        self._derive(derivations.stale(self._db, with_transcript=True), workers)
-        # History leaves out what transcripts hold, so it goes last, where it can see their rows.
-        self._derive(derivations.stale(self._db, with_transcript=False), None)
-        self._writer.index.complete_vocabulary()
+    def run(
+        self,
+        group: list[Stale],
+        workers: "Workers | None" = None,
+        should_stop: Callable[[], bool] = lambda: False,
+    ) -> None:
+        # A rebuild goes by what the disk said before.
+        self._settler.asks_again = any(one.is_changed for one in group)
+        jobs = map(self._job, group)
+        for job, outcome in (
+            self._from_workers(jobs, workers) if workers else ((j, None) for j in jobs)
+        ):
+            self._finish(job, outcome)
+            if should_stop():
+                break
+        self._commit()
 
-    def _derive(self, session_ids: list[str], workers: "Workers | None") -> None:
-        jobs = self._jobs(session_ids)
-        if workers:
-            self._share_out(jobs, workers)
-        else:
-            for job, _ in jobs:
-                self._finish_here(job)
-        self._settle()
+    def _job(self, stale: Stale) -> step.Job:
+        db, session_id = self._db, stale.session_id
+        self.uncommitted.add(session_id)
+        derivation = derivations.start(db, session_id)
+        self._bytes_read[session_id] = 0 if stale.is_outdated else derivation.bytes_read
+        transcripts, history = (
+            archive.sound(archive.of_role(db, session_id, role))
+            for role in ("transcript", "history")
+        )
+        lost = {(file.session_id, file.role) for file in self._incomplete}
+        is_lost = (session_id, "transcript") in lost or (session_id, "history") in lost
+        return step.Job(
+            session_id,
+            derivation.number,
+            transcripts,
+            history,
+            None if stale.is_outdated else derivations.checkpoint(db, derivation.number),
+            has_rows=derivation.facts is not None,
+            may_lack_records=is_lost or (derivation.bytes_read > 0 and not transcripts),
+            lacks_side_file=(layout.family_of(session_id), "side") in lost,
+        )
 
-    def _jobs(self, session_ids: list[str]) -> Iterator[tuple[step.Job, int]]:
-        """Each job with the bytes that it has yet to read."""
-        db = self._db
-        for session_id in session_ids:
-            files = archive.of_session(db, session_id)
-            transcripts = [file for file in files if file.role == "transcript"]
-            derivation = derivations.start(db, session_id)
-            self._bytes_read[session_id] = derivation.bytes_read
-            try:
-                transcripts = step.in_reading_order(db, transcripts)
-            except archive.DamagedArchiveError:
-                transcripts = self._sound(transcripts)
-            job = step.Job(
-                session_id,
-                derivation.number,
-                transcripts,
-                next((file for file in files if file.role == "history"), None),
-                derivations.checkpoint(db, derivation.number),
-                has_rows=derivation.facts is not None,
-            )
-            yield job, sum(file.size for file in transcripts) - derivation.bytes_read
-
-    def _share_out(self, jobs: Iterator[tuple[step.Job, int]], workers: "Workers") -> None:
-        from concurrent.futures import BrokenExecutor
-
-        running: deque[tuple[list[step.Job], Future[bytes] | None]] = deque()
+    def _from_workers(
+        self, jobs: Iterator[step.Job], workers: "Workers"
+    ) -> Iterator[tuple[step.Job, step.Outcome | None]]:
+        """Each job that is left for this process to finish, with the step that a worker took."""
+        running: deque[tuple[list[step.Job], Future[bytes]]] = deque()
+        refused: list[step.Job] = []
 
         def submit(bundle: list[step.Job]) -> None:
-            try:
-                running.append((bundle, workers.submit(bundle)))
-            except (BrokenExecutor, OSError):
-                running.append((bundle, None))
+            if future := workers.submit(bundle):
+                running.append((bundle, future))
+            else:
+                refused.extend(bundle)
 
         while True:
-            while len(running) < workers.count * _BUNDLES_PER_WORKER and (bundle := _bundle(jobs)):
+            while not refused and len(running) < workers.count * _BUNDLES_PER_WORKER:
+                if not (bundle := self._bundle(jobs)):
+                    break
                 submit(bundle)
-            if not running:
+            if not (running or refused):
                 return
-            bundle, future = running.popleft()
-            try:
-                outcomes = workers.outcomes(future) if future else None
-            except (BrokenExecutor, sqlite3.Error, archive.DamagedArchiveError):
-                outcomes = None
-            if outcomes is None:
-                # A worker was killed, or met something that is better dealt with here.
-                for job in bundle:
-                    self._finish_here(job)
+            if refused:
+                yield refused.pop(0), None
                 continue
+            bundle, future = running.popleft()
+            outcomes: list[step.Outcome | None] = [None] * len(bundle)
+            # The worker may have been killed for its memory, with any of these in hand.
+            with suppress(Exception):
+                outcomes = workers.outcomes(future)
             for job, outcome in zip(bundle, outcomes, strict=True):
-                if not outcome.is_done:
+                if outcome is None:
+                    self.failed[job.session_id] = None
+                elif outcome.is_done or outcome.batch.replaces_all:
+                    yield job, outcome
+                else:
                     submit([_continued(job, outcome)])
-                self._store(job, outcome)
+                    self._store(job, outcome)
+                    self._commit_if_due()
 
-    def _finish_here(self, job: step.Job) -> None:
+    def _bundle(self, jobs: Iterator[step.Job]) -> list[step.Job]:
+        bundle, size = [], 0
+        for job in jobs:
+            bundle.append(job)
+            size += sum(file.size for file in job.transcripts) - self._bytes_read[job.session_id]
+            if size >= _BUNDLE_BYTES or len(bundle) == _BUNDLE_JOBS:
+                break
+        return bundle
+
+    def _finish(self, job: step.Job, outcome: step.Outcome | None) -> None:
+        is_replacing = False
         while True:
             try:
-                outcome = step.take(self._db, job)
-            except archive.DamagedArchiveError as error:
-                sound = self._sound(job.transcripts)
-                if sound and sound != job.transcripts:
-                    job.transcripts = sound
-                    continue
-                problems.add(self._db, Problem("damaged_archive", job.session_id, 0, str(error)))
-                derivations.mark_fresh(self._db, job.session_id)
+                outcome = outcome or step.take(self._db, job)
+            except Exception as error:
+                # Only a rollback brings back the rows that an earlier step took away.
+                if is_replacing or faults.is_fatal(error):
+                    raise
+                self.failed[job.session_id] = error.with_traceback(None)
                 return
+            is_replacing |= outcome.batch.replaces_all
             self._store(job, outcome)
+            if outcome.is_done or not is_replacing:
+                self._commit_if_due()
             if outcome.is_done:
                 return
-            job = _continued(job, outcome)
-
-    def _sound(self, files: list[archive.Generation]) -> list[archive.Generation]:
-        """The generations that can be read. One bad chunk must not stop every later ingest."""
-        sound = []
-        for file in files:
-            if fault := archive.fault_in(self._db, file):
-                problems.add(self._db, Problem("damaged_archive", file.session_id, 0, fault))
-            else:
-                sound.append(file)
-        return step.in_reading_order(self._db, sound)
+            job, outcome = _continued(job, outcome), None
 
     def _store(self, job: step.Job, outcome: step.Outcome) -> None:
         db, session_id = self._db, job.session_id
+        self.uncommitted.add(session_id)
         self._writer.write(outcome.batch)
         derivation = Derivation(job.number, session_id, outcome.bytes_read, outcome.facts)
         derivations.save(db, derivation, outcome.checkpoint)
@@ -161,28 +171,23 @@ class Deriver:
             self.updated.add(session_id)
         if outcome.is_done:
             derivations.mark_fresh(db, session_id)
-            del self._bytes_read[session_id]
-            done += _SESSION_OVERHEAD_BYTES
+            problems.drop(db, "failed_session", session_id)
+            done += SESSION_OVERHEAD_BYTES
+        else:
+            derivations.mark_begun(db, session_id)
         self._progress.advance(done)
         self._uncommitted_bytes += done
+
+    def _commit_if_due(self) -> None:
         if self._uncommitted_bytes >= COMMIT_BYTES:
-            self._settle()
             self._commit()
 
-    def _settle(self) -> None:
+    def _commit(self) -> None:
         self._settler.settle(self._writer.flush())
+        database.commit_so_far(self._db)
         self._uncommitted_bytes = 0
+        self.uncommitted.clear()
 
 
 def _continued(job: step.Job, outcome: step.Outcome) -> step.Job:
     return structs.replace(job, checkpoint=outcome.checkpoint, has_rows=True)
-
-
-def _bundle(jobs: Iterator[tuple[step.Job, int]]) -> list[step.Job]:
-    bundle, size = [], 0
-    for job, unread in jobs:
-        bundle.append(job)
-        size += unread
-        if size >= _BUNDLE_BYTES or len(bundle) == _BUNDLE_JOBS:
-            break
-    return bundle

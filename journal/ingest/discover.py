@@ -122,6 +122,15 @@ def is_followed(link: Path) -> bool:
     return not link.parent.resolve().is_relative_to(link.resolve())
 
 
+def is_gone(path: str) -> bool:
+    """A file that cannot be reached, as for its folder's permissions, may still be there."""
+    try:
+        os.stat(path)
+    except OSError as error:
+        return isinstance(error, FileNotFoundError | NotADirectoryError)
+    return False
+
+
 def signature(status: os.stat_result) -> str:
     """The change time catches a file replaced by one of the same size and modification time."""
     return f"{status.st_ino} {status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"

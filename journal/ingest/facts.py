@@ -21,6 +21,7 @@ class Facts(Struct):
     last_branch: str | None = None
     plan_slugs: list[str] = []
     origins: set[str] = set()  # the other sessions that its records name
+    side_files: set[str] = set()  # the names in the archive of those that its records point at
     team: str | None = None
 
     titles: dict[str, str] = {}  # by source: custom, ai or plan

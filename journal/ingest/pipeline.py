@@ -9,26 +9,36 @@ import json
 import os
 import sqlite3
 import time
+from collections import Counter
 from collections.abc import Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
+from datetime import date
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from journal import clock
 from journal.config import Config
-from journal.errors import JournalError
+from journal.errors import DamageError, JournalError
 from journal.ingest import beside, discover, refresh
 from journal.ingest.discover import Found, Scan, Source
 from journal.ingest.progress import Progress
-from journal.store import database, derivations, erasure, observations, problems, state
+from journal.store import (
+    database,
+    derivations,
+    erasure,
+    faults,
+    lock,
+    observations,
+    problems,
+    state,
+)
 from journal.store.problems import Problem
 from journal.text import without_surrogates
+from journal.transcript import layout
 
 if TYPE_CHECKING:
+    from journal.ingest.healing import Healer
     from journal.ingest.workers import Workers
-
-# Below this, starting threads and workers takes longer than the job.
-BIG_JOB_BYTES = 16 * 2**20
 
 
 class Report(NamedTuple):
@@ -43,42 +53,104 @@ class Report(NamedTuple):
     problems: list[Problem]  # those not reported before
 
 
+class _Request(NamedTuple):
+    sources: list[Source]
+    are_named: bool  # by the caller, and not by the config
+    rebuild: bool
+    in_passing: bool
+    retry: bool
+    allow_missing: bool
+    progress: Progress
+
+
 def ingest(
     config: Config,
     paths: Sequence[Path] = (),
     *,
     rebuild: bool = False,
     in_passing: bool = False,
+    retry: bool = True,
     progress: Progress | None = None,
     allow_missing: bool = False,
 ) -> Report:
     """Read `paths`, or else the configured sources.
 
-    `in_passing` is for a caller that nobody is watching: it does not wait for the lock, and leaves
-    problems for a later run to report.
+    `in_passing` is for a caller that nobody is watching: it does not wait for the lock, indexes
+    only the sessions that it reads, and leaves problems for a later run to report. Without `retry`,
+    sessions that failed before are left alone unless they have changed.
     """
-    started = time.monotonic()
     sources = [discover.resolve(path) for path in dict.fromkeys(paths or config.sources)]
-    is_strict = not (allow_missing or rebuild)
     if not os.path.exists(config.db) and not allow_missing:
         _require_sources(sources, set(), every=bool(paths))
-    with database.writing(config.db, create=True, wait=not in_passing) as db, ExitStack() as stack:
-        with database.transaction(db):
-            run = _Run(db, config, stack, progress or Progress(), in_passing)
-            if is_strict:
-                _require_sources(sources, observations.sources(db, run.machine_id), bool(paths))
-            run.read(sources, rebuild)
-            if not in_passing:
-                state.put(db, state.LAST_INGEST, clock.now())
-            found = [] if in_passing else problems.take_unreported(db)
-            kept, trivial = derivations.count_sessions(db)
-        stack.close()
-        if not in_passing:
-            erasure.scrub(db)
-    return Report(
-        *(run.files_seen, run.files_read, run.files_excluded, run.bytes_read, len(run.updated)),
-        *(kept, trivial, time.monotonic() - started, found),
+    request = _Request(
+        sources, bool(paths), rebuild, in_passing, retry, allow_missing, progress or Progress()
     )
+    try:
+        report, is_blocked = _ingest(config, request)
+    except DamageError as error:
+        if not lock.exists(config.db):
+            raise
+        raise DamageError(f"{error}\n{_rescue(config, request)}") from error
+    if is_blocked:
+        outcome = _rescue(config, request)
+        report.problems[:] = [
+            one._replace(message=f"{one.message} {outcome}")
+            if one.kind == "damaged_database"
+            else one
+            for one in report.problems
+        ]
+    return report
+
+
+def _rescue(config: Config, request: _Request) -> str:
+    """Archive the sources beside a journal that is too damaged to. Returns how that went."""
+    from journal.store import rescue
+
+    try:
+        spare = rescue.prepare(config.db)
+        _ingest(config._replace(db=spare), request._replace(rebuild=False, allow_missing=True))
+    except JournalError as error:
+        return f"Until then, new transcripts are not being archived. {error}"
+    return f"Until then, transcripts are archived in {spare}, which the repair takes in."
+
+
+def _ingest(config: Config, request: _Request) -> tuple[Report, bool]:
+    """Also returns whether damage kept any file out of the archive."""
+    started = time.monotonic()
+    counts: Counter[str] = Counter()
+    updated: set[str] = set()
+    while True:
+        with database.writing(config.db, create=True, wait=not request.in_passing) as db:
+            with ExitStack() as stack, database.transaction(db):
+                run = _Run(db, config, request, stack)
+                run.read()
+            counts += run.counts
+            updated |= run.updated
+            if run.is_done:
+                found = [] if request.in_passing else _finish(db)
+                kept, trivial = derivations.count_sessions(db)
+                break
+        lock.Turn.let_in()
+        request = request._replace(rebuild=False, retry=False)
+    report = Report(
+        files_seen=run.files_seen,
+        files_read=counts["files_read"],
+        files_excluded=counts["files_excluded"],
+        bytes_read=counts["bytes_read"],
+        sessions_updated=len(updated),
+        kept=kept,
+        trivial=trivial,
+        seconds=time.monotonic() - started,
+        problems=found,
+    )
+    return report, run.is_blocked
+
+
+def _finish(db: sqlite3.Connection) -> list[Problem]:
+    erasure.scrub_or_report(db)
+    with database.transaction(db):
+        state.put(db, state.LAST_INGEST, clock.now())
+        return problems.take_unreported(db)
 
 
 def _require_sources(sources: list[Source], read_before: set[str], every: bool) -> None:
@@ -92,46 +164,51 @@ def _require_sources(sources: list[Source], read_before: set[str], every: bool) 
 
 
 class _Run:
+    """One hold of the lock. An upgrade takes several, so that the hook gets its turns."""
+
     def __init__(
-        self,
-        db: sqlite3.Connection,
-        config: Config,
-        stack: ExitStack,
-        progress: Progress,
-        in_passing: bool,
+        self, db: sqlite3.Connection, config: Config, request: _Request, stack: ExitStack
     ) -> None:
         self._db = db
         self._config = config
+        self._request = request
         self._stack = stack
-        self._progress = progress
-        self._in_passing = in_passing
+        self._turn = lock.Turn(config.db)
         self._workers: Workers | None = None
         self._unreadable: set[str] = set()
-        self.machine_id = observations.this_machine(db, config.machine)
-        self.files_seen = self.files_read = self.files_excluded = self.bytes_read = 0
+        self._families = {layout.family_of(source.path.stem) for source in request.sources}
+        self._machine_id = observations.this_machine(db, config.machine)
+        self.files_seen = 0
+        self.counts: Counter[str] = Counter()
         self.updated: set[str] = set()
+        self.is_done = True
+        self.is_blocked = False
 
-    def read(self, sources: list[Source], rebuild: bool) -> None:
-        db = self._db
+    def read(self) -> None:
+        db, request, sources = self._db, self._request, self._request.sources
+        if not (request.allow_missing or request.rebuild):
+            _require_sources(sources, observations.sources(db, self._machine_id), request.are_named)
         patterns = json.dumps(self._config.exclude)
         if state.get(db, state.EXCLUDE) != patterns:
-            observations.reconsider_excluded(db, self.machine_id)
+            observations.reconsider_excluded(db, self._machine_id)
             state.put(db, state.EXCLUDE, patterns)
         scan = self._scan(sources)
-        if scan.unseen:
-            derivations.mark_stale(db, observations.mark_gone(db, self.machine_id, scan.unseen))
-        rebuild = rebuild or (refresh.is_outdated(db) and not self._in_passing)
-        unread = sum(file.unread for file in scan.changed)
-        if unread + derivations.backlog(db, everything=rebuild) >= BIG_JOB_BYTES:
-            self._start_workers()
+        if sum(file.unread for file in scan.changed) >= refresh.BIG_JOB_BYTES:
+            self._workers = refresh.start_workers(self._config, self._stack)
         self._archive(scan.changed)
         for path in filter(None, {source.history_file for source in sources}):
             self._read_history(path)
-        self._refresh(rebuild)
+        # The bytes are safe from here on. Nothing above depends on a derived table.
+        self._note_gone(scan)
+        if request.rebuild:
+            self._begin_rebuild()
+        elif not request.in_passing:
+            self._check_if_due()
+        self._refresh(request.retry)
         for folder in filter(None, {source.config_folder for source in sources}):
-            if changed := beside.changed_files(db, self.machine_id, folder):
+            if self.is_done and (changed := beside.changed_files(db, self._machine_id, folder)):
                 self._archive(changed)
-                self._refresh(False)
+                self._refresh(retry=False)
         roots = tuple(
             without_surrogates(str(s.config_folder if s.is_whole else s.path)) for s in sources
         )
@@ -144,7 +221,7 @@ class _Run:
         known: dict[str, str] = {}
         for source in sources:
             for prefix in source.prefixes():
-                known |= observations.signatures(db, self.machine_id, without_surrogates(prefix))
+                known |= observations.signatures(db, self._machine_id, without_surrogates(prefix))
         scan = Scan(known)
         for source in sources:
             path = without_surrogates(str(source.path))
@@ -152,21 +229,14 @@ class _Run:
             if not source.exists():
                 message = f"The source {path} is missing. What was read from it is kept."
                 problems.add(db, Problem("missing_source", path, 0, message))
-            elif not self._in_passing:
-                observations.add_source(db, self.machine_id, path)
+            elif not self._request.in_passing:
+                observations.add_source(db, self._machine_id, path)
                 problems.resolve(db, "missing_source", path.__eq__)
         for path, reason in scan.unreadable.items():
             problems.add_unreadable(db, path, reason)
         self._unreadable |= scan.unreadable.keys()
         self.files_seen = scan.files_seen
         return scan
-
-    def _start_workers(self) -> None:
-        from journal.ingest import workers
-
-        self._workers = workers.start(self._config.db)
-        if self._workers:
-            self._stack.callback(self._workers.close)
 
     def _archive(self, files: list[Found]) -> None:
         if not files:
@@ -177,41 +247,75 @@ class _Run:
 
         with ExitStack() as stack:
             threads = stack.enter_context(archiver.compressing_threads()) if self._workers else None
-            gate = Gate(self._db, self._config.exclude)
-            job = FileArchiver(
-                self._db, archiver.Archiver(self._db, threads), gate, self.machine_id
-            )
-            job.run(files, self._progress)
-        self.files_read += job.files_read
-        self.files_excluded += job.files_excluded
-        self.bytes_read += job.bytes_read
+            job = FileArchiver(self._db, Gate(self._db, self._config.exclude), self._machine_id)
+            job.run(files, self._request.progress, threads)
+        self.counts.update(job.counts._asdict())
+        self._families |= job.families
         self._unreadable |= job.unreadable
+        self.is_blocked |= job.is_blocked
 
     def _read_history(self, path: Path) -> None:
         db, name = self._db, without_surrogates(str(path))
-        try:
-            before = observations.history_bookmark(db, self.machine_id, name)
-            if before.signature != discover.signature(os.stat(path)):
-                from journal.ingest.exclusion import Gate
-                from journal.ingest.history import HistoryArchiver
+        before = observations.history_bookmark(db, self._machine_id, name)
+        with suppress(OSError):
+            if before.signature == discover.signature(os.stat(path)):
+                return
+        from journal.ingest import history
+        from journal.ingest.exclusion import Gate
 
-                HistoryArchiver(db, Gate(db, self._config.exclude), self.machine_id, path).run()
-        except OSError as error:
+        error = history.read(db, Gate(db, self._config.exclude), self._machine_id, path)
+        if error and faults.is_damage(error):
+            self.is_blocked = True
+            problems.add_damaged_database(db, f"{name} cannot all be added to it")
+        elif error:
             self._unreadable.add(name)
-            problems.add_unreadable(db, name, error.strerror or str(error))
+            problems.add_unreadable(db, name, faults.reason(error))
 
-    def _refresh(self, rebuild: bool) -> None:
-        if self._in_passing and refresh.is_outdated(self._db):
-            # A rebuild is no job for a hook. The bytes are archived, and the next ingest does it.
-            return
-        if self.files_read or rebuild or self._workers:
-            # The bytes are safe from here on, and workers can see them.
-            database.commit_so_far(self._db)
-        self.updated |= refresh.run(
+    def _note_gone(self, scan: Scan) -> None:
+        db, machine_id = self._db, self._machine_id
+        gone = {machine_id: list(scan.unseen)}
+        if not self._request.in_passing:
+            # These lie in a folder that has moved, or were seen under this machine's former name.
+            scanned = [without_surrogates(p) for s in self._request.sources for p in s.prefixes()]
+            for one in (machine_id, *observations.former_ids(db, machine_id)):
+                paths = observations.transcripts_elsewhere(db, one, scanned if one in gone else ())
+                gone.setdefault(one, []).extend(filter(discover.is_gone, paths))
+        for one, paths in gone.items():
+            if paths:
+                derivations.mark_stale(db, observations.mark_gone(db, one, paths))
+
+    def _healer(self) -> "Healer":
+        from journal.ingest.healing import Healer
+
+        return Healer(self._db, self._config, self._machine_id)
+
+    def _begin_rebuild(self) -> None:
+        from journal.store import archive, consistency
+
+        consistency.restore(self._db)
+        self._healer().check(archive.everything(self._db))
+        refresh.begin_rebuild(self._db)
+
+    def _check_if_due(self) -> None:
+        """The first ingest of each day verifies some of the archive."""
+        db, now = self._db, clock.now()
+        last = state.get(db, state.LAST_INGEST) or now
+        if days := (date.fromisoformat(now[:10]) - date.fromisoformat(last[:10])).days:
+            derivations.allow_one_more_try(db)
+            self._healer().check_slice(max(days, 1))
+
+    def _refresh(self, retry: bool) -> None:
+        scope = refresh.Scope(failed=retry)
+        if self._request.in_passing:
+            # An upgrade is no job for a hook. The next ingest does that.
+            scope = refresh.CHANGED_ONLY._replace(families=self._families)
+        updated, self.is_done = refresh.run(
             self._db,
             self._config,
-            self.machine_id,
-            rebuild=rebuild,
+            self._machine_id,
+            scope,
             workers=self._workers,
-            progress=self._progress,
+            progress=self._request.progress,
+            turn=self._turn,
         )
+        self.updated |= updated

@@ -2,68 +2,119 @@
 
 import json
 import sqlite3
-from typing import TYPE_CHECKING
+from collections.abc import Collection
+from contextlib import ExitStack
+from typing import TYPE_CHECKING, NamedTuple
 
 from journal.config import Config
 from journal.ingest.progress import Progress
 from journal.ingest.triviality import Thresholds
-from journal.store import database, derivations, state
-from journal.transcript import PARSER_VERSION
+from journal.store import database, derivations, lock, state
+from journal.store.derivations import Stale
+from journal.transcript import PARSER_VERSION, layout
 
 if TYPE_CHECKING:
     from journal.ingest.workers import Workers
 
+# Below this, starting threads and workers takes longer than the job.
+BIG_JOB_BYTES = 16 * 2**20
 
-def is_outdated(db: sqlite3.Connection) -> bool:
-    """Were the rows made by a release that parses differently?"""
-    return state.get(db, state.PARSER) not in (None, str(PARSER_VERSION))
+
+class Scope(NamedTuple):
+    """Which stale sessions to derive, besides those that become stale on the way."""
+
+    outdated: bool = True
+    failed: bool = True
+    families: Collection[str] | None = None
+
+    def includes(self, one: Stale) -> bool:
+        if self.families is not None and layout.family_of(one.session_id) not in self.families:
+            return False
+        return bool(one.is_changed) or (self.failed if one.failures else self.outdated)
+
+
+CHANGED_ONLY = Scope(outdated=False, failed=False)
+
+
+class Refreshed(NamedTuple):
+    updated: set[str]  # the sessions that gained rows
+    is_done: bool  # false if it stopped for another process to have a turn
+
+
+def begin_rebuild(db: sqlite3.Connection) -> None:
+    derivations.mark_all_outdated(db)
+    state.put(db, state.PARSER, str(PARSER_VERSION))
+    state.put(db, state.REINDEX_OWED)
 
 
 def run(
     db: sqlite3.Connection,
     config: Config,
     machine_id: str,
+    scope: Scope,
     *,
-    rebuild: bool = False,
-    atomic: bool = False,
     force: bool = False,
     workers: "Workers | None" = None,
     progress: Progress | None = None,
-) -> set[str]:
-    """Returns the sessions that gained rows. The caller has a transaction open.
+    turn: lock.Turn | None = None,
+) -> Refreshed:
+    """The caller has a transaction open, which this commits on the way.
 
-    It commits on the way unless `atomic`. A rebuild is always atomic, so that readers, and whoever
-    comes after a crash, find either the old rows or the new. `force` looks for the summaries of
-    forgotten sessions even if nothing is stale.
+    `force` looks for the summaries of forgotten sessions even if nothing is stale.
     """
-    settings = json.dumps([config.aliases, Thresholds.of(config), config.machine], sort_keys=True)
-    rebuild = rebuild or is_outdated(db)
-    refile = derivations.session_ids(db) if state.get(db, state.FILING) != settings else set()
-    is_owed = state.get(db, state.VOCABULARY_OWED)
-    if not (force or rebuild or refile or is_owed or derivations.stale(db)):
-        return set()
+    _note_what_changed(db, config)
+    stale = derivations.stale(db)
+    wanted = [one for one in stale if scope.includes(one)]
+    owed = [
+        state.VOCABULARY_OWED,
+        *([state.REINDEX_OWED, state.SCRUB_OWED] if scope.outdated else []),
+    ]
+    if not (force or wanted or any(state.get(db, key) for key in owed)):
+        return Refreshed(set(), True)
 
     from journal.ingest import summaries
-    from journal.ingest.deriving import Deriver
-    from journal.ingest.settle import Settler
-    from journal.store.rows import RowWriter
+    from journal.ingest.healing import Healer
+    from journal.ingest.scheduling import Scheduler
+    from journal.store.index import Index
 
-    def commit() -> None:
-        if not (atomic or rebuild):
-            database.commit_so_far(db)
+    left_out = set(stale) - set(wanted)
+    healer = Healer(db, config, machine_id)
+    healer.mend({one.session_id for one in wanted})
+    unread = derivations.backlog(db, wanted)
+    scheduler = Scheduler(
+        db, config, machine_id, progress or Progress(), lambda s: s not in left_out
+    )
+    with ExitStack() as stack:
+        if workers is None and sum(unread.values()) >= BIG_JOB_BYTES:
+            workers = start_workers(config, stack)
+        if not scheduler.run(unread, workers, turn):
+            return Refreshed(scheduler.updated, False)
+    if summaries.erase_forgotten(db, healer):
+        scheduler.run({}, None, None)
+    index = Index(db)
+    if scope.outdated and state.get(db, state.REINDEX_OWED):
+        # Replacing every row leaves the indexes with each entry, its deletion and its successor.
+        index.purge()
+        state.drop(db, state.REINDEX_OWED)
+    index.complete_vocabulary()
+    database.commit_so_far(db)
+    return Refreshed(scheduler.updated, True)
 
-    writer = RowWriter(db)
-    settler = Settler(db, writer.index, config, machine_id)
-    if rebuild:
-        settler.asks_again = False
-        writer.clear_everything()
-        derivations.mark_all_stale(db)
-    else:
-        settler.settle({}, refile)
-    state.put(db, state.PARSER, str(PARSER_VERSION))
-    state.put(db, state.FILING, settings)
-    deriver = Deriver(db, writer, settler, commit, progress or Progress())
-    deriver.run(workers)
-    if summaries.erase_forgotten(db, writer):
-        deriver.run()
-    return deriver.updated
+
+def start_workers(config: Config, stack: ExitStack) -> "Workers | None":
+    from journal.ingest import workers
+
+    if started := workers.start(config.db):
+        stack.callback(started.close)
+    return started
+
+
+def _note_what_changed(db: sqlite3.Connection, config: Config) -> None:
+    if state.has_older_reader(db):
+        begin_rebuild(db)
+    elif state.get(db, state.PARSER) is None:
+        state.put(db, state.PARSER, str(PARSER_VERSION))
+    settings = json.dumps([config.aliases, Thresholds.of(config), config.machine], sort_keys=True)
+    if state.get(db, state.FILING) != settings:
+        derivations.mark_stale(db, derivations.session_ids(db))
+        state.put(db, state.FILING, settings)

@@ -1,22 +1,23 @@
 """Settling what depends on more than one record: project, title, triviality, subagents' links.
 
-A family is a main session with its subagents. It is settled as a whole, from stored facts alone.
+A family is a main session with its subagents. It is settled from stored facts alone, and only the
+members that a change can reach are looked at.
 """
 
 import sqlite3
-from collections.abc import Iterable
+from collections import defaultdict
 from datetime import date, timedelta
+from operator import attrgetter
 from typing import NamedTuple
 
-import msgspec
-
-from journal import paths
+from journal import clock, paths
 from journal.config import Config
-from journal.ingest import attachments, disk, projects, titles
+from journal.ingest import attachments, disk, kept_rows, links, projects, saved_state, titles
 from journal.ingest.facts import Facts
 from journal.ingest.projects import Filing
 from journal.ingest.triviality import Thresholds
 from journal.store import archive, derivations, marks, observations, sessions
+from journal.store.derivations import Derivation
 from journal.store.index import Index
 from journal.store.observations import Directory, Sighting
 from journal.store.rows import Changes
@@ -24,6 +25,9 @@ from journal.store.sessions import SubagentCall
 from journal.text import slugify
 from journal.transcript import layout
 from journal.transcript.sidecars import AgentMeta
+
+# A subagent that agrees with its parent in these has nothing to learn from it.
+_FILING = attrgetter("root_id", "project_id", "launch_dir", "launch_path", "launched_elsewhere")
 
 
 class Member(NamedTuple):
@@ -33,6 +37,8 @@ class Member(NamedTuple):
     files: list[archive.Generation]
     sightings: list[Sighting]  # of its transcript, else of its history
     meta: AgentMeta
+    filing: Filing
+    changed_files: int
 
 
 class Settler:
@@ -50,10 +56,9 @@ class Settler:
         self._newly_placed: list[str] = []
         self._summaries: dict[str, str] = {}
 
-    def settle(self, changed: Changes, others: Iterable[str] = ()) -> None:
-        """`changed` have other rows than before. `others` need only to be filed again."""
+    def settle(self, changed: Changes) -> None:
         db = self._db
-        wanted = {*changed, *others}
+        wanted = set(changed)
         if not wanted:
             return
         self._summaries = {}
@@ -62,73 +67,96 @@ class Settler:
             if holder in changed:
                 wanted.add(described)
         while wanted:
-            for family in sorted(set(map(layout.family_of, wanted))):
-                self._settle_family(family, changed)
+            families = defaultdict(set)
+            for session_id in wanted:
+                families[layout.family_of(session_id)].add(session_id)
+            for family, members in sorted(families.items()):
+                self._settle_family(family, members, changed)
             changed, placed, self._newly_placed = {}, self._newly_placed, []
             wanted = {session_id for _, session_id in derivations.labelled(db, "cwd", placed)}
         sessions.tidy_projects(db, projects.names)
         self._index.flush()
 
-    def _settle_family(self, family: str, changed: Changes) -> None:
+    def _settle_family(self, family: str, wanted: set[str], changed: Changes) -> None:
         db = self._db
-        members = self._members(family)
-        parent = next((member for member in members if member.id == family), None)
-        started_by = self._link_subagents(members)
-        filings = {member.id: self._filing(member) for member in members}
-        changed_files = {
-            member.id: sessions.place_files(db, member.number, filings[member.id].canonical)
-            for member in members
+        members = self._members({family, *wanted})
+        others = {
+            id_: row for id_, row in sessions.of_family(db, family).items() if id_ not in members
         }
-        for member in members:
-            root, call = parent or member, started_by.get(member.id)
-            group = members if member is parent else [member]
-            files = set().union(*(changed_files[one.id] for one in group))
-            session = self._session(
-                member, root, members if parent else group, filings, call, files
+        started_by, relinked = links.update(db, family, {*members, *others})
+        parent, head = members.pop(family, None), None
+        if parent:
+            calls = sum(member.facts.tool_calls for member in (parent, *members.values()))
+            calls += sum(row.tool_call_count for row in others.values())
+            parent = parent._replace(changed_files=sessions.count_changed_files(db, family))
+            head = self._session(parent, parent, self._is_trivial(parent, calls), None)
+            self._save(parent, head, changed)
+            sessions.set_trivial(db, family, head.is_trivial)
+        reached = {
+            id_ for id_, row in others.items() if id_ in relinked or _is_out_of_step(row, head)
+        }
+        for _, member in sorted((members | self._members(reached)).items()):
+            is_trivial = (
+                head.is_trivial if head else self._is_trivial(member, member.facts.tool_calls)
             )
-            sessions.save(db, self._index, session)
-            attachments.settle(db, self._index, member.id, member.files)
-            if member.id in changed:
-                sessions.total_up(db, session, changed[member.id])
-                self._label(member, session)
+            call = started_by.get(member.id)
+            self._save(member, self._session(member, parent or member, is_trivial, call), changed)
 
-    def _members(self, family: str) -> list[Member]:
-        db, members = self._db, []
-        for number, session_id, _, stored in sorted(derivations.of_family(db, family)):
-            facts = msgspec.msgpack.decode(stored, type=Facts) if stored else Facts()
+    def _save(self, member: Member, session: sessions.Session, changed: Changes) -> None:
+        sessions.save(self._db, self._index, session)
+        attachments.settle(self._db, self._index, member.id, member.files)
+        if member.id in changed:
+            sessions.total_up(self._db, session, changed[member.id])
+            self._label(member, session)
+
+    def _members(self, session_ids: set[str]) -> dict[str, Member]:
+        """Those of these that are sessions. The others lose their row, if they had one."""
+        db, members = self._db, {}
+        for held in filter(None, (derivations.find(db, id_) for id_ in sorted(session_ids))):
+            session_id, number, facts = held.session_id, held.number, self._facts(held)
             # History whose prompts have all turned up in transcripts stays if the user marked it.
             if not (facts.has_rows or (facts.is_history and marks.has_any(db, session_id))):
                 sessions.remove(db, self._index, session_id, number)
                 continue
-            role = "history" if facts.is_history else "transcript"
-            seen = [one for one in observations.sightings(db, session_id) if one.role == role]
+            seen = observations.sightings(
+                db, session_id, "history" if facts.is_history else "transcript"
+            )
             files = archive.of_session(db, session_id)
+            filing = self._filing(facts, seen)
+            changed_files = len(sessions.place_files(db, number, filing.canonical))
             meta = attachments.agent_meta(db, files)
-            members.append(Member(session_id, number, facts, files, seen, meta))
-        return sorted(members, key=lambda member: member.id)
+            members[session_id] = Member(
+                session_id, number, facts, files, seen, meta, filing, changed_files
+            )
+        return members
+
+    def _facts(self, held: Derivation) -> Facts:
+        if held.facts is None:
+            return Facts()
+        if facts := saved_state.decode(held.facts, Facts):
+            return facts
+        # It will be read again. Until then this is the best that is known.
+        derivations.mark_outdated(self._db, held.session_id)
+        return kept_rows.facts(self._db, held.session_id, held.number, held.facts)
 
     def _session(
-        self,
-        member: Member,
-        root: Member,
-        judged: list[Member],
-        filings: dict[str, Filing],
-        call: SubagentCall | None,
-        changed_files: set[str],
+        self, member: Member, root: Member, is_trivial: bool, call: SubagentCall | None
     ) -> sessions.Session:
-        facts, filing = member.facts, filings[member.id]
+        facts, filing = member.facts, member.filing
         launch_dir = _launch_dir(member)
-        project = filings[root.id].project(_launch_dir(root))
-        launch_path = filing.launch_path(launch_dir) or filings[root.id].launch_path(launch_dir)
+        project = root.filing.project(_launch_dir(root))
+        launch_path = filing.launch_path(launch_dir) or root.filing.launch_path(launch_dir)
         if launch_path:
-            launched_elsewhere = filings[root.id].place(launch_path).root != project
+            launched_elsewhere = root.filing.place(launch_path).root != project
         else:
             launched_elsewhere = layout.looks_encoded(launch_dir) and project != launch_dir
         transcripts = [file for file in member.files if file.role == "transcript"]
-        started_at = facts.started_at or max(f.modified_at for f in transcripts or member.files)
+        started_at = facts.started_at or max(
+            (file.modified_at for file in transcripts or member.files), default=clock.now()
+        )
         description = member.meta.description or (call.description if call else None)
         title = titles.choose(facts, self._summaries.get(member.id), description, started_at)
-        is_present = facts.is_history or any(one.signature and one.size for one in member.sightings)
+        is_present = facts.is_history or _is_on_disk(member.sightings)
         return sessions.Session(
             id=member.id,
             number=member.number,
@@ -141,9 +169,9 @@ class Settler:
             user_messages=facts.user_messages,
             assistant_text_chars=facts.assistant_text_chars,
             tool_call_count=facts.tool_calls,
-            files_changed=len(changed_files),
+            files_changed=member.changed_files,
             active_ms=facts.active_ms,
-            is_trivial=self._is_trivial(root, judged),
+            is_trivial=is_trivial,
             parent_id=layout.parent_of(member.id),
             root_id=root.id,
             launch_dir=launch_dir,
@@ -157,11 +185,11 @@ class Settler:
             agent_type=member.meta.agent_type or (call.agent_type if call else None),
         )
 
-    def _is_trivial(self, root: Member, family: list[Member]) -> bool:
+    def _is_trivial(self, root: Member, calls: int) -> bool:
+        """`calls` are those of the whole family."""
         facts = root.facts
         if facts.is_history:
             return self._thresholds.is_trivial(facts.user_messages, None, 0)
-        calls = sum(member.facts.tool_calls for member in family)
         return self._thresholds.is_trivial(facts.user_messages, facts.assistant_text_chars, calls)
 
     def _label(self, member: Member, session: sessions.Session) -> None:
@@ -172,6 +200,7 @@ class Settler:
         if session.parent_id is None:
             labels += [("plan", slug) for slug in facts.plan_slugs]
         labels += [("origin", origin) for origin in facts.origins]
+        labels += [("side", name) for name in facts.side_files]
         sessions.add_labels(db, member.id, labels)
         if session.kind == "main":
             # History that names no session, or one that this carries on, may hold the same prompts.
@@ -181,36 +210,9 @@ class Settler:
             prefix = layout.UNNAMED_HISTORY_PREFIX
             derivations.mark_stale_between(db, f"{prefix}{first}", f"{prefix}{last}")
 
-    def _link_subagents(self, members: list[Member]) -> dict[str, SubagentCall]:
-        """Returns, for each subagent that has one, the call that started it."""
-        calls = [c for member in members for c in sessions.subagent_calls(self._db, member.number)]
-        agents = {m.id: m for m in members if layout.kind_of(m.id) == "subagent"}
-        family = layout.family_of(members[0].id) if members else ""
-        links: dict[int, str] = {}
-        for call in calls:
-            named = layout.subagent_id(f"agent-{call.agent_id}", family)
-            if named in agents:
-                links[call.id] = named
-        by_call = {m.meta.tool_use_id or m.facts.parent_tool_use_id: m.id for m in agents.values()}
-        for call in calls:
-            if call.id not in links and call.tool_use_id in by_call:
-                links[call.id] = by_call[call.tool_use_id]
-        linked = set(links.values())
-        unlinked = [agent for agent in agents.values() if agent.id not in linked]
-        unlinked.sort(key=lambda agent: agent.facts.started_at or "")
-        for call in calls:
-            if call.id not in links and not call.agent_id:
-                same_task = (a for a in unlinked if a.facts.task_key == call.task_key)
-                if agent := next(same_task, None):
-                    unlinked.remove(agent)
-                    links[call.id] = agent.id
-            if links.get(call.id) != call.subagent_id:
-                sessions.link_subagent(self._db, call.id, links.get(call.id))
-        return {links[call.id]: call for call in reversed(calls) if call.id in links}
-
-    def _filing(self, member: Member) -> Filing:
-        machine_id = member.sightings[0].machine_id if member.sightings else self._machine_id
-        return Filing(member.facts, lambda path: self._directory(machine_id, path), self._aliases)
+    def _filing(self, facts: Facts, sightings: list[Sighting]) -> Filing:
+        machine_id = sightings[0].machine_id if sightings else self._machine_id
+        return Filing(facts, lambda path: self._directory(machine_id, path), self._aliases)
 
     def _directory(self, machine_id: str, path: str) -> Directory:
         if seen := self._seen.get((machine_id, path)):
@@ -225,6 +227,19 @@ class Settler:
                     self._newly_placed.append(path)
         self._seen[machine_id, path] = seen or disk.UNKNOWN
         return self._seen[machine_id, path]
+
+
+def _is_out_of_step(row: sessions.Filed, head: sessions.Session | None) -> bool:
+    """Could a subagent that has not changed be filed otherwise, now that its parent is so?"""
+    if head is None:
+        return row.root_id != row.id
+    return bool(_FILING(row) != _FILING(head))
+
+
+def _is_on_disk(sightings: list[Sighting]) -> bool:
+    """Where two machines saw one path, the later one says: they may be one, renamed."""
+    latest = {one.path: one for one in sightings}
+    return any(one.signature and one.size for one in latest.values())
 
 
 def _launch_dir(member: Member) -> str:

@@ -12,6 +12,8 @@ from journal.transcript.events import Image, Record, Text, key_of
 
 # A longer silence between two records is a break, not work.
 IDLE_MS = 10 * 60 * 1000
+# Of a message or a tool's output, this much is stored and searched. The archive has all of it.
+MAX_TEXT_BYTES = 2**20
 
 
 class Cursor(Struct):
@@ -20,6 +22,14 @@ class Cursor(Struct):
     chapter_has_conversation: bool = False
     clock_ms: int = 0
     unspent_ms: int = 0  # active time since the latest row
+
+
+def cut_to_size(text: str) -> tuple[str, bool]:
+    """What is stored of a text, and whether that is less than all of it."""
+    if len(text) * 4 <= MAX_TEXT_BYTES:
+        return text, False
+    data = text[: MAX_TEXT_BYTES + 1].encode()
+    return data[:MAX_TEXT_BYTES].decode(errors="ignore"), len(data) > MAX_TEXT_BYTES
 
 
 class Sheet:
@@ -53,8 +63,16 @@ class Sheet:
         self.facts.active_ms += spent
         return cursor.position, spent
 
-    def add_message(self, record: Record, text: Text, *, is_provisional: bool = False) -> int:
+    def add_message(
+        self,
+        record: Record,
+        text: Text,
+        *,
+        is_provisional: bool = False,
+        is_truncated: bool = False,
+    ) -> int:
         position, active_ms = self.next_row(is_provisional=is_provisional)
+        text.text, is_cut = cut_to_size(text.text)
         identity = record.identity or f"{key_of(text.text) % 2**64:016x}"
         self.batch.messages[position] = rows.Message(
             position,
@@ -71,6 +89,7 @@ class Sheet:
             record.cwd,
             text.text,
             cjk.terms(text.text),
+            is_cut or is_truncated,
         )
         self.flag_secrets(position, "text", text.text)
         self.add_images(position, text.images)

@@ -4,20 +4,19 @@ A step only reads the database, so any process can take it.
 """
 
 import sqlite3
-from collections.abc import Iterator
 from datetime import datetime
-from itertools import chain
+from functools import cache
 
-import msgspec
 from msgspec import Struct, field
 
 from journal import clock
-from journal.ingest.calls import MAX_OUTPUT_BYTES
+from journal.ingest import generations, kept_rows, saved_state
 from journal.ingest.fold import Fold, State
+from journal.ingest.sheet import MAX_TEXT_BYTES
 from journal.store import archive, derivations
 from journal.store.archive import Generation
 from journal.store.batch import Batch
-from journal.transcript import layout, lines, reader, sidecars
+from journal.transcript import layout, reader, sidecars
 from journal.transcript.events import Record, Text
 from journal.transcript.reader import Bookmark
 
@@ -30,19 +29,22 @@ _SAME_PROMPT_MS = 3_600_000
 class Job(Struct):
     session_id: str
     number: int
-    transcripts: list[Generation]  # in reading order
-    history: Generation | None
+    transcripts: list[Generation]  # these two have none that is known to be damaged
+    history: list[Generation]
     checkpoint: bytes | None
     has_rows: bool
+    may_lack_records: bool  # the archive has lost bytes of the transcript or the history
+    lacks_side_file: bool
 
 
 class Checkpoint(Struct):
     state: State = field(default_factory=State)
-    finished: list[tuple[int, int]] = []  # the id and size of each generation read to its end
-    current_id: int | None = None
-    earlier_prompts: int = 0
+    order: list[tuple[int, int]] = []  # the id and size of each generation, in reading order
+    current: int = 0  # those before this one have been read to their ends
     bookmark: Bookmark = field(default_factory=Bookmark)
+    earlier_prompts: int = 0
     side_files: dict[str, tuple[int, int] | None] = {}  # each that was asked for, as it was then
+    is_catching_up: bool = False  # with rows that were kept, so it passes much a second time
 
 
 class Outcome(Struct):
@@ -54,124 +56,136 @@ class Outcome(Struct):
 
 
 def take(db: sqlite3.Connection, job: Job) -> Outcome:
-    saved = msgspec.msgpack.decode(job.checkpoint, type=Checkpoint) if job.checkpoint else None
-    earlier = _typed_earlier(db, job)
-    if saved and not (saved.earlier_prompts == len(earlier) and _still_holds(db, saved, job)):
+    @cache
+    def side_files() -> dict[str, Generation]:
+        held = archive.sound(archive.of_role(db, layout.family_of(job.session_id), "side"))
+        return {file.name: file for file in sorted(held, key=lambda f: (f.size, f.modified_at))}
+
+    def version_of(name: str) -> tuple[int, int] | None:
+        file = side_files().get(name)
+        return (file.id, file.size) if file else None
+
+    def read_side_file(base_name: str) -> bytes | None:
+        name = f"{layout.family_of(job.session_id)}/{layout.TOOL_RESULTS_FOLDER}/{base_name}"
+        point.side_files[name] = version_of(name)
+        point.state.facts.side_files.add(name)
+        file = side_files().get(name)
+        return archive.read(db, file, 0, MAX_TEXT_BYTES + 1) if file else None
+
+    saved = saved_state.decode(job.checkpoint, Checkpoint)
+    if saved and any(version_of(name) != was for name, was in saved.side_files.items()):
         saved = None
-    point = saved or Checkpoint(earlier_prompts=len(earlier))
-    batch = Batch(job.session_id, job.number, replaces_all=job.has_rows and saved is None)
+    files = _order_after(db, saved, job.transcripts) if saved else None
+    if files is None:
+        saved, files = None, generations.in_reading_order(db, job.transcripts)
+    earlier = _typed_earlier(db, job, files)
+    if saved and saved.earlier_prompts != len(earlier):
+        saved = None
+    kept = None if saved else _state_of_kept_rows(db, job)
+    if kept and kept.facts.is_history:
+        return _from_history(db, job, kept)
 
-    if point.state.facts.started_at:
+    point = saved or Checkpoint(kept or State(), earlier_prompts=len(earlier))
+    point.order = [(file.id, file.size) for file in files]
+    point.is_catching_up |= kept is not None
+    batch = Batch(job.session_id, job.number, replaces_all=job.has_rows and not (saved or kept))
+    if saved and point.state.facts.started_at:
         batch.follows = point.state.cursor.position
-
-    def read_side_file(name: str) -> bytes | None:
-        file = _side_file(db, job.session_id, name)
-        point.side_files[name] = (file.id, file.size) if file else None
-        return archive.read(db, file, 0, MAX_OUTPUT_BYTES + 1) if file else None
-
     fold = Fold(point.state, batch, read_side_file)
-    if saved is None:
+    if not (saved or kept):
         for record in earlier:
             fold.add(record)
         point.state.facts.has_conversation = False
-    is_done = _read_on(db, job, point, fold)
+    is_done = _read_on(db, files, point, fold)
     fold.settle_names()
-    facts, checkpoint = point.state.facts, msgspec.msgpack.encode(point)
-    bytes_read = sum(size for _, size in point.finished) + point.bookmark.offset
+    if point.is_catching_up:
+        batch.record_types, batch.damaged_lines = {}, {}
+        point.is_catching_up = not is_done
+    facts = point.state.facts
     if is_done and job.history and not facts.has_conversation:
-        return _from_history(db, job, job.history)
-    return Outcome(batch, msgspec.msgpack.encode(facts), checkpoint, bytes_read, is_done)
+        return _from_history(db, job, None)
+    bytes_read = sum(file.size for file in files[: point.current]) + point.bookmark.offset
+    return Outcome(batch, saved_state.encode(facts), saved_state.encode(point), bytes_read, is_done)
 
 
-def in_reading_order(db: sqlite3.Connection, files: list[Generation]) -> list[Generation]:
-    """Generations by the times in them, so that the order they were met in makes no difference."""
-
-    def times(file: Generation) -> tuple[list[str], str, int]:
-        found = (item for item in reader.read(text_of(db, file)) if isinstance(item, Record))
-        # The tilde sorts after any time: a stub or a cut copy comes after the whole.
-        return (
-            [*filter(None, (item.timestamp for item in found)), "~"],
-            file.modified_at,
-            -file.size,
-        )
-
-    return sorted(files, key=times) if len(files) > 1 else files
-
-
-def text_of(db: sqlite3.Connection, file: Generation, start: int = 0) -> Iterator[bytes]:
-    """A transcript as UTF-8, from `start` in that form."""
-    chunks = archive.stream(db, file)
-    first = next(chunks, b"")
-    chunks = chain([first], chunks)
-    if lines.is_utf16(first):
-        chunks = lines.from_utf16(chunks)
-    elif start >= len(first):
-        chunks, start = archive.stream(db, file, start), 0
-    for chunk in chunks:
-        yield chunk[start:]
-        start = max(start - len(chunk), 0)
+def _order_after(
+    db: sqlite3.Connection, point: Checkpoint, held: list[Generation]
+) -> list[Generation] | None:
+    """The generations in reading order, if that begins with what the checkpoint has read."""
+    by_id = {file.id: file for file in held}
+    files = [by_id.pop(file_id) for file_id, _ in point.order if file_id in by_id]
+    now = [(file.id, file.size) for file in files]
+    if (
+        not now
+        or len(now) < len(point.order)
+        or now[: point.current] != point.order[: point.current]
+    ):
+        return None
+    if now == point.order and not by_id:
+        return files
+    finished, current = files[: point.current], files[point.current]
+    rest = generations.in_reading_order(db, [*files[point.current :], *by_id.values()])
+    if rest[0] != current or (finished and generations.comes_before(db, current, finished[-1])):
+        return None
+    return finished + rest
 
 
-def _still_holds(db: sqlite3.Connection, point: Checkpoint, job: Job) -> bool:
-    done = len(point.finished)
-    sides = ((_side_file(db, job.session_id, name), was) for name, was in point.side_files.items())
-    return (
-        [(file.id, file.size) for file in job.transcripts[:done]] == point.finished
-        and [file.id for file in job.transcripts[done : done + 1]] == [point.current_id]
-        and all(((file.id, file.size) if file else None) == was for file, was in sides)
-    )
+def _state_of_kept_rows(db: sqlite3.Connection, job: Job) -> State | None:
+    """None where the archive can give all of the rows again."""
+    if not (job.has_rows and (job.may_lack_records or job.lacks_side_file)):
+        return None
+    files = job.transcripts + job.history
+    if not job.lacks_side_file and kept_rows.are_all_archived(db, job.number, files):
+        return None
+    state = kept_rows.state(db, job.session_id, job.number)
+    # As ever, a transcript that turns up takes the place of the prompts.
+    return None if state.facts.is_history and job.transcripts else state
 
 
-def _read_on(db: sqlite3.Connection, job: Job, point: Checkpoint, fold: Fold) -> bool:
+def _read_on(
+    db: sqlite3.Connection, files: list[Generation], point: Checkpoint, fold: Fold
+) -> bool:
     """Returns whether it got to the end."""
-    for file in job.transcripts[len(point.finished) :]:
-        point.current_id = file.id
+    allowance = STEP_BYTES
+    for file in files[point.current :]:
         bookmark = point.bookmark
-        stop = bookmark.offset + STEP_BYTES
-        for items in reader.read_lines(text_of(db, file, bookmark.offset), bookmark):
+        stop = bookmark.offset + allowance
+        for items in reader.read_lines(generations.text_of(db, file, bookmark.offset), bookmark):
             for item in items:
                 fold.add(item)
             if bookmark.offset >= stop:
                 return False
-        if file is not job.transcripts[-1]:
-            point.finished.append((file.id, file.size))
-            point.bookmark = Bookmark()
+        if file is not files[-1]:
+            allowance = stop - bookmark.offset
+            point.current += 1
+            point.bookmark = generations.start_after(db, file, files[point.current])
             fold.start_generation()
     return True
 
 
-def _side_file(db: sqlite3.Connection, session_id: str, name: str) -> Generation | None:
-    family = layout.family_of(session_id)
-    held = archive.of_file(db, family, "side", f"{family}/{layout.TOOL_RESULTS_FOLDER}/{name}")
-    return max(held, key=lambda file: (file.size, file.modified_at), default=None)
+def _in_time_order(db: sqlite3.Connection, history: list[Generation]) -> list[Record]:
+    found = (
+        one for file in history for _, one in sidecars.history_records(archive.whole(db, file))
+    )
+    return sorted(found, key=lambda record: (record.timestamp, record.identity))
 
 
-def history_records(db: sqlite3.Connection, file: Generation) -> list[tuple[bytes, Record]]:
-    return sidecars.history_records(archive.whole(db, file))
-
-
-def _in_time_order(db: sqlite3.Connection, history: Generation) -> list[Record]:
-    records = (record for _, record in history_records(db, history))
-    return sorted(records, key=lambda record: (record.timestamp, record.identity))
-
-
-def _typed_earlier(db: sqlite3.Connection, job: Job) -> list[Record]:
+def _typed_earlier(db: sqlite3.Connection, job: Job, files: list[Generation]) -> list[Record]:
     """The history from before a transcript begins, as where all that is left of it is a stub."""
-    if not (job.history and job.transcripts):
+    if not (job.history and files):
         return []
-    items = reader.read(text_of(db, job.transcripts[0]))
-    start = next((item.epoch_ms for item in items if isinstance(item, Record) and item.epoch_ms), 0)
+    start = next((one.epoch_ms for one in generations.records(db, files[0]) if one.epoch_ms), 0)
     return [
         one for one in _in_time_order(db, job.history) if one.epoch_ms < start - _SAME_PROMPT_MS
     ]
 
 
-def _from_history(db: sqlite3.Connection, job: Job, file: Generation) -> Outcome:
-    state = State()
+def _from_history(db: sqlite3.Connection, job: Job, kept: State | None) -> Outcome:
+    state = kept or State()
     state.facts.is_history = True
-    batch = Batch(job.session_id, job.number, replaces_all=job.has_rows)
+    batch = Batch(job.session_id, job.number, replaces_all=job.has_rows and not kept)
     fold = Fold(state, batch, lambda name: None)
-    records = _in_time_order(db, file)
+    records = _in_time_order(db, job.history)
     is_named = not job.session_id.startswith(layout.UNNAMED_HISTORY_PREFIX)
     elsewhere = records and derivations.prompts_between(
         db,
@@ -182,7 +196,7 @@ def _from_history(db: sqlite3.Connection, job: Job, file: Generation) -> Outcome
     for record in records:
         if not any(_is_same_prompt(record, *prompt) for prompt in elsewhere or ()):
             fold.add(record)
-    return Outcome(batch, msgspec.msgpack.encode(state.facts), None, 0, True)
+    return Outcome(batch, saved_state.encode(state.facts), None, 0, True)
 
 
 def _is_same_prompt(record: Record, text: str, timestamp: str, launch_dir: str | None) -> bool:

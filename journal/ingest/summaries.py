@@ -3,27 +3,51 @@
 import sqlite3
 from hashlib import sha256
 
-from journal.store import archive, derivations, erasure, state
-from journal.store.archiver import Archiver
-from journal.store.rows import RowWriter
+from journal.ingest.healing import Healer
+from journal.store import archive, database, derivations, erasure, faults, mending, problems, state
+from journal.store.archiver import copy_of
+from journal.store.problems import Problem
 from journal.transcript import lines, reader
 from journal.transcript.events import Record, Summary
 
 
-def erase_forgotten(db: sqlite3.Connection, writer: RowWriter) -> bool:
+def erase_forgotten(db: sqlite3.Connection, healer: Healer) -> bool:
     """Blank each such line in the archive. Returns whether that left sessions to derive again."""
-    holders = erasure.holders_of_forgotten_summaries(db)
-    for session_id in holders:
-        for file in archive.of_session(db, session_id):
-            if file.role == "transcript":
-                _list_erasures(db, file)
-        Archiver(db).erase_lines(session_id)
-    erased = {id_: derivations.start(db, id_).number for id_ in holders if erasure.has_any(db, id_)}
-    if erased:
-        writer.clear(erased)
-        derivations.mark_stale(db, erased)
-        state.put(db, state.SCRUB_OWED)
-    return bool(erased)
+    erased = False
+    for session_id in erasure.holders_of_forgotten_summaries(db):
+        try:
+            erased |= _erase_in(db, session_id, healer)
+            problems.drop(db, "unscrubbed", session_id)
+        except Exception as error:
+            if faults.is_fatal(error):
+                raise
+            database.start_over(db)
+            message = (
+                f"Session {session_id} still holds a summary of a forgotten session: "
+                f"{faults.reason(error)}."
+            )
+            problems.add(db, Problem("unscrubbed", session_id, 0, message))
+        database.commit_so_far(db)
+    return erased
+
+
+def _erase_in(db: sqlite3.Connection, session_id: str, healer: Healer) -> bool:
+    # Nothing can be blanked in a damaged frame, so what cannot be mended has to go.
+    healer.check(archive.of_role(db, session_id, "transcript"))
+    healer.accept_losses(f for f in archive.of_role(db, session_id, "transcript") if f.is_damaged)
+    files = archive.of_role(db, session_id, "transcript")
+    for file in files:
+        _list_erasures(db, file)
+    is_gone = any(file.is_incomplete for file in files)
+    if not (erasure.has_any(db, session_id) or is_gone):
+        return False
+    # The archiver blanks what is listed in all that it is given.
+    mending.replace(db, {file: copy_of(db, file) for file in files})
+    mending.delete_retired(db, session_id)
+    erasure.drop_forgotten_summaries(db, session_id)
+    derivations.read_again(db, [session_id])
+    state.put(db, state.SCRUB_OWED)
+    return True
 
 
 def _list_erasures(db: sqlite3.Connection, file: archive.Generation) -> None:

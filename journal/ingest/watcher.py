@@ -70,8 +70,9 @@ class Watcher(events.FileSystemEventHandler):
                 if is_hinted:
                     time.sleep(SETTLE_SECONDS)
                     self._hint.clear()
-                if self._rearm() or is_hinted or time.monotonic() > due:
-                    self._ingest()
+                is_due = time.monotonic() > due
+                if self._rearm() or is_hinted or is_due:
+                    self._ingest(retry=is_due)
                     due = time.monotonic() + RESCAN_SECONDS
         finally:
             self._disarm()
@@ -84,11 +85,12 @@ class Watcher(events.FileSystemEventHandler):
         if any(path.startswith(self._wanted) and not path.startswith(self._own) for path in paths):
             self._hint.set()
 
-    def _ingest(self) -> None:
+    def _ingest(self, retry: bool) -> None:
         try:
             # A new `exclude` must hold at once, and new aliases must not be undone.
             self._config = load(self._config.db)
-            self._on_report(pipeline.ingest(self._config, self._paths, allow_missing=True))
+            report = pipeline.ingest(self._config, self._paths, allow_missing=True, retry=retry)
+            self._on_report(report)
             self._last_trouble = ""
         except JournalError as error:
             if str(error) != self._last_trouble:

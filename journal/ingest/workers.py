@@ -9,7 +9,7 @@ import sys
 import threading
 from collections.abc import Iterator
 from concurrent.futures import Future, ProcessPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
 
@@ -33,12 +33,17 @@ class Workers:
             for _ in range(count):
                 self.submit([])
 
-    def submit(self, jobs: list[step.Job]) -> Future[bytes]:
-        return self._pool.submit(_take_steps, self._journal, jobs)
+    def submit(self, jobs: list[step.Job]) -> Future[bytes] | None:
+        """None once a worker has died, or if none could be started."""
+        try:
+            return self._pool.submit(_take_steps, self._journal, jobs)
+        except (RuntimeError, OSError):
+            return None
 
     @staticmethod
-    def outcomes(submitted: Future[bytes]) -> list[step.Outcome]:
-        return msgspec.msgpack.decode(submitted.result(), type=list[step.Outcome])
+    def outcomes(submitted: Future[bytes]) -> list[step.Outcome | None]:
+        """None for a job that raised."""
+        return msgspec.msgpack.decode(submitted.result(), type=list[step.Outcome | None])
 
     def close(self) -> None:
         self._pool.shutdown(wait=True, cancel_futures=True)
@@ -91,5 +96,10 @@ def _connection(journal: Path) -> sqlite3.Connection:
 
 
 def _take_steps(journal: Path, jobs: list[step.Job]) -> bytes:
+    outcomes: list[step.Outcome | None] = [None] * len(jobs)
+    for index, job in enumerate(jobs):
+        # The main process takes such a job up again, and says what is wrong.
+        with suppress(Exception):
+            outcomes[index] = step.take(_connection(journal), job)
     # Pickling rows takes twice as long.
-    return msgspec.msgpack.encode([step.take(_connection(journal), job) for job in jobs])
+    return msgspec.msgpack.encode(outcomes)

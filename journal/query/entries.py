@@ -32,6 +32,7 @@ class Message(NamedTuple):
     is_rewound: bool
     is_sidechain: bool
     images: tuple[Image, ...]
+    is_truncated: bool = False
 
 
 class FileChange(NamedTuple):
@@ -87,12 +88,13 @@ def window(
         images[position] += (Image(*image),)
     messages = db.execute(
         """SELECT position, anchor, timestamp, chapter, role, kind, detail, text, uuid, parent_uuid,
-            cwd, is_copy, is_rewound, is_sidechain
+            cwd, is_copy, is_rewound, is_sidechain, is_truncated
         FROM messages WHERE id BETWEEN ? AND ?""",
         span,
     )
     found: list[Entry] = [
-        Message._make((*row[:11], *map(bool, row[11:]), images[row[0]])) for row in messages
+        Message._make((*row[:11], *map(bool, row[11:14]), images[row[0]], bool(row[14])))
+        for row in messages
     ]
     for row in db.execute(
         """SELECT position, tool_use_id, call.timestamp, chapter, name, summary, input, output,

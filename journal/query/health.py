@@ -5,6 +5,7 @@ from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
 
 from journal.store import state
+from journal.text import count
 
 STALE_AFTER = timedelta(days=1)
 
@@ -60,3 +61,40 @@ def damaged_lines(db: sqlite3.Connection) -> list[str]:
         ORDER BY session_id, damaged.line"""
     )
     return [message for (message,) in rows]
+
+
+def sessions_waiting(db: sqlite3.Connection) -> int:
+    """How many still have the rows that an older reader, or the run before a rebuild, gave them."""
+    if not state.is_upgrading(db) or state.get(db, state.IS_BACKUP):
+        return 0
+    outdated = "id IN (SELECT session_id FROM stale_sessions WHERE is_outdated AND NOT failures)"
+    sql = f"SELECT count(DISTINCT root_id) FROM sessions WHERE ? OR {outdated}"
+    return int(db.execute(sql, [state.has_older_reader(db)]).fetchone()[0])
+
+
+def upgrade_notice(db: sqlite3.Connection) -> str | None:
+    if not (waiting := sessions_waiting(db)):
+        return None
+    return (
+        f"{count(waiting, 'older session')} {'is' if waiting == 1 else 'are'} waiting to be "
+        "indexed again, and found as before until then."
+    )
+
+
+def projects_of_sessions(db: sqlite3.Connection) -> dict[str, str]:
+    """Each session's id, with its project's path. That is empty if the project's row is lost."""
+    return dict(
+        db.execute(
+            """SELECT sessions.id, coalesce(path, '') FROM sessions
+            LEFT JOIN projects ON projects.id = project_id"""
+        )
+    )
+
+
+def held_ids(db: sqlite3.Connection) -> set[str]:
+    """Every session or family of which the journal has bytes or rows."""
+    rows = db.execute(
+        """SELECT session_id FROM archive_files UNION SELECT family FROM archive_files
+        UNION SELECT session_id FROM derivations UNION SELECT family FROM derivations"""
+    )
+    return {session_id for (session_id,) in rows}

@@ -62,12 +62,21 @@ def known_as(db: sqlite3.Connection, session_id: str) -> list[str]:
     return [name for (name,) in rows]
 
 
-def summary_files(db: sqlite3.Connection, launch_dirs: list[str]) -> list[str]:
-    """The ids of the files in these folders that hold summaries and no session."""
+def without_rows(db: sqlite3.Connection, launch_dirs: set[str], going: list[str]) -> list[str]:
+    """The ids of what was archived from these folders and is no session once `going` have gone.
+
+    A file may hold only summaries or titles, and a folder of tool results may have no transcript.
+    """
+    # Two dashes lead to a hidden folder, such as a project's worktrees.
+    hidden = tuple(f"{folder}--" for folder in launch_dirs if folder != "-")
     rows = db.execute(
-        """SELECT DISTINCT session_id FROM sightings JOIN summaries USING (session_id)
-        WHERE launch_dir IN (SELECT value FROM json_each(?))
-            AND session_id NOT IN (SELECT id FROM sessions)""",
-        [json.dumps(launch_dirs)],
+        """SELECT DISTINCT family, launch_dir FROM archive_files AS file
+        JOIN sightings USING (session_id)
+        WHERE family NOT IN (SELECT value FROM json_each(?1)) AND NOT EXISTS (
+            SELECT 1 FROM derivations JOIN sessions USING (number)
+            WHERE family = file.family AND id NOT IN (SELECT value FROM json_each(?1)))""",
+        [json.dumps(going)],
     )
-    return [session_id for (session_id,) in rows]
+    return sorted(
+        {id_ for id_, folder in rows if folder in launch_dirs or folder.startswith(hidden)}
+    )

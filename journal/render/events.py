@@ -121,6 +121,8 @@ class _Signal:
         elif entry.kind in _SIGNAL_KINDS or entry.detail == "plan":
             kind = "plan" if entry.detail == "plan" else entry.kind
             event = {"type": kind, "timestamp": entry.timestamp, "text": entry.text}
+            if entry.is_truncated:
+                event["is_truncated"] = True
             self.anchors.add(entry.anchor)
         elif entry.detail == "interrupt":
             event = {"type": "interrupt", "timestamp": entry.timestamp}

@@ -86,6 +86,8 @@ class _Body:
             is_aside = isinstance(entry, Message) and entry.kind in _FOLDED_KINDS
             has_claude_spoken = is_claude or (has_claude_spoken and is_aside)
             yield self._call(entry) if isinstance(entry, ToolCall) else self._message(entry)
+            if isinstance(entry, Message) and entry.is_truncated:
+                yield f"*{words.MESSAGE_IS_CUT}*"
             yield from self._images(entry)
             cost = self._reading.costs.get(entry.position)
             if cost and (line := words.turn_cost(cost)):

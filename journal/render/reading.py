@@ -13,6 +13,8 @@ from journal.query.entries import Entry, Image, Message
 from journal.query.prices import PriceList
 from journal.query.sessions import Session
 from journal.store.database import ROW_SPAN
+from journal.text import one_line
+from journal.transcript import tools
 
 # How a file of each raster format starts. What a transcript says that an image is, is not trusted.
 _RASTER_FORMATS = ((b"\x89PNG\r\n\x1a\n", "png"), (b"\xff\xd8\xff", "jpeg"), (b"GIF8", "gif"))
@@ -81,7 +83,13 @@ def raster(db: sqlite3.Connection, session_id: str, sha256: str) -> Raster | Non
 def masked_entry(entry: Entry) -> Entry:
     if isinstance(entry, Message):
         return entry._replace(text=secrets.mask(entry.text))
-    given = json.dumps(_masked(json.loads(entry.input)), ensure_ascii=False)
+    fields = json.loads(entry.input)
+    masked = _masked(fields)
+    if masked != fields and isinstance(masked, dict):
+        # An older release's summary has the secret on one line, where it may not look like one.
+        subject = tools.subject(masked) or json.dumps(masked, ensure_ascii=False)
+        entry = entry._replace(summary=one_line(subject, tools.SUMMARY_LENGTH))
+    given = json.dumps(masked, ensure_ascii=False)
     return _masked(entry._replace(input=""))._replace(input=given)  # type: ignore[no-any-return]
 
 

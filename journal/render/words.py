@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from journal.query.search import Hit, Results
     from journal.query.sessions import Session
 
+MESSAGE_IS_CUT = "This is cut at 1 MiB. The archive has all of it."
 _SPEAKERS = {
     "prompt": "You",
     "answer": "You answered",

@@ -6,24 +6,25 @@ from collections import deque
 from collections.abc import Callable, Iterable
 from hashlib import sha256
 from typing import TYPE_CHECKING, NamedTuple
+from zlib import crc32
 
-import zstandard
-
-from journal.store import archive
-from journal.store.archive import CHUNK_BYTES, Generation
+from journal.store import archive, chunks, sharing
+from journal.store.archive import DamagedArchiveError, Generation
+from journal.store.chunks import CHUNK_BYTES, Extent, Recipe
 from journal.transcript.layout import family_of
 
 if TYPE_CHECKING:
     from concurrent.futures import Future, ThreadPoolExecutor
 
-ZSTD_LEVEL = 3
 # A large file that grew in place is taken to be appended to if this much at each end still matches.
 SPOT_CHECK_BYTES = 32 * 1024
 _LARGE_FILE_BYTES = 2 * CHUNK_BYTES
+# Generations mostly differ at their ends, so this much is compared there first.
+_TAIL_BYTES = 256
 _THREAD_WORTHY_BYTES = 64 * 1024
 _CHUNKS_IN_FLIGHT = 8
 # These are rewritten rather than appended to, and the version seen last is the one shown.
-_REWRITTEN_ROLES = ("meta", "plan", "task")
+REWRITTEN_ROLES = ("meta", "plan", "task")
 
 Read = Callable[[int, int], bytes]
 
@@ -50,21 +51,25 @@ class Archiver:
     def __init__(self, db: sqlite3.Connection, threads: "ThreadPoolExecutor | None" = None) -> None:
         self._db = db
         self._threads = threads
-        self._waiting: deque[tuple[int, int, Future[tuple[bytes, bytes]]]] = deque()
+        self._waiting: deque[tuple[int, int, Future[bytes], Recipe | None]] = deque()
 
     def add(self, content: Content, grew_from: int | None = None) -> Added:
-        """`grew_from` is the generation that the same file on disk held when last seen."""
+        """`grew_from` is the generation that the same file on disk held when last seen.
+
+        A generation that is known to be damaged is neither extended nor shared with.
+        """
         if content.role == "transcript":
             content = content._replace(read=self._with_erasures(content))
-        held = archive.of_file(self._db, content.session_id, content.role, content.name)
+        held = archive.sound(archive.of_file(self._db, *content[:3]))
         if held:
             self.flush()
-        for file in sorted(held, key=lambda file: file.id != grew_from):
+        held.sort(key=lambda file: (file.id != grew_from, -file.id))
+        for file in held:
             if not self._agrees(file, content, file.id == grew_from):
                 continue
             if content.size > file.size:
                 return self._extend(file, content)
-            if content.role in _REWRITTEN_ROLES:
+            if content.role in REWRITTEN_ROLES:
                 self._db.execute(
                     "UPDATE archive_files SET modified_at = max(modified_at, ?) WHERE id = ?",
                     [content.modified_at, file.id],
@@ -75,35 +80,20 @@ class Archiver:
             VALUES (?, ?, ?, ?, 0, ?) RETURNING id""",
             [content.session_id, family_of(content.session_id), *content[1:3], content.modified_at],
         ).fetchone()
-        return self._extend(Generation(file_id, *content[:3], 0, content.modified_at), content)
-
-    def replace(self, file: Generation, read: Read, size: int) -> None:
-        """Put other bytes in a generation's place. Only forgetting does this."""
-        for number in range(-(-size // CHUNK_BYTES)):
-            self._store(file.id, number, _pack(read(number * CHUNK_BYTES, CHUNK_BYTES)))
-        self._db.execute(
-            "DELETE FROM archive_chunks WHERE file_id = ? AND number * ? >= ?",
-            [file.id, CHUNK_BYTES, size],
-        )
-        self._db.execute("UPDATE archive_files SET size = ? WHERE id = ?", [size, file.id])
+        file = Generation(file_id, *content[:3], 0, content.modified_at)
+        return self._extend(file, content, sharing.Base(self._db, held[0]) if held else None)
 
     def add_lines(self, session_id: str, name: str, lines: Iterable[bytes], at: str) -> bool:
         """Add to a session's share of the prompt history the lines that it does not have yet."""
-        held = archive.of_file(self._db, session_id, "history", name)
-        old = archive.whole(self._db, held[0]) if held else b""
-        known = set(old.split(b"\n"))
+        held = archive.sound(archive.of_file(self._db, session_id, "history", name))
+        texts = [archive.whole(self._db, file) for file in held] or [b""]
+        known = {line for text in texts for line in text.split(b"\n")}
         new = b"".join(line + b"\n" for line in dict.fromkeys(lines) if line not in known)
         if new:
-            self.add(Content(session_id, "history", name, len(old + new), at, reader(old + new)))
+            data = texts[-1] + new
+            self.add(Content(session_id, "history", name, len(data), at, reader(data)))
             self.flush()
         return bool(new)
-
-    def erase_lines(self, session_id: str) -> None:
-        """Blank what `archive_erasures` lists for a session in each of its generations."""
-        for file in archive.of_session(self._db, session_id):
-            if file.role == "transcript":
-                held = copy_of(self._db, file)
-                self.replace(file, self._with_erasures(held), file.size)
 
     def flush(self) -> None:
         while self._waiting:
@@ -130,72 +120,85 @@ class Archiver:
 
     def _agrees(self, file: Generation, content: Content, is_same_file: bool) -> bool:
         """Is one of the two a prefix of the other?"""
-        if content.role in _REWRITTEN_ROLES and file.size != content.size:
+        if content.role in REWRITTEN_ROLES and file.size != content.size:
             return False
         shared = min(file.size, content.size)
         if is_same_file and _LARGE_FILE_BYTES < file.size < content.size:
             spans = [(0, SPOT_CHECK_BYTES), (shared - SPOT_CHECK_BYTES, SPOT_CHECK_BYTES)]
         else:
             spans = [(at, min(CHUNK_BYTES, shared - at)) for at in range(0, shared, CHUNK_BYTES)]
-        try:
-            return all(content.read(*span) == archive.read(self._db, file, *span) for span in spans)
-        except archive.DamagedArchiveError:
-            # The good bytes become a generation of their own.
-            return False
+            if shared > _TAIL_BYTES and not is_same_file:
+                spans.insert(0, (shared - _TAIL_BYTES, _TAIL_BYTES))
+        return all(content.read(*span) == archive.read(self._db, file, *span) for span in spans)
 
-    def _extend(self, file: Generation, content: Content) -> Added:
-        number, partial = divmod(file.size, CHUNK_BYTES)
-        data = archive.chunk(self._db, file, number) if partial else b""
+    def _extend(
+        self, file: Generation, content: Content, base: sharing.Base | None = None
+    ) -> Added:
         size = file.size
         try:
-            while new := content.read(size, min(CHUNK_BYTES - len(data), content.size - size)):
-                self._queue(file.id, number, data + new)
+            while new := content.read(
+                size, min(CHUNK_BYTES - size % CHUNK_BYTES, content.size - size)
+            ):
+                number, filled = divmod(size, CHUNK_BYTES)
+                if filled:
+                    self._queue(file.id, number, *self._appended(file, number, new))
+                else:
+                    shared = base and base.share(file.id, number, new)
+                    self._queue(file.id, number, *shared or (new, None))
                 size += len(new)
                 if size % CHUNK_BYTES:
                     break
-                number, data = number + 1, b""
         except OSError:
             self._resize(file, size, content.modified_at)
             raise
         self._resize(file, size, content.modified_at)
         return Added(file.id, size - file.size)
 
+    def _appended(self, file: Generation, number: int, new: bytes) -> tuple[bytes, Recipe | None]:
+        try:
+            own = chunks.frame_bytes(self._db, file.id, number)
+            recipe = chunks.recipe(self._db, file.id, number)
+        except chunks.BadChunkError as error:
+            raise DamagedArchiveError(file, number) from error
+        if recipe is None and len(own) != file.chunk_size(number):
+            raise DamagedArchiveError(file, number)
+        if recipe:
+            extents = sharing.joined([*recipe.extents, Extent(file.id, number, len(own), len(new))])
+            recipe = Recipe(crc32(new, recipe.crc), extents)
+        return own + new, recipe
+
     def _resize(self, file: Generation, size: int, modified_at: str) -> None:
         sql = "UPDATE archive_files SET size = ?, modified_at = ? WHERE id = ?"
         self._db.execute(sql, [size, modified_at, file.id])
 
-    def _queue(self, file_id: int, number: int, data: bytes) -> None:
-        if self._threads is None or len(data) < _THREAD_WORTHY_BYTES:
-            self._store(file_id, number, _pack(data))
+    def _queue(self, file_id: int, number: int, own: bytes, recipe: Recipe | None) -> None:
+        if self._threads is None or len(own) < _THREAD_WORTHY_BYTES:
+            chunks.store(self._db, file_id, number, chunks.pack(own), recipe)
             return
-        self._waiting.append((file_id, number, self._threads.submit(_pack, data)))
+        self._waiting.append((file_id, number, self._threads.submit(chunks.pack, own), recipe))
         if len(self._waiting) > _CHUNKS_IN_FLIGHT:
             self._store_oldest()
 
     def _store_oldest(self) -> None:
-        file_id, number, packed = self._waiting.popleft()
-        self._store(file_id, number, packed.result())
-
-    def _store(self, file_id: int, number: int, packed: tuple[bytes, bytes]) -> None:
-        sql = "INSERT OR REPLACE INTO archive_chunks VALUES (?, ?, ?, ?)"
-        self._db.execute(sql, [file_id, number, *packed])
+        file_id, number, frame, recipe = self._waiting.popleft()
+        chunks.store(self._db, file_id, number, frame.result(), recipe)
 
 
 def reader(data: bytes) -> Read:
     return lambda start, size: data[start : start + size]
 
 
+def content_of(file: Generation, size: int, read: Read) -> Content:
+    """Bytes to stand as this generation."""
+    return Content(file.session_id, file.role, file.name, size, file.modified_at, read)
+
+
 def copy_of(db: sqlite3.Connection, file: Generation) -> Content:
     """A generation as content, to add to another journal."""
-    return Content(*file[1:], lambda start, size: archive.read(db, file, start, size))
+    return content_of(file, file.size, lambda start, size: archive.read(db, file, start, size))
 
 
 def compressing_threads() -> "ThreadPoolExecutor":
     from concurrent.futures import ThreadPoolExecutor
 
     return ThreadPoolExecutor(min(os.cpu_count() or 1, 8))
-
-
-def _pack(data: bytes) -> tuple[bytes, bytes]:
-    frame = zstandard.ZstdCompressor(ZSTD_LEVEL, write_checksum=True).compress(data)
-    return frame[-archive.CHECKSUM_BYTES :], frame

@@ -1,17 +1,17 @@
 """A consistent copy of a journal, taken while others go on using it."""
 
 import os
+import re
 import sqlite3
-import tempfile
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 
-from journal.errors import JournalError
-from journal.store import database, state
+from journal.errors import RUN_REPAIR, DamageError, JournalError
+from journal.store import archive, database, drafts, faults, integrity, state
 
 
 def write(journal: Path, target: Path, *, overwrite: bool = False) -> None:
-    """`target` appears whole or not at all."""
+    """`target` appears whole and verified, or not at all."""
     if target.is_dir():
         raise JournalError(f"{target} is a folder. Name the file to write.")
     own = [
@@ -24,21 +24,51 @@ def write(journal: Path, target: Path, *, overwrite: bool = False) -> None:
         raise JournalError(f"{target} exists. Name another file, or pass --force to replace it.")
     if os.path.exists(f"{target}-wal"):
         raise JournalError(f"{target} is a database in use. Name another file.")
-    with database.reading(journal) as db:
+    _clear_drafts_of_format_1(target)
+    with database.reading(journal) as db, drafts.beside(target) as draft:
         try:
-            handle, draft = tempfile.mkstemp(dir=target.parent, prefix=f".{target.name}.")
-        except OSError as error:
-            raise JournalError(f"Cannot write in {target.parent}: {error.strerror}.") from error
-        os.close(handle)
-        try:
-            with closing(sqlite3.connect(draft)) as copy:
+            with closing(database.connect(draft)) as copy:
                 db.backup(copy)
-                with copy:
-                    state.put(copy, state.IS_BACKUP)
                 # One file, which opens from a read-only disk too.
                 copy.execute("PRAGMA journal_mode = DELETE")
-            os.replace(draft, target)
-        except sqlite3.OperationalError as error:
+                _verify(copy, journal, target)
+                state.put(copy, state.IS_BACKUP)
+        except sqlite3.Error as error:
+            if faults.is_damage(error):
+                raise
             raise JournalError(f"Cannot write {target}: {error}.") from error
-        finally:
-            Path(draft).unlink(missing_ok=True)
+        drafts.put_in_place(draft, target)
+
+
+def _verify(copy: sqlite3.Connection, journal: Path, target: Path) -> None:
+    outcome = f"{target} is left as it is" if target.exists() else "no backup was written"
+    if found := integrity.of_everything(copy):
+        raise DamageError(
+            f"{journal} is damaged, so {outcome}: {found[0].rstrip('.')}.\n{RUN_REPAIR}"
+        )
+    if (losses := archive.incomplete(copy)) and target.exists():
+        for file in _held_whole(target, losses)[:1]:
+            raise JournalError(
+                f"The journal has lost part of {file.label()}, and {target} has all of it, so it "
+                f"is left as it is.\nRun `journal merge {target}` first, or name another file."
+            )
+
+
+def _held_whole(older: Path, losses: list[archive.Generation]) -> list[archive.Generation]:
+    with suppress(JournalError), database.other_journal(older) as db:
+        return [
+            lost
+            for lost in losses
+            for theirs in archive.of_file(db, *lost.identity)
+            if theirs.size >= (lost.whole_size or 0) > lost.size and not theirs.is_incomplete
+        ]
+    return []
+
+
+def _clear_drafts_of_format_1(target: Path) -> None:
+    """Those had no lock. One that was killed in mid-copy has SQLite's own journal beside it."""
+    pattern = re.compile(rf"(\.{re.escape(target.name)}\.\w{{8}})-journal")
+    with suppress(OSError):
+        for match in filter(None, map(pattern.fullmatch, os.listdir(target.parent))):
+            (target.parent / match[1]).unlink(missing_ok=True)
+            (target.parent / match[0]).unlink()

@@ -25,6 +25,7 @@ class Message(Row):
     cwd: str | None
     text: str
     terms: str
+    is_truncated: bool
 
 
 class Call(Row):

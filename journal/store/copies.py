@@ -16,6 +16,8 @@ from journal.store.database import ROW_SPAN
 
 _REPLY_COLUMNS = """model, stop_reason, input_tokens, output_tokens, cache_read_tokens,
     cache_write_tokens, cache_write_1h_tokens"""
+_USAGE_COLUMNS = f"message_id, session_id, position, timestamp, claim, {_REPLY_COLUMNS}"
+_USAGE_OF_REPLY = f"SELECT {_USAGE_COLUMNS} FROM usage WHERE message_id = ?"
 # Of the lines of one reply, the one with the most output tokens has its true usage.
 _ADD_USAGE = f"""
     INSERT INTO {{table}} (message_id, position, timestamp, claim, {_REPLY_COLUMNS}, session_id)
@@ -26,11 +28,15 @@ _ADD_USAGE = f"""
 
 
 def prepare(db: sqlite3.Connection) -> None:
-    """Keys are hashes. They wait here so that they can go into their table in order."""
+    """Keys are hashes. They wait here so that they can go into their table in order.
+
+    Taking a session's keys out means reading that whole table, so that waits too.
+    """
     db.execute(
         """CREATE TEMP TABLE IF NOT EXISTS new_keys
         (key, sequence, claim, position, row_count, fingerprint, session)"""
     )
+    db.execute("CREATE TEMP TABLE IF NOT EXISTS withdrawn (session INTEGER PRIMARY KEY)")
 
 
 def add_keys(db: sqlite3.Connection, batch: Batch) -> None:
@@ -40,7 +46,8 @@ def add_keys(db: sqlite3.Connection, batch: Batch) -> None:
     )
 
 
-def settle_new_keys(db: sqlite3.Connection) -> set[str]:
+def settle_keys(db: sqlite3.Connection) -> set[str]:
+    released = _take_out_withdrawn(db)
     db.execute(
         """INSERT OR IGNORE INTO record_keys
         SELECT key, session, sequence, claim, position, row_count, fingerprint
@@ -51,7 +58,19 @@ def settle_new_keys(db: sqlite3.Connection) -> set[str]:
             SELECT 1 FROM record_keys WHERE key = new.key AND session <> new.session)"""
     ).fetchall()
     db.execute("DELETE FROM new_keys")
-    return _settle_records(db, [key for (key,) in shared])
+    return _settle_records(db, [key for (key,) in [*released, *shared]])
+
+
+def _take_out_withdrawn(db: sqlite3.Connection) -> list[tuple[int]]:
+    """Returns those of the keys that another session holds too."""
+    if not db.execute("SELECT 1 FROM withdrawn").fetchone():
+        return []
+    gone = db.execute("DELETE FROM record_keys WHERE session IN withdrawn RETURNING key").fetchall()
+    db.execute("DELETE FROM withdrawn")
+    return db.execute(
+        "SELECT DISTINCT key FROM record_keys WHERE key IN (SELECT value FROM json_each(?))",
+        [json.dumps([key for (key,) in gone])],
+    ).fetchall()
 
 
 def add_usage(db: sqlite3.Connection, batch: Batch) -> set[str]:
@@ -69,35 +88,30 @@ def add_usage(db: sqlite3.Connection, batch: Batch) -> set[str]:
     if not shared:
         return set()
     db.executemany(
-        "INSERT OR IGNORE INTO shared_usage SELECT * FROM usage WHERE message_id = ?",
+        f"INSERT OR IGNORE INTO shared_usage ({_USAGE_COLUMNS}) {_USAGE_OF_REPLY}",
         [(message_id,) for message_id in shared],
     )
     db.executemany(_ADD_USAGE.format(table="shared_usage"), [r for r in replies if r[0] in shared])
     return _settle_replies(db, shared)
 
 
-def remove(db: sqlite3.Connection, sessions: dict[str, int]) -> set[str]:
-    """Withdraw the claims of these sessions, and the summaries that they hold of others."""
-    ids, numbers = json.dumps(list(sessions)), json.dumps(list(sessions.values()))
-    changed = settle_new_keys(db)
+def remove(db: sqlite3.Connection, session_id: str, number: int) -> set[str]:
+    """Withdraw the claims of a session, and the summaries that it holds of others.
+
+    Call `settle_keys` first if the session has keys that wait, and afterwards in any case.
+    """
     described = db.execute(
         """SELECT derivations.session_id FROM summaries
-        JOIN record_keys ON key = leaf_key JOIN derivations ON number = record_keys.session
-        WHERE summaries.session_id IN (SELECT value FROM json_each(?))""",
-        [ids],
+        CROSS JOIN record_keys ON key = leaf_key JOIN derivations ON number = record_keys.session
+        WHERE summaries.session_id = ?""",
+        [session_id],
     )
-    changed |= {session_id for (session_id,) in described}
-    keys = db.execute(
-        "DELETE FROM record_keys WHERE session IN (SELECT value FROM json_each(?)) RETURNING key",
-        [numbers],
-    ).fetchall()
-    db.execute("DELETE FROM usage WHERE session_id IN (SELECT value FROM json_each(?))", [ids])
+    changed = {one for (one,) in described}
+    db.execute("INSERT OR IGNORE INTO withdrawn VALUES (?)", [number])
+    db.execute("DELETE FROM usage WHERE session_id = ?", [session_id])
     replies = db.execute(
-        """DELETE FROM shared_usage WHERE session_id IN (SELECT value FROM json_each(?))
-        RETURNING message_id""",
-        [ids],
+        "DELETE FROM shared_usage WHERE session_id = ? RETURNING message_id", [session_id]
     ).fetchall()
-    changed |= _settle_records(db, [key for (key,) in keys])
     return changed | _settle_replies(db, {message_id for (message_id,) in replies})
 
 
@@ -125,7 +139,7 @@ def _settle_replies(db: sqlite3.Connection, message_ids: set[str]) -> set[str]:
     changed = set()
     for message_id in message_ids:
         accounts = db.execute(
-            f"""SELECT message_id, session_id, position, timestamp, claim, {_REPLY_COLUMNS}
+            f"""SELECT {_USAGE_COLUMNS}
             FROM shared_usage WHERE message_id = ? ORDER BY claim, session_id""",
             [message_id],
         ).fetchall()
@@ -134,9 +148,10 @@ def _settle_replies(db: sqlite3.Connection, message_ids: set[str]) -> set[str]:
         # A fork taken in the middle of a reply has only its early, too low, count.
         fullest = max(accounts, key=lambda account: account[8])
         settled = accounts[0][:5] + fullest[5:]
-        before = db.execute("SELECT * FROM usage WHERE message_id = ?", [message_id]).fetchone()
+        before = db.execute(_USAGE_OF_REPLY, [message_id]).fetchone()
         if before != settled:
-            db.execute("REPLACE INTO usage VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", settled)
+            marks = ", ".join("?" * len(settled))
+            db.execute(f"REPLACE INTO usage ({_USAGE_COLUMNS}) VALUES ({marks})", settled)
             changed |= {owner[1] for owner in (before, settled) if owner}
         if len(accounts) == 1:
             db.execute("DELETE FROM shared_usage WHERE message_id = ?", [message_id])

@@ -2,18 +2,24 @@
 
 import os
 import sqlite3
+import stat
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
+from functools import lru_cache
 from pathlib import Path
 
-from journal.errors import BusyError, JournalError
-from journal.store import lock, migrations, state
+from journal.errors import JournalError
+from journal.store import faults, lock, migrations, state
 from journal.transcript import PARSER_VERSION
 
 # A row's id is its session's number times this, plus its position. An index hit thus names its
 # session without a look at the row, and a session's rows lie together on disk.
 ROW_SPAN = 100_000_000
 BUSY_SECONDS = 120.0
+# For RETURNING, and an upsert with no conflict target.
+OLDEST_SQLITE = (3, 35)
+# An upgrade steps aside for the hook between sessions, so the hook waits this long for it.
+_UPGRADE_WAIT_SECONDS = 2.0
 
 
 def id_range(number: int) -> tuple[int, int]:
@@ -23,8 +29,17 @@ def id_range(number: int) -> tuple[int, int]:
 
 @contextmanager
 def reading(path: Path) -> Iterator[sqlite3.Connection]:
-    """A connection that cannot write, and sees the journal as it was at its first read."""
-    with opened(path) as db:
+    """A connection that cannot write, and sees the journal as it was at its first read.
+
+    An older journal is migrated only if ingests use it. Any other is read through a copy.
+    """
+    with _connection(path, "mode=rw" if _is_writable(path) else _read_only_mode(path)) as db:
+        if not _is_current(db, path):
+            if migrations.applied(db) and not _is_in_service(db, path):
+                status = path.stat()
+                yield _cached_copy(path, status.st_ino, status.st_mtime_ns)
+                return
+            _migrate(db, path)
         db.execute("PRAGMA query_only = ON")
         db.execute("BEGIN")
         yield db
@@ -36,46 +51,83 @@ def writing(path: Path, *, create: bool = False, wait: bool = True) -> Iterator[
     if create:
         _create_file(path)
     with _connection(path) as db:
-        _is_current(db, path)
-        with lock.held(path, wait=wait):
-            if not _is_current(db, path):
-                migrations.apply(db)
-            db.execute("PRAGMA journal_mode = WAL")
-            db.execute("PRAGMA journal_size_limit = 67108864")
-            db.execute("PRAGMA cache_size = -24000")
-            if not wait:
-                db.execute("PRAGMA busy_timeout = 200")
-            yield db
+        is_current = _is_current(db, path)
+        seconds: float = lock.WAIT_SECONDS if wait else 0
+        if not wait and (not is_current or state.is_upgrading(db)):
+            seconds = _UPGRADE_WAIT_SECONDS
+    # It is opened again, since a repair may put another file in its place while this waits.
+    with lock.held(path, seconds, asks_for_turn=not wait), _connection(path) as db:
+        if not _is_current(db, path):
+            migrations.apply(db)
+        db.execute("PRAGMA journal_mode = WAL")
+        db.execute("PRAGMA journal_size_limit = 67108864")
+        db.execute("PRAGMA cache_size = -24000")
+        if not wait:
+            db.execute("PRAGMA busy_timeout = 200")
+        yield db
 
 
 @contextmanager
 def opened(path: Path) -> Iterator[sqlite3.Connection]:
-    """A connection without the lock, for reads and for writes that need no more than a moment."""
+    """A connection without the lock, for writes that need no more than a moment."""
+    from journal.store import drafts
+
+    if drafts.is_being_replaced(path):
+        with lock.held(path):
+            pass
     with _connection(path) as db:
         if not _is_current(db, path):
-            with lock.held(path):
-                if not _is_current(db, path):
-                    migrations.apply(db)
+            _migrate(db, path)
         yield db
 
 
 @contextmanager
 def other_journal(path: Path) -> Iterator[sqlite3.Connection]:
     """A journal that is not ours to change, not even by the files that SQLite puts beside it."""
-    is_in_use = os.path.exists(f"{path.resolve()}-wal")
-    with _connection(path, "mode=ro" if is_in_use else "immutable=1") as db:
+    with _connection(path, _read_only_mode(path)) as db:
         db.execute("BEGIN")
-        _is_current(db, path)
-        if not migrations.applied(db):
+        if _is_current(db, path):
+            yield db
+        elif migrations.applied(db):
+            with closing(_private_copy(db)) as copy:
+                yield copy
+        else:
             raise JournalError(f"{path} is empty: it holds no journal.")
+
+
+@contextmanager
+def checking(path: Path) -> Iterator[sqlite3.Connection]:
+    """For checks that SQLite counts as writes. A backup is checked through a copy."""
+    with _connection(path, _read_only_mode(path)) as db:
+        _is_current(db, path)
+        if not _is_in_service(db, path):
+            with closing(_private_copy(db)) as copy:
+                yield copy
+            return
+    with writing(path) as db:
         yield db
 
 
+@contextmanager
+def second_connection(db: sqlite3.Connection) -> Iterator[sqlite3.Connection]:
+    """For reading what may be damaged. It sees only what `db` has committed.
+
+    Once a statement has met a damaged page, SQLite lets its transaction write nothing more.
+    """
+    with closing(connect(path_of(db), "mode=ro")) as second:
+        yield second
+
+
+def path_of(db: sqlite3.Connection) -> Path:
+    (name,) = db.execute("SELECT CAST(file AS BLOB) FROM pragma_database_list").fetchone()
+    return Path(os.fsdecode(name))
+
+
 def is_journal(path: Path) -> bool:
-    """Is this a journal that this release can read as it is?"""
+    """Is this a journal that this release can read?"""
     try:
         with _connection(path, "mode=ro") as db:
-            return _is_current(db, path)
+            return _is_current(db, path) or bool(migrations.applied(db))
     except JournalError:
         return False
 
@@ -99,9 +151,28 @@ def commit_so_far(db: sqlite3.Connection) -> None:
     db.execute("BEGIN IMMEDIATE")
 
 
+def start_over(db: sqlite3.Connection) -> None:
+    """Inside `transaction`, drop the work done since the last commit."""
+    if db.in_transaction:
+        db.execute("ROLLBACK")
+    db.execute("BEGIN IMMEDIATE")
+
+
 def connect(path: Path, mode: str = "mode=rw") -> sqlite3.Connection:
+    require_sqlite()
     uri = f"{path.absolute().as_uri()}?{mode}"
     return sqlite3.connect(uri, uri=True, timeout=BUSY_SECONDS, isolation_level=None)
+
+
+def require_sqlite() -> None:
+    if sqlite3.sqlite_version_info < OLDEST_SQLITE:
+        needed, found = (
+            ".".join(map(str, v)) for v in (OLDEST_SQLITE, sqlite3.sqlite_version_info)
+        )
+        raise JournalError(
+            f"journal needs SQLite {needed} or later, and this Python has {found}. "
+            "Install journal with a newer Python, such as one from `uv python install`."
+        )
 
 
 @contextmanager
@@ -111,19 +182,70 @@ def _connection(path: Path, mode: str = "mode=rw") -> Iterator[sqlite3.Connectio
             raise JournalError(f"{path} is not a file. Name the journal's own file.")
         raise JournalError(f"There is no journal at {path}. `journal ingest` makes one.")
     try:
-        db = connect(path, mode)
-        try:
-            yield db
-        finally:
-            db.close()
+        with closing(connect(path, mode)) as db:
+            try:
+                yield db
+            except faults.SYMPTOMS as error:
+                if not faults.is_damage(error) and faults.has_damaged_pages(db):
+                    raise faults.damaged(path, "some of its rows make no sense") from error
+                raise
     except sqlite3.Error as error:
-        raise _explained(error, path) from error
+        raise faults.explained(error, path) from error
+
+
+def _is_writable(path: Path) -> bool:
+    may_write = os.access(path, os.W_OK) and os.access(path.resolve().parent, os.W_OK)
+    # Root may write anything, but a file that was made read-only is meant to stay as it is.
+    return may_write and bool(path.stat().st_mode & stat.S_IWUSR)
+
+
+def _read_only_mode(path: Path) -> str:
+    """SQLite puts files beside a database in WAL mode, unless told that nothing changes it."""
+    return "mode=ro" if os.path.exists(f"{path.resolve()}-wal") else "immutable=1"
+
+
+def _is_in_service(db: sqlite3.Connection, path: Path) -> bool:
+    """Do ingests write to this very file? A copy made by hand has no lock beside it."""
+    return _is_writable(path) and lock.exists(path) and not state.get(db, state.IS_BACKUP)
+
+
+def _migrate(db: sqlite3.Connection, path: Path) -> None:
+    with lock.held(path):
+        if not _is_current(db, path):
+            migrations.apply(db)
+
+
+def _private_copy(db: sqlite3.Connection) -> sqlite3.Connection:
+    """Migrated. SQLite keeps it in a temporary file that has no name, and goes with the process."""
+    copy = sqlite3.connect("", isolation_level=None, check_same_thread=False)
+    try:
+        db.backup(copy)
+        migrations.apply(copy)
+    except sqlite3.Error as error:
+        copy.close()
+        if faults.is_out_of_space(error):
+            raise JournalError(
+                f"{path_of(db)} is read through a temporary copy, and there is no room for one. "
+                "Set TMPDIR to a folder that has room."
+            ) from error
+        raise
+    return copy
+
+
+@lru_cache(maxsize=1)
+def _cached_copy(path: Path, inode: int, modified_ns: int) -> sqlite3.Connection:
+    """A server reads the same file again for each request."""
+    with _connection(path, _read_only_mode(path)) as db:
+        copy = _private_copy(db)
+    copy.execute("PRAGMA query_only = ON")
+    return copy
 
 
 def _create_file(path: Path) -> None:
     """SQLite gives the WAL files the mode of the database, so that one must be right first."""
     if os.path.exists(path):
         return
+    require_sqlite()
     try:
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         os.close(os.open(path, os.O_CREAT | os.O_WRONLY, 0o600))
@@ -136,43 +258,18 @@ def _create_file(path: Path) -> None:
 
 
 def _is_current(db: sqlite3.Connection, path: Path) -> bool:
-    applied, known = migrations.applied(db), migrations.names()
-    if not applied:
-        tables = "SELECT 1 FROM sqlite_master WHERE tbl_name <> '_sqlite_migrations'"
-        if db.execute(tables).fetchone():
-            raise JournalError(
-                f"{path} is a database, but not a journal. Choose another with --db."
-            )
+    # A migration may commit between these reads. In this order, that cannot look like damage.
+    (version,) = db.execute("PRAGMA user_version").fetchone()
+    tables = "SELECT 1 FROM sqlite_master WHERE tbl_name <> '_sqlite_migrations'"
+    if not db.execute(tables).fetchone() and not version:
         return False
-    if (
-        not applied <= set(known)
-        or db.execute("PRAGMA user_version").fetchone()[0] > len(known)
-        or int(state.get(db, state.PARSER) or 0) > PARSER_VERSION
-    ):
-        raise JournalError(
-            f"{path} was written by a newer release of journal, and is left untouched. "
-            "Upgrade claude-code-journal to open it."
-        )
+    applied, known = migrations.applied(db), migrations.names()
+    if not applied and not db.execute(f"{tables} AND name = 'archive_chunks'").fetchone():
+        raise JournalError(f"{path} is a database, but not a journal. Choose another with --db.")
+    if version > len(known):
+        raise faults.too_new(path)
+    if len(applied) < max(version, 1):
+        raise faults.damaged(path, "its list of migrations is cut")
+    if not applied <= set(known) or int(state.get(db, state.PARSER) or 0) > PARSER_VERSION:
+        raise faults.too_new(path)
     return len(applied) == len(known)
-
-
-def _explained(error: sqlite3.Error, path: Path) -> JournalError:
-    code = getattr(error, "sqlite_errorcode", 0) & 0xFF
-    if code == sqlite3.SQLITE_NOTADB:
-        return JournalError(
-            f"{path} is not a database, and is left as it is. Choose another with --db."
-        )
-    if code == sqlite3.SQLITE_BUSY:
-        return BusyError(f"Another program is writing to {path}. Try again when it is done.")
-    if code in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR):
-        return JournalError(
-            f"Cannot write to {path}: {error}. If the disk is full, free some space and run this "
-            "again. What was stored is safe."
-        )
-    if code in (sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN):
-        return JournalError(
-            f"Cannot use {path}: {error}. Check that you may write to it and to its folder."
-        )
-    if code == sqlite3.SQLITE_CORRUPT:
-        return JournalError(f"{path} is damaged: {error}. See `journal doctor --deep`.")
-    return JournalError(f"{path}: {error}.")

@@ -2,10 +2,21 @@
 
 import json
 import sqlite3
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from journal.transcript.layout import family_of
+
+# A session that has failed this often waits for new bytes, a new reader or the next day.
+MAX_FAILURES = 3
+
+
+class Stale(NamedTuple):
+    session_id: str
+    is_changed: int
+    is_outdated: int
+    failures: int
+    has_transcript: int
 
 
 class Derivation(NamedTuple):
@@ -15,68 +26,116 @@ class Derivation(NamedTuple):
     facts: bytes | None
 
 
-def mark_stale(db: sqlite3.Connection, session_ids: Iterable[str]) -> None:
+def _mark_changed(db: sqlite3.Connection, select: str, values: Iterable[Sequence[str]]) -> None:
+    """`select` gives session ids, and has a WHERE clause."""
     db.executemany(
-        "INSERT OR IGNORE INTO stale_sessions VALUES (?)", [(id_,) for id_ in session_ids]
+        f"""INSERT INTO stale_sessions (session_id) {select}
+        ON CONFLICT DO UPDATE SET is_changed = 1""",
+        values,
     )
 
 
-def mark_family_stale(db: sqlite3.Connection, family: str) -> None:
-    db.execute(
-        "INSERT OR IGNORE INTO stale_sessions SELECT session_id FROM derivations WHERE family = ?",
-        [family],
-    )
+def mark_stale(db: sqlite3.Connection, session_ids: Iterable[str]) -> None:
+    _mark_changed(db, "SELECT ? WHERE 1", [(id_,) for id_ in session_ids])
+
+
+def mark_file_changed(db: sqlite3.Connection, session_id: str, role: str, name: str) -> None:
+    """A side file is also read by each subagent whose records point at it."""
+    mark_stale(db, [session_id])
+    if role == "side":
+        select = "SELECT session_id FROM session_labels WHERE kind = 'side' AND value = ?"
+        _mark_changed(db, select, [(name,)])
 
 
 def mark_stale_between(db: sqlite3.Connection, first_id: str, last_id: str) -> None:
+    select = "SELECT session_id FROM archive_files WHERE session_id BETWEEN ? AND ?"
+    _mark_changed(db, select, [(first_id, last_id)])
+
+
+def mark_history_stale(db: sqlite3.Connection, session_ids: Iterable[str]) -> None:
+    """Those of these sessions that have no transcript."""
+    select = """SELECT session_id FROM archive_files
+        WHERE session_id = ? GROUP BY 1 HAVING NOT max(role = 'transcript')"""
+    _mark_changed(db, select, [(id_,) for id_ in session_ids])
+
+
+def mark_all_outdated(db: sqlite3.Connection) -> None:
+    """Have every session derived again from its start. Its rows stay until then."""
     db.execute(
-        """INSERT OR IGNORE INTO stale_sessions
-        SELECT session_id FROM archive_files WHERE session_id BETWEEN ? AND ?""",
-        [first_id, last_id],
+        """INSERT INTO stale_sessions (session_id, is_changed, is_outdated)
+        SELECT session_id, 0, 1 FROM (
+            SELECT session_id FROM archive_files UNION SELECT session_id FROM derivations) WHERE 1
+        ON CONFLICT DO UPDATE SET is_outdated = 1, failures = 0"""
     )
 
 
-def mark_all_stale(db: sqlite3.Connection) -> None:
-    db.execute("INSERT OR IGNORE INTO stale_sessions SELECT session_id FROM archive_files")
+def mark_outdated(db: sqlite3.Connection, session_id: str) -> None:
+    db.execute(
+        """INSERT INTO stale_sessions (session_id, is_changed, is_outdated) VALUES (?, 0, 1)
+        ON CONFLICT DO UPDATE SET is_outdated = 1""",
+        [session_id],
+    )
+
+
+def read_again(db: sqlite3.Connection, session_ids: Iterable[str]) -> None:
+    """Like `mark_outdated`, but these do not wait behind an upgrade."""
+    db.executemany(
+        """INSERT INTO stale_sessions (session_id, is_outdated) VALUES (?, 1)
+        ON CONFLICT DO UPDATE SET is_changed = 1, is_outdated = 1""",
+        [(id_,) for id_ in session_ids],
+    )
+
+
+def mark_begun(db: sqlite3.Connection, session_id: str) -> None:
+    """Its rows and checkpoint are now this reader's, though there is more to read."""
+    db.execute(
+        "UPDATE stale_sessions SET is_outdated = 0, is_changed = 1 WHERE session_id = ?",
+        [session_id],
+    )
 
 
 def mark_fresh(db: sqlite3.Connection, session_id: str) -> None:
     db.execute("DELETE FROM stale_sessions WHERE session_id = ?", [session_id])
 
 
-def mark_history_stale(db: sqlite3.Connection, session_ids: Iterable[str]) -> None:
-    """Those of these sessions that have no transcript."""
-    db.executemany(
-        """INSERT OR IGNORE INTO stale_sessions SELECT session_id FROM archive_files
-        WHERE session_id = ? GROUP BY 1 HAVING NOT max(role = 'transcript')""",
-        [(id_,) for id_ in session_ids],
+def mark_failed(db: sqlite3.Connection, session_id: str, failures: int) -> None:
+    db.execute(
+        """INSERT INTO stale_sessions (session_id, is_changed, failures) VALUES (?1, 0, ?2)
+        ON CONFLICT DO UPDATE SET is_changed = 0, failures = ?2""",
+        [session_id, failures],
     )
 
 
-def stale(db: sqlite3.Connection, *, with_transcript: bool | None = None) -> list[str]:
+def allow_one_more_try(db: sqlite3.Connection) -> None:
+    sql = "UPDATE stale_sessions SET failures = ?1 - 1 WHERE failures >= ?1"
+    db.execute(sql, [MAX_FAILURES])
+
+
+def stale(db: sqlite3.Connection) -> list[Stale]:
+    """Those that are worth deriving now, with the latest of those that have rows first."""
     rows = db.execute(
-        """SELECT session_id FROM stale_sessions AS stale WHERE ?1 IS NULL OR ?1 = EXISTS (
+        """SELECT session_id, is_changed, is_outdated, failures, EXISTS (
             SELECT 1 FROM archive_files WHERE session_id = stale.session_id AND role = 'transcript')
-        """,
-        [with_transcript],
+        FROM stale_sessions AS stale WHERE is_changed OR failures < ?
+        ORDER BY iif(is_changed, NULL, (SELECT root.ended_at FROM sessions AS own
+            JOIN sessions AS root ON root.id = own.root_id WHERE own.id = session_id)) DESC,
+            session_id""",
+        [MAX_FAILURES],
     )
-    return [session_id for (session_id,) in rows]
+    return list(map(Stale._make, rows))
 
 
-def backlog(db: sqlite3.Connection, per_session: int = 0, *, everything: bool = False) -> int:
-    """The bytes still to be read for stale sessions, or for a rebuild."""
-    if everything:
-        sql = "SELECT total(size) FROM archive_files WHERE role = 'transcript'"
-        return int(db.execute(sql).fetchone()[0])
-    (unread,) = db.execute(
-        """SELECT total(? + max(0, (
-            SELECT total(size) FROM archive_files
-            WHERE session_id = stale.session_id AND role = 'transcript'
-        ) - coalesce(bytes_read, 0)))
-        FROM stale_sessions AS stale LEFT JOIN derivations USING (session_id)""",
-        [per_session],
-    ).fetchone()
-    return int(unread)
+def backlog(db: sqlite3.Connection, stale_ones: Iterable[Stale]) -> dict[str, int]:
+    """The bytes that each of these sessions has still to read, at most."""
+    sql = """SELECT total(size) - iif(?2, 0, coalesce(
+            (SELECT bytes_read FROM derivations WHERE session_id = ?1), 0))
+        FROM archive_files WHERE session_id = ?1 AND role = 'transcript'"""
+    return {
+        one.session_id: max(
+            int(db.execute(sql, [one.session_id, one.is_outdated]).fetchone()[0]), 0
+        )
+        for one in stale_ones
+    }
 
 
 def count_sessions(db: sqlite3.Connection) -> tuple[int, int]:
@@ -87,11 +146,16 @@ def count_sessions(db: sqlite3.Connection) -> tuple[int, int]:
     return every - trivial, trivial
 
 
+def find(db: sqlite3.Connection, session_id: str) -> Derivation | None:
+    sql = "SELECT number, session_id, bytes_read, facts FROM derivations WHERE session_id = ?"
+    row = db.execute(sql, [session_id]).fetchone()
+    return Derivation(*row) if row else None
+
+
 def start(db: sqlite3.Connection, session_id: str) -> Derivation:
     """A session's derivation, made now if it has none."""
-    sql = "SELECT number, session_id, bytes_read, facts FROM derivations WHERE session_id = ?"
-    if row := db.execute(sql, [session_id]).fetchone():
-        return Derivation(*row)
+    if held := find(db, session_id):
+        return held
     (number,) = db.execute(
         "INSERT INTO derivations (session_id, family) VALUES (?, ?) RETURNING number",
         [session_id, family_of(session_id)],

@@ -33,6 +33,11 @@ def replace(
     index.add("documents", [row[0] for row in rows])
 
 
+def has_any(db: sqlite3.Connection, session_id: str, kind: str) -> bool:
+    sql = "SELECT 1 FROM documents WHERE session_id = ? AND kind = ?"
+    return db.execute(sql, [session_id, kind]).fetchone() is not None
+
+
 def copy_notes(db: sqlite3.Connection, index: Index, session_id: str) -> None:
     notes = db.execute(
         """SELECT marked_at, value FROM current_marks

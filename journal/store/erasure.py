@@ -3,16 +3,25 @@
 import json
 import sqlite3
 from collections.abc import Iterable
+from pathlib import Path
 
-from journal.errors import BusyError
-from journal.store import database, observations, state
+from journal.errors import BusyError, JournalError
+from journal.store import database, drafts, faults, observations, problems, state, tables
 from journal.store.index import Index
+from journal.store.problems import Problem
+
+# VACUUM writes the whole journal to a temporary file, and from there to the WAL.
+_SCRUB_ROOM = 2.2
 
 
 def remember_keys(db: sqlite3.Connection, forgotten_id: str, keys: Iterable[int]) -> None:
     db.executemany(
         "INSERT OR IGNORE INTO forgotten_keys VALUES (?, ?)", [(key, forgotten_id) for key in keys]
     )
+
+
+def has_keys(db: sqlite3.Connection) -> bool:
+    return db.execute("SELECT 1 FROM forgotten_keys").fetchone() is not None
 
 
 def forgotten_owner(db: sqlite3.Connection, key: int) -> str | None:
@@ -42,29 +51,25 @@ def add_erasure(
     )
 
 
-def delete_sessions(db: sqlite3.Connection, session_ids: Iterable[str]) -> None:
-    """All that is not derived. The caller clears the derived rows first."""
-    listed = [json.dumps(list(session_ids))]
+def drop_forgotten_summaries(db: sqlite3.Connection, session_id: str) -> None:
+    db.execute(
+        """DELETE FROM summaries
+        WHERE session_id = ? AND leaf_key IN (SELECT key FROM forgotten_keys)""",
+        [session_id],
+    )
+
+
+def delete_sessions(db: sqlite3.Connection, sessions: dict[str, int]) -> None:
+    """All but the rows that were derived, which the caller clears first. Ids come with numbers."""
     among = "IN (SELECT value FROM json_each(?1))"
     db.execute(
-        f"""DELETE FROM archive_chunks
-        WHERE file_id IN (SELECT id FROM archive_files WHERE session_id {among})""",
-        listed,
+        f"""DELETE FROM problems WHERE subject {among} OR subject IN (
+            SELECT path FROM sightings WHERE session_id {among} AND role <> 'history')""",
+        [json.dumps(list(sessions))],
     )
-    db.execute(
-        f"""DELETE FROM problems WHERE subject {among}
-        OR subject IN (SELECT path FROM sightings WHERE session_id {among})""",
-        listed,
-    )
-    for table in (
-        "archive_files",
-        "archive_erasures",
-        "sightings",
-        "derivations",
-        "stale_sessions",
-    ):
-        db.execute(f"DELETE FROM {table} WHERE session_id {among}", listed)
-    db.execute(f"DELETE FROM marks WHERE kind <> 'forget' AND session_id {among}", listed)
+    for session_id, number in sessions.items():
+        for table in tables.of_stage(None):
+            tables.delete_session(db, table, session_id, number)
     db.execute(
         """DELETE FROM directories
         WHERE path NOT IN (SELECT value FROM session_labels WHERE kind = 'cwd')
@@ -86,10 +91,19 @@ def lift(db: sqlite3.Connection, forgotten_id: str) -> None:
     observations.reread_history(db)
 
 
+def require_room_to_scrub(db: sqlite3.Connection, journal: Path) -> None:
+    (size,) = db.execute(
+        "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size"
+    ).fetchone()
+    purpose = "Rewriting the journal without the forgotten text"
+    drafts.require_space(journal.resolve().parent, size * _SCRUB_ROOM, purpose)
+
+
 def scrub(db: sqlite3.Connection) -> None:
     """Take what was deleted out of the bytes of the database and its WAL, if that is owed."""
     if not state.get(db, state.SCRUB_OWED):
         return
+    require_room_to_scrub(db, database.path_of(db))
     with database.transaction(db):
         Index(db).purge()
     db.execute("VACUUM")
@@ -100,3 +114,19 @@ def scrub(db: sqlite3.Connection) -> None:
             "in its files. Close that program and run `journal ingest` to finish."
         )
     state.drop(db, state.SCRUB_OWED)
+    problems.drop(db, "unscrubbed", "")
+
+
+def scrub_or_report(db: sqlite3.Connection) -> None:
+    """For a command that has other work to finish. The scrub stays owed if it fails."""
+    try:
+        scrub(db)
+    except sqlite3.Error as error:
+        _report_unscrubbed(db, faults.explained(error, database.path_of(db)))
+    except JournalError as error:
+        _report_unscrubbed(db, error)
+
+
+def _report_unscrubbed(db: sqlite3.Connection, why: JournalError) -> None:
+    message = f"Forgotten text is still in the journal's files. {why}"
+    problems.add(db, Problem("unscrubbed", "", 0, message))

@@ -51,11 +51,6 @@ class Index:
             )
         self._new[table] -= ids
 
-    def clear(self) -> None:
-        for table in INDEXED:
-            self._db.execute(f"INSERT INTO {table}_fts ({table}_fts) VALUES ('delete-all')")
-        self._db.execute("DELETE FROM vocabulary")
-
     def flush(self) -> None:
         db = self._db
         if sum(map(len, self._new.values())) > _FEW_ROWS:
@@ -88,7 +83,7 @@ class Index:
         state.drop(db, state.VOCABULARY_OWED)
 
     def purge(self) -> None:
-        """Leave no word of a removed row behind. FTS5 keeps them until its segments are merged."""
+        """Make the indexes again from the rows. This leaves no word of a removed row behind."""
         self.flush()
         for table in INDEXED:
             self._db.execute(f"INSERT INTO {table}_fts ({table}_fts) VALUES ('rebuild')")

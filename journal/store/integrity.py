@@ -1,19 +1,48 @@
-"""Checks that read every byte of a journal. Each returns what it found wrong."""
+"""Checks that read every byte of a journal, or of a part. Each returns what it found wrong."""
 
 import sqlite3
+from hashlib import sha256
 
-from journal.store import archive, database
+from journal.store import archive, database, faults, tables
 from journal.store.index import INDEXED
+from journal.store.tables import Kind
+
+
+def of_everything(db: sqlite3.Connection) -> list[str]:
+    """Stops at the first kind of check that finds anything."""
+    return of_database(db) or of_archive(db) or of_indexes(db)
 
 
 def of_database(db: sqlite3.Connection) -> list[str]:
-    faults = [fault for (fault,) in db.execute("PRAGMA integrity_check(20)") if fault != "ok"]
-    orphaned = {row[0] for row in db.execute("PRAGMA foreign_key_check")}
-    return faults + [f"{table} has rows that point at nothing" for table in sorted(orphaned)]
+    try:
+        found = _check(db, "20")
+        orphaned = {row[0] for row in db.execute("PRAGMA foreign_key_check")}
+        found += [f"{table} has rows that point at nothing" for table in sorted(orphaned)]
+        # No index covers these bytes, and SQLite keeps no checksums.
+        images = db.execute("SELECT session_id, sha256, CAST(data AS BLOB) FROM images")
+        found += [
+            f"An image of session {session_id} is damaged"
+            for session_id, digest, data in images
+            if sha256(data or b"").hexdigest() != digest
+        ]
+    except sqlite3.Error as error:
+        return [_as_fault(error)]
+    return found
+
+
+def of_small_tables(db: sqlite3.Connection) -> list[str]:
+    """Those that cannot be derived again, short of the chunks, which have their own checksums."""
+    found: list[str] = []
+    for table in tables.of_kind(Kind.ARCHIVE, Kind.OBSERVATION, Kind.USER):
+        try:
+            found += _check(db, table.name) if table.name != "archive_chunks" else ()
+        except sqlite3.Error as error:
+            found.append(f"{table.name}: {_as_fault(error)}")
+    return found
 
 
 def of_indexes(db: sqlite3.Connection) -> list[str]:
-    faults = []
+    found = []
     for table in INDEXED:
         try:
             # FTS5 takes this as a write, though it changes nothing. Rank 1 compares with the rows.
@@ -21,16 +50,28 @@ def of_indexes(db: sqlite3.Connection) -> list[str]:
                 db.execute(
                     f"INSERT INTO {table}_fts ({table}_fts, rank) VALUES ('integrity-check', 1)"
                 )
-        except sqlite3.DatabaseError as error:
-            if error.sqlite_errorcode & 0xFF != sqlite3.SQLITE_CORRUPT:
-                raise
-            faults.append(f"The index of {table} does not match its rows")
-    return faults
+        except sqlite3.Error as error:
+            _as_fault(error)
+            found.append(f"The index of {table} does not match its rows")
+    return found
 
 
 def of_archive(db: sqlite3.Connection) -> list[str]:
-    db.execute("BEGIN")
     try:
         return list(filter(None, (archive.fault_in(db, file) for file in archive.everything(db))))
-    finally:
-        db.execute("ROLLBACK")
+    except sqlite3.Error as error:
+        return [_as_fault(error)]
+    except faults.SYMPTOMS:
+        return ["The archive's list of files is damaged"]
+
+
+def _check(db: sqlite3.Connection, argument: str) -> list[str]:
+    said = (text for (text,) in db.execute(f"PRAGMA main.integrity_check({argument})"))
+    return [line for text in said for line in text.split("\n") if line[:3] not in ("ok", "***")]
+
+
+def _as_fault(error: sqlite3.Error) -> str:
+    """A check that cannot finish has found a fault, unless the machine stopped it."""
+    if faults.is_fatal(error):
+        raise error
+    return str(error).partition(" with text")[0]

@@ -19,8 +19,11 @@ _POLL_SECONDS = 0.05
 
 
 @contextmanager
-def held(journal: Path, *, wait: bool = True) -> Iterator[None]:
-    path = f"{journal.resolve()}.lock"
+def held(
+    journal: Path, seconds: float = WAIT_SECONDS, *, asks_for_turn: bool = False
+) -> Iterator[None]:
+    """Waits up to `seconds`. With `asks_for_turn`, a holder that has a `Turn` lets it in."""
+    path = _path(journal)
     # Closing any descriptor of a file drops the process's locks on it, so open it only to make it.
     if not os.path.exists(path):
         try:
@@ -28,17 +31,44 @@ def held(journal: Path, *, wait: bool = True) -> Iterator[None]:
         except OSError as error:
             raise JournalError(
                 f"Cannot write in {journal.parent}: {error.strerror}. "
-                "Make the folder writable, or choose another with --db."
+                "Make the folder writable, or choose another."
             ) from error
-    deadline = time.monotonic() + (WAIT_SECONDS if wait else 0)
+    deadline = time.monotonic() + seconds
     with closing(sqlite3.connect(path, timeout=0, isolation_level=None)) as lock:
         while not _take(lock):
+            if asks_for_turn:
+                os.utime(path)
             if time.monotonic() >= deadline:
                 raise BusyError(
                     f"Another journal command is writing to {journal}. Try again later."
                 )
             time.sleep(_POLL_SECONDS)
         yield
+
+
+def exists(journal: Path) -> bool:
+    """Has anything ever taken this journal's lock?"""
+    return os.path.exists(_path(journal))
+
+
+class Turn:
+    """For the holder of the lock, in a long job that can stop and go on."""
+
+    def __init__(self, journal: Path) -> None:
+        self._path = _path(journal)
+        self._asked_at = os.stat(self._path).st_mtime_ns
+
+    def is_asked_for(self) -> bool:
+        return os.stat(self._path).st_mtime_ns != self._asked_at
+
+    @staticmethod
+    def let_in() -> None:
+        """Call this between letting the lock go and taking it again."""
+        time.sleep(3 * _POLL_SECONDS)
+
+
+def _path(journal: Path) -> str:
+    return f"{journal.resolve()}.lock"
 
 
 def _take(lock: sqlite3.Connection) -> bool:

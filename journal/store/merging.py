@@ -1,9 +1,23 @@
-"""Copying another journal's observations and marks. The other one is only read."""
+"""Copying what another journal holds besides its archive. The other one is only read."""
 
 import sqlite3
 from collections.abc import Callable
 
-from journal.store import observations, state
+from journal.store import derivations, erasure, observations, state, tables
+from journal.store.database import ROW_SPAN, id_range
+from journal.store.index import INDEXED
+from journal.store.rows import RowWriter
+from journal.store.tables import Stage
+
+_SIGHTING = """machine_id, path, session_id, role, launch_dir, signature, size, file_id,
+    is_excluded, first_seen_at"""
+_OBSERVED = {
+    "machines": "id, name",
+    "sightings": _SIGHTING,
+    "directories": "machine_id, path, kind, root, checkout",
+}
+# These are worked out from a session's other rows, or involve other sessions' rows.
+_SETTLED_AGAIN = ("sessions", "activity", "spending", "shared_usage")
 
 
 def copy_observations(
@@ -14,34 +28,44 @@ def copy_observations(
     A journal is the authority on its own machine. What it has heard of others only fills gaps.
     """
     ours, theirs = state.get(db, state.MACHINE), state.get(other, state.MACHINE)
-
     (our_name,) = db.execute("SELECT name FROM machines WHERE id = ?", [ours]).fetchone()
+    machines = other.execute("SELECT id, name FROM machines").fetchall()
     # An earlier journal of this machine, such as a backup of one that was lost, had another id.
-    also_ours = {id_ for id_, name in other.execute("SELECT * FROM machines") if name == our_name}
+    also_ours = {ours} | {id_ for id_, name in machines if name == our_name}
+    held = {t: set(db.execute(f"SELECT {columns} FROM {t}")) for t, columns in _OBSERVED.items()}
 
     def copy(table: str, row: tuple[object, ...]) -> bool:
         row = (ours, *row[1:]) if row[0] in also_ours else row
-        marks = ", ".join("?" * len(row))
-        if row[0] == theirs != ours and row not in held[table]:
-            return bool(db.execute(f"REPLACE INTO {table} VALUES ({marks})", row).rowcount)
-        return bool(db.execute(f"INSERT OR IGNORE INTO {table} VALUES ({marks})", row).rowcount)
+        verb = (
+            "REPLACE" if row[0] == theirs != ours and row not in held[table] else "INSERT OR IGNORE"
+        )
+        sql = f"{verb} INTO {table} ({_OBSERVED[table]}) VALUES ({', '.join('?' * len(row))})"
+        return bool(db.execute(sql, row).rowcount)
 
-    held = {
-        t: set(db.execute(f"SELECT * FROM {t}")) for t in ("machines", "sightings", "directories")
-    }
     changed: set[str] = set()
-    for machine in other.execute("SELECT * FROM machines"):
+    for machine in machines:
         if copy("machines", machine):
             seen = db.execute("SELECT session_id FROM sightings WHERE machine_id = ?", machine[:1])
             changed |= {session_id for (session_id,) in seen}
     places: set[str] = set()
-    for sighting in other.execute(
-        """SELECT machine_id, path, session_id, role, launch_dir, iif(signature = '', '', ?), size,
-            NULL, 0, first_seen_at
-        FROM sightings WHERE file_id IS NOT NULL OR NOT is_excluded""",
-        [observations.UNSURE],
+    for machine_id, path, session_id, role, launch_dir, signature, size, seen_at in other.execute(
+        """SELECT machine_id, path, session_id, role, launch_dir, signature, size, first_seen_at
+        FROM sightings WHERE file_id IS NOT NULL OR NOT is_excluded"""
     ):
-        _, _, session_id, _, launch_dir, *_ = sighting
+        if signature and machine_id in also_ours:
+            signature = observations.UNSURE
+        sighting = (
+            machine_id,
+            path,
+            session_id,
+            role,
+            launch_dir,
+            signature,
+            size,
+            None,
+            0,
+            seen_at,
+        )
         if is_wanted(session_id):
             places.add(launch_dir)
             if copy("sightings", sighting):
@@ -52,35 +76,71 @@ def copy_observations(
         UNION SELECT id, launch_path FROM sessions"""
     )
     places |= {path for session_id, path in named if is_wanted(session_id)}
-    for directory in other.execute("SELECT * FROM directories"):
+    for directory in other.execute(f"SELECT {_OBSERVED['directories']} FROM directories"):
         if directory[1] in places and copy("directories", directory):
             sql = "SELECT session_id FROM session_labels WHERE kind = 'cwd' AND value = ?"
             changed |= {session_id for (session_id,) in db.execute(sql, directory[1:2])}
     return changed
 
 
+def copy_rows(
+    db: sqlite3.Connection,
+    other: sqlite3.Connection,
+    writer: RowWriter,
+    theirs: derivations.Derivation,
+) -> None:
+    """Put a session's rows from there in the place of its rows here. The caller flushes."""
+    session_id, number = theirs.session_id, derivations.start(db, theirs.session_id).number
+    writer.clear(session_id, number)
+    writer.flush()
+    writer.index.remove("documents", *id_range(number))
+    for table in tables.of_stage(*Stage):
+        if table.name in _SETTLED_AGAIN:
+            continue
+        columns = tables.columns(db, table.name)
+        renumbered = {
+            "id": f"id + {(number - theirs.number) * ROW_SPAN:d}",
+            "session": f"{number:d}",
+        }
+        rows = other.execute(
+            f"""SELECT {", ".join(renumbered.get(column, column) for column in columns)}
+            FROM {table.name} WHERE {table.of_session}""",
+            tables.session_values(session_id, theirs.number),
+        ).fetchall()
+        tables.delete_session(db, table, session_id, number)
+        marks = ", ".join("?" * len(columns))
+        db.executemany(
+            f"INSERT OR IGNORE INTO {table.name} ({', '.join(columns)}) VALUES ({marks})", rows
+        )
+        if table.name in INDEXED:
+            writer.index.add(table.name, [row[columns.index("id")] for row in rows])
+    derivations.save(db, theirs._replace(number=number), None)
+    derivations.read_again(db, [session_id])
+
+
 def copy_marks(
     db: sqlite3.Connection, other: sqlite3.Connection, is_wanted: Callable[[str, str], bool]
 ) -> list[str]:
     """`is_wanted` is asked with a session and a kind of mark. Returns each new mark's session."""
+    columns = "session_id, kind, value, marked_at, is_set"
     return [
         mark[0]
-        for mark in other.execute("SELECT session_id, kind, value, marked_at, is_set FROM marks")
+        for mark in other.execute(f"SELECT {columns} FROM marks")
         if is_wanted(mark[0], mark[1])
-        and db.execute("INSERT OR IGNORE INTO marks VALUES (?, ?, ?, ?, ?)", mark).rowcount
+        and db.execute(
+            f"INSERT OR IGNORE INTO marks ({columns}) VALUES (?, ?, ?, ?, ?)", mark
+        ).rowcount
     ]
 
 
 def copy_tombstones(db: sqlite3.Connection, other: sqlite3.Connection, forgotten: set[str]) -> None:
-    keys = other.execute("SELECT key, session_id FROM forgotten_keys")
-    db.executemany(
-        "INSERT OR IGNORE INTO forgotten_keys VALUES (?, ?)", (k for k in keys if k[1] in forgotten)
-    )
-    erasures = other.execute("SELECT * FROM archive_erasures")
-    db.executemany(
-        "INSERT OR IGNORE INTO archive_erasures VALUES (?, ?, ?, ?, ?)",
-        (row for row in erasures if row[-1] in forgotten),
-    )
+    for key, session_id in other.execute("SELECT key, session_id FROM forgotten_keys"):
+        if session_id in forgotten:
+            erasure.remember_keys(db, session_id, [key])
+    sql = "SELECT session_id, start, size, sha256, forgotten_id FROM archive_erasures"
+    for row in other.execute(sql):
+        if row[-1] in forgotten:
+            erasure.add_erasure(db, *row)
 
 
 def forgotten_only_there(db: sqlite3.Connection, other: sqlite3.Connection) -> list[str]:

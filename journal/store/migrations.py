@@ -27,14 +27,14 @@ def applied(db: sqlite3.Connection) -> set[str]:
     return {name for (name,) in rows}
 
 
-def apply(db: sqlite3.Connection) -> None:
+def apply(db: sqlite3.Connection, up_to: int | None = None) -> None:
     """The caller holds the lock: two of these at once would race."""
     import sqlite_utils
 
     db.execute(f"PRAGMA page_size = {PAGE_SIZE}")
     db.execute("PRAGMA journal_mode = WAL")
     migrations = sqlite_utils.Migrations(SET_NAME)
-    for version, name in enumerate(names(), start=1):
+    for version, name in enumerate(names()[:up_to], start=1):
         migrations(name=name)(_step(name, version))
     migrations.apply(sqlite_utils.Database(db, execute_plugins=False))
 

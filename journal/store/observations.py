@@ -81,23 +81,32 @@ def sidecar_signatures(
     return set(rows)
 
 
-def sightings(db: sqlite3.Connection, session_id: str) -> list[Sighting]:
-    """Where a session's files were seen, earliest first."""
+def _sightings(db: sqlite3.Connection, where: str, *values: str) -> list[Sighting]:
     rows = db.execute(
-        """SELECT machine_id, machines.name, path, role, launch_dir, signature, size, file_id,
+        f"""SELECT machine_id, machines.name, path, role, launch_dir, signature, size, file_id,
             first_seen_at
         FROM sightings JOIN machines ON machines.id = machine_id
-        WHERE session_id = ? ORDER BY first_seen_at, machine_id, path""",
-        [session_id],
+        WHERE {where} ORDER BY first_seen_at, machine_id, path""",
+        values,
     )
     return [Sighting(*row) for row in rows]
+
+
+def sightings(db: sqlite3.Connection, session_id: str, role: str) -> list[Sighting]:
+    """Where a session's files of one role were seen, earliest first."""
+    return _sightings(db, "session_id = ? AND role = ?", session_id, role)
 
 
 def last_sighting(
     db: sqlite3.Connection, machine_id: str, path: str, session_id: str
 ) -> Sighting | None:
-    seen = sightings(db, session_id)
-    return next((one for one in seen if (one.machine_id, one.path) == (machine_id, path)), None)
+    where = "machine_id = ? AND path = ? AND session_id = ?"
+    return next(iter(_sightings(db, where, machine_id, path, session_id)), None)
+
+
+def repoint(db: sqlite3.Connection, session_id: str, old_file_id: int, new_file_id: int) -> None:
+    sql = "UPDATE sightings SET file_id = ? WHERE session_id = ? AND file_id = ?"
+    db.execute(sql, [new_file_id, session_id, old_file_id])
 
 
 def saw(
@@ -146,6 +155,12 @@ def reconsider_excluded(db: sqlite3.Connection, machine_id: str) -> None:
     reread_history(db)
 
 
+def distrust_signatures(db: sqlite3.Connection, machine_id: str) -> None:
+    """Make the next scan compare every file with the archive."""
+    sql = f"UPDATE sightings SET signature = '{UNSURE}' WHERE machine_id = ? AND signature <> ''"
+    db.execute(sql, [machine_id])
+
+
 def mark_gone(db: sqlite3.Connection, machine_id: str, paths: Iterable[str]) -> list[str]:
     """Returns the sessions that the files belong to."""
     rows = db.execute(
@@ -154,6 +169,32 @@ def mark_gone(db: sqlite3.Connection, machine_id: str, paths: Iterable[str]) -> 
         [machine_id, json.dumps(list(paths))],
     )
     return [session_id for (session_id,) in rows]
+
+
+def transcripts_elsewhere(
+    db: sqlite3.Connection, machine_id: str, prefixes: Iterable[str]
+) -> list[str]:
+    """The paths, outside these, of transcripts that were on that machine's disk when last seen."""
+    gaps, start = [], ""
+    for prefix in sorted(prefixes):
+        gaps.append((machine_id, start, prefix))
+        start = max(start, f"{prefix}\U0010ffff")
+    sql = """SELECT path FROM sightings WHERE machine_id = ? AND path >= ? AND path < ?
+        AND signature <> '' AND role = 'transcript'"""
+    gaps.append((machine_id, start, "\U0010ffff"))
+    return [path for gap in gaps for (path,) in db.execute(sql, gap)]
+
+
+def former_ids(db: sqlite3.Connection, machine_id: str) -> list[str]:
+    """The ids that this machine had under other names. Only one disk gives one signature."""
+    rows = db.execute(
+        """SELECT id FROM machines WHERE id <> ?1 AND EXISTS (
+            SELECT 1 FROM sightings AS theirs JOIN sightings AS ours USING (path, session_id)
+            WHERE theirs.machine_id = machines.id AND ours.machine_id = ?1
+                AND theirs.signature = ours.signature AND length(ours.signature) > 1)""",
+        [machine_id],
+    )
+    return [former for (former,) in rows]
 
 
 def sources(db: sqlite3.Connection, machine_id: str) -> set[str]:

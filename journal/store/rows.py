@@ -1,24 +1,19 @@
 """Writing batches to the derived tables, and taking a session out of them."""
 
-import json
 import sqlite3
 from collections.abc import Iterable
 
 from msgspec.structs import astuple
 
-from journal.store import copies
+from journal.store import copies, tables
 from journal.store.batch import Batch, Row
 from journal.store.database import ROW_SPAN, id_range
 from journal.store.index import Index
+from journal.store.tables import Stage
 
 # Tables whose rows hang on a position, which go when the message there goes.
 _BY_POSITION = ("images", "secrets")
 _BY_ID = ("messages", "tool_calls", "files", "subagent_calls")
-_BY_SESSION_ID = (
-    *_BY_POSITION,
-    *("turns", "commits", "pull_requests", "summaries", "record_types", "damaged_lines"),
-)
-_SETTLED = ("sessions", "projects", "documents", "session_labels", "activity", "spending")
 
 # Sessions, each with the position up to which its messages and calls are as they were, or 0.
 Changes = dict[str, int]
@@ -31,11 +26,12 @@ class RowWriter:
         self._db = db
         self.index = Index(db)
         self._changed: Changes = {}
+        self._has_waiting_keys: set[int] = set()
         copies.prepare(db)
 
     def write(self, batch: Batch) -> None:
         if batch.replaces_all:
-            self.clear({batch.session_id: batch.number})
+            self.clear(batch.session_id, batch.number)
         amended = [*batch.dropped_messages, *(result.position for result in batch.late_results)]
         only_adds = all(position > batch.follows for position in amended)
         self._touch([batch.session_id], batch.follows if only_adds else 0)
@@ -54,36 +50,29 @@ class RowWriter:
         self._amend(batch, base)
         self._tally(batch)
         copies.add_keys(self._db, batch)
+        self._has_waiting_keys.add(batch.number)
         self._touch(copies.add_usage(self._db, batch))
 
-    def clear(self, sessions: dict[str, int]) -> None:
-        """Remove all that batches wrote for these sessions, given with their numbers."""
+    def clear(self, session_id: str, number: int) -> None:
+        """Remove all that batches wrote for a session."""
         db = self._db
-        self._touch(sessions.keys() | copies.remove(db, sessions))
-        for session_id, number in sessions.items():
-            for table in ("messages", "tool_calls"):
-                self.index.remove(table, *id_range(number))
-            for table in _BY_ID:
-                db.execute(f"DELETE FROM {table} WHERE id BETWEEN ? AND ?", id_range(number))
-            for table in _BY_SESSION_ID:
-                db.execute(f"DELETE FROM {table} WHERE session_id = ?", [session_id])
-        db.execute(
-            """UPDATE derivations SET bytes_read = 0, facts = NULL, checkpoint = NULL
-            WHERE number IN (SELECT value FROM json_each(?))""",
-            [json.dumps(list(sessions.values()))],
-        )
-
-    def clear_everything(self) -> None:
-        counted = ("usage", "shared_usage", "record_keys", "derivations")
-        for table in (*_BY_ID, *_BY_SESSION_ID, *_SETTLED, *counted):
-            self._db.execute(f"DELETE FROM {table}")
-        self.index.clear()
+        if number in self._has_waiting_keys:
+            self._settle_keys()
+        self._touch({session_id} | copies.remove(db, session_id, number))
+        for name in ("messages", "tool_calls"):
+            self.index.remove(name, *id_range(number))
+        for table in tables.of_stage(Stage.READ):
+            tables.delete_session(db, table, session_id, number)
 
     def flush(self) -> Changes:
         self.index.flush()
-        self._touch(copies.settle_new_keys(self._db))
+        self._settle_keys()
         changed, self._changed = self._changed, {}
         return changed
+
+    def _settle_keys(self) -> None:
+        self._touch(copies.settle_keys(self._db))
+        self._has_waiting_keys.clear()
 
     def _touch(self, session_ids: Iterable[str], after: int = 0) -> None:
         for session_id in session_ids:

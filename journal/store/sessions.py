@@ -5,8 +5,10 @@ from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from journal import cjk
-from journal.store.database import id_range
+from journal.store import tables
+from journal.store.database import ROW_SPAN, id_range
 from journal.store.index import Index
+from journal.store.tables import Stage
 
 # Some models charge more for a request with more input than this.
 LONG_CONTEXT_TOKENS = 200_000
@@ -15,6 +17,12 @@ LONG_CONTEXT_TOKENS = 200_000
 _SLOT = """substr(coalesce(timestamp, :start), 1, 14)
     || substr('00153045', substr(coalesce(timestamp, :start), 15, 2) / 15 * 2 + 1, 2)
     || ':00.000Z'"""
+
+
+_FAMILY = "SELECT number FROM derivations WHERE family = :family"
+# Joins each session of a family, as `member`, to its rows in a table that is keyed by row id.
+_FAMILY_ROWS = f"""({_FAMILY}) AS member CROSS JOIN {{0}}
+    ON {{0}}.id BETWEEN member.number * {ROW_SPAN} AND (member.number + 1) * {ROW_SPAN} - 1"""
 
 
 class Session(NamedTuple):
@@ -45,6 +53,18 @@ class Session(NamedTuple):
     agent_type: str | None
 
 
+class Filed(NamedTuple):
+    """The part of a stored session that its family has a say in, or that has a say in it."""
+
+    id: str
+    root_id: str
+    project_id: int
+    launch_dir: str
+    launch_path: str | None
+    launched_elsewhere: bool
+    tool_call_count: int
+
+
 class SubagentCall(NamedTuple):
     id: int
     tool_use_id: str
@@ -72,11 +92,8 @@ def save(db: sqlite3.Connection, index: Index, session: Session) -> None:
 def remove(db: sqlite3.Connection, index: Index, session_id: str, number: int) -> None:
     index.remove("sessions", number, number)
     index.remove("documents", *id_range(number))
-    db.execute("DELETE FROM documents WHERE id BETWEEN ? AND ?", id_range(number))
-    db.execute("DELETE FROM sessions WHERE id = ?", [session_id])
-    db.execute("DELETE FROM session_labels WHERE session_id = ?", [session_id])
-    db.execute("DELETE FROM activity WHERE session = ?", [number])
-    db.execute("DELETE FROM spending WHERE session = ?", [number])
+    for table in tables.of_stage(Stage.SETTLED):
+        tables.delete_session(db, table, session_id, number)
 
 
 def add_labels(db: sqlite3.Connection, session_id: str, labels: Iterable[tuple[str, str]]) -> None:
@@ -117,11 +134,29 @@ def place_files(db: sqlite3.Connection, number: int, canonical: Callable[[str], 
     return {placed[path] for _, path, _, action in rows if action != "read"}
 
 
-def subagent_calls(db: sqlite3.Connection, number: int) -> list[SubagentCall]:
+def of_family(db: sqlite3.Connection, family: str) -> dict[str, Filed]:
+    sql = f"SELECT {', '.join(Filed._fields)} FROM sessions WHERE number IN ({_FAMILY})"
+    return {row[0]: Filed(*row) for row in db.execute(sql, {"family": family})}
+
+
+def count_changed_files(db: sqlite3.Connection, family: str) -> int:
+    sql = f"""SELECT count(DISTINCT canonical_path) FROM {_FAMILY_ROWS.format("files")}
+        WHERE action <> 'read'"""
+    return int(db.execute(sql, {"family": family}).fetchone()[0])
+
+
+def set_trivial(db: sqlite3.Connection, root_id: str, is_trivial: bool) -> None:
+    sql = "UPDATE sessions SET is_trivial = ?2 WHERE root_id = ?1 AND is_trivial <> ?2"
+    db.execute(sql, [root_id, is_trivial])
+
+
+def subagent_calls(db: sqlite3.Connection, family: str) -> list[SubagentCall]:
     rows = db.execute(
-        """SELECT id, tool_use_id, description, agent_type, task_key, agent_id, subagent_id
-        FROM subagent_calls CROSS JOIN tool_calls USING (id) WHERE id BETWEEN ? AND ?""",
-        id_range(number),
+        f"""SELECT call.id, tool_use_id, description, agent_type, task_key, agent_id, subagent_id
+        FROM {_FAMILY_ROWS.format("subagent_calls")}
+        CROSS JOIN tool_calls AS call ON call.id = subagent_calls.id
+        ORDER BY call.session_id, call.id""",
+        {"family": family},
     )
     return [SubagentCall(*row) for row in rows]
 

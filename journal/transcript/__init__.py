@@ -1,4 +1,4 @@
 """The only code that knows Claude Code's formats: bytes in, typed events out."""
 
-# Raise this whenever the same bytes would give different rows. Journals then rebuild themselves.
-PARSER_VERSION = 1
+# Raise this whenever the same bytes would give different rows. Sessions are then derived again.
+PARSER_VERSION = 2

@@ -14,6 +14,8 @@ TOOL_RESULTS_FOLDER = "tool-results"
 SESSION_FOLDERS = ("subagents", TOOL_RESULTS_FOLDER, "workflows")
 # Prompts in history.jsonl that name no session are grouped under ids that start with this.
 UNNAMED_HISTORY_PREFIX = "history-"
+# So are its lines that are not understood.
+UNKNOWN_HISTORY_PREFIX = "history-unknown-"
 
 # Longer launch directories are cut here and given a hash.
 _FOLDER_NAME_LENGTH = 200
@@ -57,6 +59,13 @@ def parent_of(session_id: str) -> str | None:
 
 def family_of(session_id: str) -> str:
     return parent_of(session_id) or session_id
+
+
+def transcript_name(session_id: str) -> str:
+    """Where below its project's folder a session's transcript is written today."""
+    if parent := parent_of(session_id):
+        return f"{parent}/subagents/{session_id.partition('@')[0]}.jsonl"
+    return f"{session_id}.jsonl"
 
 
 def kind_of(session_id: str) -> str:

@@ -6,7 +6,7 @@ from typing import Any
 
 import msgspec
 
-from journal.transcript import lines, wire
+from journal.transcript import lines, oversize, wire
 from journal.transcript.events import Damage, Record
 from journal.transcript.records import KNOWN_TYPES, interpret
 
@@ -33,11 +33,16 @@ def read_lines(chunks: Iterable[bytes], bookmark: Bookmark) -> Iterator[list[Rec
         if data is None:
             items = [Damage(bookmark.line, lines.TOO_LONG)]
         else:
+            short = oversize.shortened(data) if size > oversize.KEPT_BYTES else data
             try:
-                items = [interpret(wire.decode_line(data), data)]
+                items = [interpret(wire.decode_line(short), short)]
             except (ValueError, RecursionError):
-                items, taken = _read_leniently(data, bookmark.line, is_whole)
-                size = size if is_whole else taken
+                items, taken = _read_leniently(short, bookmark.line, is_whole)
+                if not is_whole and short is data:
+                    size = taken
+                elif not is_whole and taken < len(short.rstrip()):
+                    # Where its whole records end is not known, so they wait for the rest.
+                    items, size = [], 0
         bookmark.offset += size
         bookmark.line += is_whole
         yield items

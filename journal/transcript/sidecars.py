@@ -18,6 +18,8 @@ from journal.transcript.records import moment
 
 _T = TypeVar("_T")
 _PASTE_MARK = re.compile(r"\[Pasted text #([0-9]+)[^\]]{0,40}\]")
+_QUOTED_PATH = rb':\s*("(?:/|[A-Za-z]:\\\\)[^"]{0,4096}")'
+_PADDING = b" \t\r\n\0\x1a\xef\xbb\xbf"
 
 
 class _HistoryLine(Struct, rename="camel"):
@@ -28,6 +30,12 @@ class _HistoryLine(Struct, rename="camel"):
     project: str | None = None
     project_path: str | None = None
     session_id: str | None = None
+
+
+class UnknownLine(Struct):
+    data: bytes
+    session_id: str  # a made-up one, by its project, if it names none
+    cwds: list[str]  # every whole path in it
 
 
 class AgentMeta(Struct, rename="camel"):
@@ -75,6 +83,26 @@ def history_records(data: bytes) -> list[tuple[bytes, Record]]:
     """The whole records in lines of history.jsonl, each with its own bytes."""
     pieces = (line[start:end] for line in data.split(b"\n") for start, end in lines.spans(line))
     return [(piece, record) for piece in pieces if (record := _history_record(piece))]
+
+
+def unknown_history(line: bytes, known: Iterable[bytes]) -> UnknownLine | None:
+    """What a line of history.jsonl has besides its `known` records, and whose it seems to be."""
+    for piece in known:
+        line = line.replace(piece, b"", 1)
+    if not line.strip(_PADDING):
+        return None
+    rest = line.rstrip(b"\r\n")
+    named = re.search(rb'(?i)"session_?id"\s*:\s*"([\w.@-]{1,200})"', rest)
+    quoted = (_parse_string(found) for found in re.findall(_QUOTED_PATH, rest))
+    cwds = [clean(path) for path in quoted if path]
+    unnamed = f"{layout.UNKNOWN_HISTORY_PREFIX}{key_of(cwds[0] if cwds else '') % 2**32:08x}"
+    return UnknownLine(rest, named[1].decode() if named else unnamed, cwds)
+
+
+def _parse_string(data: bytes) -> str | None:
+    with suppress(ValueError):
+        return msgspec.json.decode(data, type=str)
+    return None
 
 
 def _history_record(data: bytes) -> Record | None:

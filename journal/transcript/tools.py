@@ -16,6 +16,8 @@ FILE_TOOLS = {
 }
 AGENT_TOOLS = ("Task", "Agent")
 SHELL_TOOLS = ("Bash", "PowerShell")
+# Of the one line that says what a call does.
+SUMMARY_LENGTH = 200
 
 # Their names and keys are everyday words in nearly every session, so only their values are indexed.
 EVERYDAY_TOOLS = frozenset([*FILE_TOOLS, *AGENT_TOOLS, *SHELL_TOOLS, "Glob", "Grep", "TodoWrite"])

@@ -100,6 +100,7 @@ def _page(site: Site, build: Callable[[Visit], Page], request: Any) -> Any:
         shared = {
             "is_demo": health.is_demo(db),
             "days_behind": health.days_behind(db),
+            "upgrade_notice": health.upgrade_notice(db),
             "query": query,
         }
     return _html(site, page.template, {**shared, **page.values})

@@ -5,8 +5,9 @@ from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from contextlib import closing
+from itertools import islice
 
-from journal import cjk
+from journal import cjk, secrets
 from journal.query import sessions
 from journal.query.filters import Filters
 from journal.query.search import syntax
@@ -16,7 +17,7 @@ from journal.query.search.ranking import WEIGHTS, Presence, Ranker
 from journal.query.search.results import Hit, Result, Results
 from journal.query.search.scope import Rows, Scope, Within, in_order
 from journal.query.search.snippets import Highlighter
-from journal.query.search.syntax import Clause
+from journal.query.search.syntax import Clause, Term
 from journal.store.database import ROW_SPAN
 
 HITS_PER_RESULT = 3
@@ -26,6 +27,7 @@ STOP_WORDS = frozenset(
     or our that the this to was we were what when where which why with you""".split()
 )
 _TIERS = ("exact", "close", "partial")
+_ROWS_FOR_SECRECY = 20
 
 
 class _Found:
@@ -216,12 +218,21 @@ class _Search:
         if is_missing and not (wider and wider.size()):
             spellings, wider = self._matcher.respelled(found.clause)
             if spellings:
-                self.corrections[found.clause.typed] = spellings
+                shown = (word if self._may_show(word) else secrets.MASK for word in spellings)
+                self.corrections[found.clause.typed] = list(dict.fromkeys(shown))
         if wider and wider.size():
             if len(self._found) == 1:
                 self._verbatim = found.matches.rows
             found.matches = union([found.matches, wider])
             found.presence = self._ranker.presence(found.matches.rows)
+
+    def _may_show(self, word: str) -> bool:
+        """A word that snippets mask wherever it is found is a secret, or a piece of one."""
+        matches = self._matcher.exactly(Clause((Term(word),), word))
+        highlighter, columns = Highlighter([matches]), self._scope.tool_columns
+        rows = ((table, row_id) for table, ids in matches.rows.items() for row_id in ids)
+        hits = (highlighter.hit(self._db, *row, columns) for row in islice(rows, _ROWS_FOR_SECRECY))
+        return any(hit.highlights or secrets.MASK not in hit.snippet for hit in hits)
 
     def _held_by_all(self) -> set[int]:
         return set.intersection(*(found.presence.holders for found in self._found)) - self._left_out
