@@ -1,10 +1,10 @@
 PYTHON ?= python3
 VENV ?= .venv
 # A folder of real transcripts, or a tar of one, for the benchmarks.
-CORPUS ?= ../shared/corpus
+CORPUS ?= ../shared/corpus/real.tar.xz
 BIN := $(VENV)/bin
 
-.PHONY: run test lint fix docs bench bench-search check-install
+.PHONY: run test lint fix docs bench bench-search bench-damage check-install
 
 run: $(VENV)/.has-run
 	$(BIN)/journal serve --watch --or-demo $(ARGS)
@@ -30,6 +30,9 @@ bench: $(VENV)/.has-dev
 
 bench-search: $(VENV)/.has-dev
 	$(BIN)/python -m benchmarks.search_quality $(CORPUS) $(ARGS)
+
+bench-damage: $(VENV)/.has-dev
+	$(BIN)/python -m benchmarks.damage $(CORPUS) $(ARGS)
 
 check-install: $(VENV)/.has-dev
 	$(BIN)/python -m scripts.check_install

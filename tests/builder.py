@@ -7,6 +7,7 @@ import uuid
 from datetime import datetime, timedelta
 
 MODEL = "claude-sonnet-4-5-20250929"
+TEN_O_CLOCK = 1_772_445_600_000  # on 2026-03-02
 LONG_REPLY = "Here is a thorough account of it. " * 7
 PNG = base64.b64decode(
     "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8DwHwAFBQIAX8jx0gAAAABJRU5ErkJggg=="

@@ -1,4 +1,5 @@
 import os
+import shutil
 import sys
 import tarfile
 import time
@@ -9,8 +10,9 @@ import pytest
 
 pytest.register_assert_rewrite("tests.driver")
 
-from tests.builder import Transcript  # noqa: E402
-from tests.driver import CORPUS, Journal  # noqa: E402
+from journal.store import migrations  # noqa: E402
+from tests.builder import TEN_O_CLOCK, Transcript, line  # noqa: E402
+from tests.driver import CORPUS, ROOT, Journal  # noqa: E402
 from tests.web.server import serving  # noqa: E402
 
 _UNSET = (
@@ -102,6 +104,30 @@ def other(tmp_path, projects):
 @pytest.fixture
 def configure(home):
     return lambda text: (home / "config.toml").write_text(text, encoding="utf-8")
+
+
+@pytest.fixture
+def typed(home, projects):
+    def add(text, session=None, project="/x/app", at=TEN_O_CLOCK, **more):
+        named = {"sessionId": session} if session else {}
+        with (home / ".claude/history.jsonl").open("ab") as file:
+            file.write(
+                line({"display": text, "timestamp": at, "project": project, **named, **more})
+            )
+
+    return add
+
+
+@pytest.fixture
+def later_release(tmp_path, monkeypatch):
+    """Gives the package one more migration."""
+
+    def add(sql):
+        shutil.copytree(ROOT / "migrations", tmp_path / "migrations", dirs_exist_ok=True)
+        (tmp_path / "migrations/9000_more.sql").write_text(sql)
+        monkeypatch.setattr(migrations, "bundled", lambda name: tmp_path / name)
+
+    return add
 
 
 @pytest.fixture

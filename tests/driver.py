@@ -7,6 +7,7 @@ import os
 import sqlite3
 import subprocess
 import sys
+import tempfile
 import time
 from contextlib import closing
 from pathlib import Path
@@ -47,6 +48,10 @@ class Outcome(NamedTuple):
     out: str
     err: str
 
+    def json(self):
+        assert self.status in (0, 1) and self.out, self
+        return json.loads(self.out)
+
 
 def wait_until(test, seconds=60):
     """The limit only keeps a failure from hanging. It is no measure of speed."""
@@ -65,6 +70,13 @@ def bound_by_permissions():
     """For `preexec_fn`. Root reads anything unless it gives up two capabilities."""
     for capability in (1, 2) if os.geteuid() == 0 else ():
         assert ctypes.CDLL(None).prctl(24, capability, 0, 0, 0) == 0
+
+
+def memory_limit(megabytes):
+    """For `preexec_fn`."""
+    import resource
+
+    return lambda: resource.setrlimit(resource.RLIMIT_DATA, (megabytes * 10**6,) * 2)
 
 
 class Journal:
@@ -109,9 +121,7 @@ class Journal:
         return outcome.out
 
     def json(self, command, *arguments):
-        outcome = self.run(command, "--json", *arguments)
-        assert outcome.status in (0, 1) and outcome.out, outcome
-        return json.loads(outcome.out)
+        return self.run(command, "--json", *arguments).json()
 
     def refuses(self, *arguments, status=2):
         """Returns the error, which must be short and come alone."""
@@ -125,6 +135,20 @@ class Journal:
             transcript.save()
         self.ok("ingest")
         return self
+
+    def hook(self, transcript):
+        """As when Claude Code ends a turn of it."""
+        event = json.dumps({"transcript_path": str(transcript.save().path)})
+        assert self.run("hook", stdin=event) == (0, "", "")
+        return self
+
+    def restored(self, transcript):
+        """The bytes that `restore` gives for its transcript."""
+        with tempfile.TemporaryDirectory() as folder:
+            return Path(self.json("restore", transcript.id, "--to", folder)[0]["path"]).read_bytes()
+
+    def checks(self, *options):
+        return {check["name"]: check for check in self.json("doctor", *options)["checks"]}
 
     def found(self, *query):
         return [result["session_id"] for result in self.json("search", *query)["results"]]

@@ -113,3 +113,26 @@ def test_an_export_warns_or_redacts(transcript, journal, form):
 
     assert BODY in plain.out and "possible secrets" in plain.err
     assert "Zq8" not in redacted.out and redacted.err == ""
+
+
+HEREDOC = "cat > db.yml <<EOF\npassword: Tr0ub4dor93x\nport: 5432\nEOF"
+
+
+@pytest.mark.parametrize("is_of_format_1", [False, True])
+def test_a_calls_one_line_summary_does_not_give_a_secret_away(transcript, journal, is_of_format_1):
+    journal.ingest(transcript.chat().bash(HEREDOC))
+    if is_of_format_1:
+        journal.rows("UPDATE tool_calls SET summary = ?", " ".join(HEREDOC.split()))
+
+    for command in (["show"], ["show", "--json"], ["export"], ["export", "--format", "html"]):
+        shown = journal.ok(*command, "0", "--redact")
+        assert "db.yml" in shown and "Tr0ub4dor93x" not in shown
+
+
+def test_nor_does_a_spelling_correction(transcript, journal):
+    journal.ingest(transcript.chat().bash(HEREDOC + "\npassword: Troubadour9x\n", "wombat"))
+
+    for options in ([], ["--json"]):
+        outcome = journal.run("search", "troubadur9x", *options)
+        assert outcome.status == 0 and "troubadour" not in (outcome.out + outcome.err).lower()
+    assert journal.json("search", "wombet")["corrections"] == {"wombet": ["wombat"]}

@@ -29,6 +29,7 @@ from journal.store import (
     observations,
     problems,
     reconstruction,
+    salvage,
     state,
 )
 from journal.store.archive import Generation
@@ -86,6 +87,7 @@ def faults_of(journal: Path) -> list[str]:
                 found = integrity.of_everything(db)
                 found += [f.loss() for f in archive.incomplete(db) if f.is_damaged and not found]
         except (DamageError, OSError) as error:
+            salvage.require_journal(journal)
             found = [str(error.__cause__ or error).replace(str(draft), str(journal))]
         except JournalError as error:
             raise JournalError(str(error).replace(str(draft), str(journal))) from error

@@ -46,7 +46,8 @@ def restore(db: sqlite3.Connection, session: Session, to: Path | None = None) ->
     restored = []
     for name, files in generations.items():
         longest, fault = _longest_sound(db, files)
-        loss = fault or next((file.loss() for file in files if file.is_incomplete), None)
+        longer = (file.loss() for file in files if (file.whole_size or 0) > longest.size)
+        loss = fault or next(longer, None)
         try:
             is_lost = loss and not (longest.size or os.path.lexists(targets[name]))
             status = "lost" if is_lost else _write(db, longest, targets[name])

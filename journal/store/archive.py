@@ -50,8 +50,10 @@ class Generation(NamedTuple):
     def loss(self) -> str:
         """For one that is incomplete: what it lacks, as a sentence."""
         whole = self.whole_size or 0
-        if self.is_damaged or whole <= self.size:
-            return f"Some of {self.label()} may be lost."
+        if self.is_damaged:
+            return f"The archive's copy of {self.label()} is damaged."
+        if whole <= self.size:
+            return f"Lines that {self.label()} once had are lost."
         return f"{self.label()} has lost {whole - self.size:,} of its {whole:,} bytes."
 
 

@@ -50,6 +50,7 @@ def settle_keys(db: sqlite3.Connection) -> set[str]:
     released = _take_out_withdrawn(db)
     db.execute(
         """INSERT OR IGNORE INTO record_keys
+            (key, session, sequence, claim, position, row_count, fingerprint)
         SELECT key, session, sequence, claim, position, row_count, fingerprint
         FROM new_keys ORDER BY key, rowid"""
     )

@@ -29,7 +29,8 @@ def replace(
         (row_id, session_id, kind, timestamp, text, cjk.terms(text))
         for row_id, (timestamp, text) in enumerate(texts, start=first)
     ]
-    db.executemany("INSERT INTO documents VALUES (?, ?, ?, ?, ?, ?)", rows)
+    columns = "id, session_id, kind, timestamp, text, terms"
+    db.executemany(f"INSERT INTO documents ({columns}) VALUES (?, ?, ?, ?, ?, ?)", rows)
     index.add("documents", [row[0] for row in rows])
 
 

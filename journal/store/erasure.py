@@ -16,7 +16,8 @@ _SCRUB_ROOM = 2.2
 
 def remember_keys(db: sqlite3.Connection, forgotten_id: str, keys: Iterable[int]) -> None:
     db.executemany(
-        "INSERT OR IGNORE INTO forgotten_keys VALUES (?, ?)", [(key, forgotten_id) for key in keys]
+        "INSERT OR IGNORE INTO forgotten_keys (key, session_id) VALUES (?, ?)",
+        [(key, forgotten_id) for key in keys],
     )
 
 
@@ -46,7 +47,8 @@ def add_erasure(
     db: sqlite3.Connection, session_id: str, start: int, size: int, digest: bytes, forgotten_id: str
 ) -> None:
     db.execute(
-        "INSERT OR IGNORE INTO archive_erasures VALUES (?, ?, ?, ?, ?)",
+        """INSERT OR IGNORE INTO archive_erasures (session_id, start, size, sha256, forgotten_id)
+        VALUES (?, ?, ?, ?, ?)""",
         [session_id, start, size, digest, forgotten_id],
     )
 

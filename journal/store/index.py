@@ -21,7 +21,7 @@ INDEXED = {
 _FEW_ROWS = 1000
 # Chinese, Japanese and Korean are found through `terms`, and would swamp the vocabulary.
 _ADD_WORDS = """
-    INSERT OR IGNORE INTO vocabulary SELECT term FROM temp.{words}
+    INSERT OR IGNORE INTO vocabulary (word) SELECT term FROM temp.{words}
     WHERE length(term) <= 200 AND term NOT GLOB '*[' || char(0x3005, 45, 0xD7A3) || ']*'
 """
 

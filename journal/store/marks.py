@@ -10,6 +10,7 @@ from journal.store.index import Index
 from journal.text import clean, without_surrogates
 
 TAG_LENGTH = 60
+COLUMNS = "session_id, kind, value, marked_at, is_set"
 
 
 def star(db: sqlite3.Connection, session_id: str, *, is_set: bool = True) -> None:
@@ -61,7 +62,8 @@ def record(db: sqlite3.Connection, session_id: str, kind: str, value: str, is_se
     if latest and latest >= moment:
         moment = clock.stamp(datetime.fromisoformat(latest) + timedelta(milliseconds=1))
     db.execute(
-        "INSERT INTO marks VALUES (?, ?, ?, ?, ?)", [session_id, kind, value, moment, is_set]
+        f"INSERT INTO marks ({COLUMNS}) VALUES (?, ?, ?, ?, ?)",
+        [session_id, kind, value, moment, is_set],
     )
 
 

@@ -3,18 +3,16 @@
 import sqlite3
 from collections.abc import Callable
 
-from journal.store import derivations, erasure, observations, state, tables
+from journal.store import derivations, erasure, marks, observations, state, tables
 from journal.store.database import ROW_SPAN, id_range
 from journal.store.index import INDEXED
 from journal.store.rows import RowWriter
 from journal.store.tables import Stage
 
-_SIGHTING = """machine_id, path, session_id, role, launch_dir, signature, size, file_id,
-    is_excluded, first_seen_at"""
 _OBSERVED = {
     "machines": "id, name",
-    "sightings": _SIGHTING,
-    "directories": "machine_id, path, kind, root, checkout",
+    "sightings": observations.SIGHTING_COLUMNS,
+    "directories": observations.DIRECTORY_COLUMNS,
 }
 # These are worked out from a session's other rows, or involve other sessions' rows.
 _SETTLED_AGAIN = ("sessions", "activity", "spending", "shared_usage")
@@ -108,9 +106,9 @@ def copy_rows(
             tables.session_values(session_id, theirs.number),
         ).fetchall()
         tables.delete_session(db, table, session_id, number)
-        marks = ", ".join("?" * len(columns))
+        places = ", ".join("?" * len(columns))
         db.executemany(
-            f"INSERT OR IGNORE INTO {table.name} ({', '.join(columns)}) VALUES ({marks})", rows
+            f"INSERT OR IGNORE INTO {table.name} ({', '.join(columns)}) VALUES ({places})", rows
         )
         if table.name in INDEXED:
             writer.index.add(table.name, [row[columns.index("id")] for row in rows])
@@ -122,7 +120,7 @@ def copy_marks(
     db: sqlite3.Connection, other: sqlite3.Connection, is_wanted: Callable[[str, str], bool]
 ) -> list[str]:
     """`is_wanted` is asked with a session and a kind of mark. Returns each new mark's session."""
-    columns = "session_id, kind, value, marked_at, is_set"
+    columns = marks.COLUMNS
     return [
         mark[0]
         for mark in other.execute(f"SELECT {columns} FROM marks")

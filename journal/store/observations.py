@@ -13,6 +13,9 @@ from journal.transcript.layout import Placement
 GONE = ""
 # A signature that no file has, so that the next ingest looks at the file again.
 UNSURE = "?"
+SIGHTING_COLUMNS = """machine_id, path, session_id, role, launch_dir, signature, size, file_id,
+    is_excluded, first_seen_at"""
+DIRECTORY_COLUMNS = "machine_id, path, kind, root, checkout"
 
 
 class Sighting(NamedTuple):
@@ -55,7 +58,7 @@ def this_machine(db: sqlite3.Connection, name: str | None) -> str:
         state.put(db, state.MACHINE, machine_id)
         state.drop(db, state.IS_BACKUP)
     if name:
-        db.execute("INSERT OR REPLACE INTO machines VALUES (?, ?)", [machine_id, name])
+        db.execute("INSERT OR REPLACE INTO machines (id, name) VALUES (?, ?)", [machine_id, name])
     return machine_id
 
 
@@ -119,7 +122,7 @@ def saw(
     file_id: int | None = None,
 ) -> None:
     db.execute(
-        """INSERT INTO sightings VALUES (?, ?, ?, ?, ?, ?, ?, ?, 0, ?)
+        f"""INSERT INTO sightings ({SIGHTING_COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?, ?, 0, ?)
         ON CONFLICT DO UPDATE SET signature = excluded.signature, size = excluded.size,
             file_id = excluded.file_id, is_excluded = 0""",
         [
@@ -133,7 +136,7 @@ def saw_excluded(
     db: sqlite3.Connection, machine_id: str, path: str, place: Placement, signature: str
 ) -> None:
     db.execute(
-        """INSERT INTO sightings VALUES (?, ?, ?, ?, ?, ?, 0, NULL, 1, ?)
+        f"""INSERT INTO sightings ({SIGHTING_COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, 0, NULL, 1, ?)
         ON CONFLICT DO UPDATE SET signature = excluded.signature, is_excluded = 1""",
         [machine_id, path, place.session_id, place.role, place.launch_dir, signature, clock.now()],
     )
@@ -222,7 +225,9 @@ def save_history_bookmark(
     db: sqlite3.Connection, machine_id: str, path: str, bookmark: HistoryBookmark
 ) -> None:
     db.execute(
-        "INSERT OR REPLACE INTO sources VALUES (?, ?, ?, ?, ?)", [machine_id, path, *bookmark]
+        """REPLACE INTO sources (machine_id, path, history_offset, history_signature,
+            history_sha256) VALUES (?, ?, ?, ?, ?)""",
+        [machine_id, path, *bookmark],
     )
 
 
@@ -238,5 +243,6 @@ def directory(db: sqlite3.Connection, machine_id: str, path: str) -> Directory |
 
 def save_directory(db: sqlite3.Connection, machine_id: str, path: str, seen: Directory) -> None:
     db.execute(
-        "INSERT OR REPLACE INTO directories VALUES (?, ?, ?, ?, ?)", [machine_id, path, *seen]
+        f"REPLACE INTO directories ({DIRECTORY_COLUMNS}) VALUES (?, ?, ?, ?, ?)",
+        [machine_id, path, *seen],
     )

@@ -39,7 +39,8 @@ def note_shape(db: sqlite3.Connection, subject: str, where: str | None) -> None:
     drop(db, "unknown_shape", subject)
     if where:
         db.execute(
-            "INSERT INTO problems VALUES ('unknown_shape', ?, 0, ?, ?, 1)",
+            """INSERT INTO problems (kind, subject, line, message, first_seen_at, is_reported)
+            VALUES ('unknown_shape', ?, 0, ?, ?, 1)""",
             [subject, f"{where} in a shape that journal does not know", clock.now()],
         )
 

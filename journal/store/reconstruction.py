@@ -26,7 +26,7 @@ from journal.store.salvage import Wreck
 from journal.store.tables import Kind
 from journal.transcript import layout
 
-_MARKS_INDEX = "sqlite_autoindex_marks_1"
+_MARKS_INDEX, _FILES_INDEX = "sqlite_autoindex_marks_1", "archive_files_session"
 # These are found again wherever they still hold.
 _PASSING_PROBLEMS = "('damaged_archive', 'mended_archive', 'damaged_database', 'failed_session')"
 
@@ -51,6 +51,8 @@ def rebuild(damaged: Path, draft: Path) -> list[str]:
             derivations.mark_all_outdated(db)
             mending.find_damage(db, archive.everything(db))
         warnings = []
+        if {"archive_files", _FILES_INDEX} <= wreck.damaged:
+            warnings.append("The list of what was archived is damaged, so sessions may be missing.")
         if {"marks", _MARKS_INDEX} <= wreck.damaged:
             warnings.append("Some stars, tags, notes or records of forgetting may be lost.")
         if {"forgotten_keys", "archive_erasures"} <= wreck.damaged and marks.forgotten(db):
@@ -67,7 +69,7 @@ def restore_marks(db: sqlite3.Connection, wreck: Wreck) -> None:
 
 
 def _restore_files(db: sqlite3.Connection, wreck: Wreck) -> None:
-    for entry in wreck.rows("archive_files_session") if "archive_files" in wreck.damaged else ():
+    for entry in wreck.rows(_FILES_INDEX) if "archive_files" in wreck.damaged else ():
         file_id = int(str(entry["rowid"]))
         if db.execute("SELECT 1 FROM archive_files WHERE id = ?", [file_id]).fetchone():
             continue

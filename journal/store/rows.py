@@ -126,7 +126,7 @@ class RowWriter:
     def _tally(self, batch: Batch) -> None:
         db, session_id = self._db, batch.session_id
         db.executemany(
-            """INSERT INTO record_types VALUES (?, ?, ?, ?)
+            """INSERT INTO record_types (session_id, type, is_known, records) VALUES (?, ?, ?, ?)
             ON CONFLICT DO UPDATE SET records = records + excluded.records""",
             [
                 (session_id, name, name not in batch.unknown_types, records)
@@ -134,10 +134,10 @@ class RowWriter:
             ],
         )
         db.executemany(
-            "INSERT OR IGNORE INTO damaged_lines VALUES (?, ?, ?)",
+            "INSERT OR IGNORE INTO damaged_lines (session_id, line, reason) VALUES (?, ?, ?)",
             [(session_id, *damage) for damage in batch.damaged_lines.items()],
         )
         db.executemany(
-            "INSERT OR REPLACE INTO summaries VALUES (?, ?, ?)",
+            "INSERT OR REPLACE INTO summaries (session_id, leaf_key, text) VALUES (?, ?, ?)",
             [(session_id, *summary) for summary in batch.summaries.items()],
         )

@@ -95,6 +95,12 @@ class Wreck:
         return min(max(stated) or len(known), len(known))
 
 
+def require_journal(path: Path) -> None:
+    """Raises unless the file shows some sign of having been one."""
+    with pages.opened(path) as file:
+        Wreck(file, path)
+
+
 def insert(db: sqlite3.Connection, table: str, rows: Iterable[Row]) -> None:
     """A row that is there already stays as it is."""
     for columns, alike in groupby(rows, key=tuple):

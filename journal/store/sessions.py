@@ -99,7 +99,7 @@ def remove(db: sqlite3.Connection, index: Index, session_id: str, number: int) -
 def add_labels(db: sqlite3.Connection, session_id: str, labels: Iterable[tuple[str, str]]) -> None:
     db.execute("DELETE FROM session_labels WHERE session_id = ?", [session_id])
     db.executemany(
-        "INSERT OR IGNORE INTO session_labels VALUES (?, ?, ?)",
+        "INSERT OR IGNORE INTO session_labels (session_id, kind, value) VALUES (?, ?, ?)",
         [(session_id, *label) for label in labels],
     )
 
@@ -176,7 +176,7 @@ def total_up(db: sqlite3.Connection, session: Session, after: int) -> None:
     if not after:
         db.execute("DELETE FROM activity WHERE session = ?", [number])
     db.execute(
-        f"""INSERT INTO activity
+        f"""INSERT INTO activity (session, slot, active_ms, prompts, tool_calls, failed_calls)
         SELECT :number, {_SLOT}, sum(active_ms), sum(prompts), sum(calls), sum(failed) FROM (
             SELECT timestamp, active_ms, kind = 'prompt' AS prompts, 0 AS calls, 0 AS failed
             FROM messages WHERE id BETWEEN :first AND :last AND NOT is_copy
@@ -191,7 +191,8 @@ def total_up(db: sqlite3.Connection, session: Session, after: int) -> None:
     )
     db.execute("DELETE FROM spending WHERE session = ?", [number])
     db.execute(
-        f"""INSERT INTO spending
+        f"""INSERT INTO spending (session, slot, model, is_long_context, replies, input_tokens,
+            output_tokens, cache_read_tokens, cache_write_tokens, cache_write_1h_tokens)
         SELECT :number, {_SLOT}, model,
             input_tokens + cache_read_tokens + cache_write_tokens > {LONG_CONTEXT_TOKENS},
             count(*), sum(input_tokens), sum(output_tokens), sum(cache_read_tokens),

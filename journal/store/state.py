@@ -24,7 +24,7 @@ def get(db: sqlite3.Connection, key: str) -> str | None:
 
 
 def put(db: sqlite3.Connection, key: str, value: str = "1") -> None:
-    db.execute("INSERT OR REPLACE INTO journal_state VALUES (?, ?)", [key, value])
+    db.execute("INSERT OR REPLACE INTO journal_state (key, value) VALUES (?, ?)", [key, value])
 
 
 def drop(db: sqlite3.Connection, key: str) -> None:

@@ -3,10 +3,6 @@ import pytest
 from tests.driver import posix_only
 
 
-def checks(journal, *options):
-    return {check["name"]: check for check in journal.json("doctor", *options)["checks"]}
-
-
 def test_it_tells_how_things_stand_with_a_remedy_for_each_fault(new, journal, home):
     gone, damaged = new().chat(), new().chat().note("hologram")
     damaged.save(damaged.bytes() + b"junk\n")
@@ -15,7 +11,7 @@ def test_it_tells_how_things_stand_with_a_remedy_for_each_fault(new, journal, ho
     (home / ".claude/settings.json").write_text('{"cleanupPeriodDays": 7}')
     journal.ingest().ok("hook", "install")
 
-    found = checks(journal)
+    found = journal.checks()
 
     assert "1 transcript; 2 sessions read from it, 2026-03-02" in found["source"]["summary"]
     assert "1 session whose" in found["only copy"]["summary"]
@@ -34,7 +30,7 @@ def test_it_works_before_there_is_a_journal(journal):
 def test_a_readable_journal_is_a_warning(journal):
     journal.ingest().db.chmod(0o644)
 
-    assert checks(journal)["file modes"]["status"] == "warning"
+    assert journal.checks()["file modes"]["status"] == "warning"
 
 
 @pytest.mark.parametrize(
@@ -48,7 +44,7 @@ def test_a_readable_journal_is_a_warning(journal):
 def test_deep_finds_damage(transcript, journal, harm, name):
     journal.ingest(transcript.chat()).rows(harm)
 
-    assert checks(journal, "--deep")[name]["status"] == "failure"
+    assert journal.checks("--deep")[name]["status"] == "failure"
     assert journal.run("doctor", "--deep").status == 1
 
 
@@ -60,6 +56,16 @@ def test_read_commands_mention_an_old_ingest(transcript, journal):
         "UPDATE journal_state SET value = '2020-01-01T00:00Z' WHERE key = 'last_ingest_at'"
     )
 
-    assert checks(journal)["last ingest"]["status"] == "warning"
+    assert journal.checks()["last ingest"]["status"] == "warning"
     for command in (["list"], ["search", "build"], ["show", "0"], ["stats"]):
         assert "The last ingest was" in journal.run(*command).err
+
+
+def test_damaged_lines_take_one_line_unless_asked_for(transcript, journal):
+    transcript.chat().save(transcript.bytes() + b"junk\n" * 40)
+    journal.ingest()
+
+    (said,) = (line for line in journal.ok("doctor").splitlines() if " lines" in line)
+
+    assert "40 harmless lines" in said and "not JSON" not in journal.ok("doctor")
+    assert f"{transcript.path}:5: not JSON" in journal.ok("doctor", "--deep")

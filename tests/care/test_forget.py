@@ -1,3 +1,4 @@
+import shutil
 import sqlite3
 from contextlib import closing
 
@@ -79,3 +80,58 @@ def test_a_name_that_fits_two_projects_is_refused(new, journal):
     journal.ingest(new(cwd="/x/work/api").chat(), new(cwd="/x/oss/api").chat())
 
     assert "several projects" in journal.refuses("forget", "--project", "api", "--yes")
+
+
+@pytest.fixture
+def free_space(monkeypatch):
+    def leave(size):
+        usage = shutil.disk_usage(".")
+        monkeypatch.setattr(shutil, "disk_usage", lambda path: usage._replace(free=size))
+
+    return leave
+
+
+def test_without_room_it_says_what_it_needs_and_changes_nothing(journal, doomed, free_space):
+    before, size = journal.derived(), journal.db.stat().st_size
+    free_space(size * 1.2)
+
+    assert f"needs {size * 2.2 / 1e6:.1f} MB" in journal.refuses("forget", doomed.id, "--yes")
+    assert journal.derived() == before
+
+
+def test_a_scrub_that_is_owed_and_has_no_room_stops_no_ingest(new, journal, doomed, free_space):
+    journal.rows("INSERT INTO journal_state VALUES ('scrub_owed', '1')")
+    free_space(1000)
+    later = new().chat("a wombat").note("hologram").save()
+
+    outcome = journal.run("ingest")
+
+    assert outcome.status == 1 and "free space" in outcome.err and "hologram" in outcome.err
+    assert journal.found("wombat") == [later.id] and journal.run("ingest", "-q") == (0, "", "")
+    assert journal.checks()["forgetting"]["status"] == "failure"
+    free_space(10**9)
+    assert "forgetting" not in journal.ingest().checks()
+
+
+def test_a_projects_files_that_make_no_session_go_with_it(new, journal, doomed):
+    titled = new(cwd="/x/xyzzyproject").title("xyzzytitle")
+    new(cwd="/x/xyzzyproject").side_file("out.txt", b"xyzzyorphan")
+    new(cwd="/x/xyzzyproject2").side_file("out.txt", b"neighbour")
+    assert b"xyzzyorphan" in journal.ingest(titled).everything_held()
+
+    journal.ok("forget", "--project", "xyzzyproject", "--yes")
+
+    held = journal.ingest().everything_held()
+    assert b"xyzzytitle" not in held and b"xyzzyorphan" not in held and b"neighbour" in held
+
+
+def test_a_line_of_history_that_was_not_understood_goes_with_its_session(journal, doomed, home):
+    (home / ".claude/history.jsonl").write_text(
+        f'{{"v": 2, "sessionId": "{doomed.id}", "said": "xyzzyone"}}\n'
+        '{"v": 2, "said": "xyzzyprompt 绝密计划"}\n{"v": 2, "said": "unrelated"}\n',
+        encoding="utf-8",
+    )
+
+    journal.ingest().ok("forget", doomed.id, "--yes")
+
+    assert b"xyzzy" not in journal.everything_held() and b"unrelated" in journal.everything_held()

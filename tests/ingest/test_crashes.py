@@ -3,6 +3,7 @@
 import os
 import signal
 import sqlite3
+import subprocess
 import sys
 import time
 from contextlib import closing, suppress
@@ -11,7 +12,7 @@ from pathlib import Path
 import pytest
 
 from tests.builder import Transcript, line
-from tests.driver import Journal, posix_only, wait_until
+from tests.driver import Journal, memory_limit, posix_only, wait_until
 
 pytestmark = posix_only
 SESSIONS = 24
@@ -68,17 +69,41 @@ def test_ctrl_c_while_the_workers_start_prints_nothing(journal, large):
         assert process.communicate(timeout=60)[1] == ""
 
 
-def test_a_killed_rebuild_leaves_the_old_rows(journal, large):
+# A rebuild that kills itself at its nth batch. It commits every 64 KiB, and reads 128 KiB a step.
+_DYING_REBUILD = """
+import itertools, os, signal, sys
+from journal import cli
+from journal.ingest import deriving, refresh, step
+from journal.store.rows import RowWriter
+
+deriving.COMMIT_BYTES, step.STEP_BYTES, refresh.BIG_JOB_BYTES = 2**16, 2**17, 2**40
+batches, write, fatal = itertools.count(1), RowWriter.write, int(sys.argv.pop(1))
+
+def write_then_die(writer, batch):
+    write(writer, batch)
+    if next(batches) == fatal:
+        os.kill(os.getpid(), signal.SIGKILL)
+
+RowWriter.write = write_then_die
+cli.main()
+"""
+
+
+@pytest.mark.parametrize("batch", [1, 3, 25])
+def test_a_killed_rebuild_leaves_the_old_rows(journal, large, batch):
     projects, rows = large
     journal.spawn("ingest", projects)
+    arguments = [str(batch), "--db", journal.db, "ingest", "--rebuild", projects]
 
-    with journal.start("ingest", "--rebuild", projects) as process:
-        size = journal.db.stat().st_size + 1_000_000
-        wait_until(lambda: has_written(journal, size) or process.poll() is not None)
-        process.kill()
+    killed = subprocess.run([sys.executable, "-c", _DYING_REBUILD, *arguments])
 
-    assert journal.derived() == rows
+    assert killed.returncode == -signal.SIGKILL and journal.derived() == rows
+    waiting = journal.value("SELECT count(*) FROM stale_sessions")
+    assert (waiting < SESSIONS) == (batch == 25), "the last kill must come after some commits"
+    assert f"{waiting} older sessions are waiting" in journal.run("search", "wombat").err
     journal.assert_sound()
+    assert journal.spawn("ingest", "--quiet", projects) == (0, "", "")
+    assert journal.derived() == rows and "waiting" not in journal.run("search", "wombat").err
 
 
 @pytest.mark.parametrize("room", [50_000, 700_000, 3_000_000])
@@ -133,16 +158,11 @@ def test_a_reader_is_not_held_up_by_a_writer(transcript, journal):
 
 
 def test_a_200_mb_line_is_archived_without_being_held_whole(transcript, journal):
-    import resource
-
     before, after = map(line, transcript.prompt("before").prompt("after").records)
     with transcript.save(before).path.open("ab") as file:
         file.writelines([b'{"type":"user","message":"', *[b"x" * 10**6] * 200, b'"}\n', after])
 
-    def limit():
-        resource.setrlimit(resource.RLIMIT_DATA, (190 * 10**6,) * 2)
-
-    outcome = journal.spawn("ingest", preexec_fn=limit)
+    outcome = journal.spawn("ingest", preexec_fn=memory_limit(190))
 
     assert outcome.status == 0 and f"{transcript.path}:2: longer than 64 MiB" in outcome.err
     assert journal.prompts() == ["before", "after"]

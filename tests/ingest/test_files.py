@@ -164,3 +164,31 @@ def test_one_result_however_it_arrived(new, journal, other, tmp_path, monkeypatc
     assert journal.derived() == at_once
     monkeypatch.setattr(step, "STEP_BYTES", 700)
     assert Journal(tmp_path / "stepped.db").ingest().derived() == at_once
+
+
+def test_a_transcript_that_is_deleted_after_its_folder_moved_is_missing(transcript, journal, home):
+    journal.ingest(transcript.chat())
+    (home / ".claude").rename(home / "moved")
+    journal.run("ingest", home / "moved")
+    assert not journal.only_session().source_missing
+
+    next((home / "moved").rglob("*.jsonl")).unlink()
+    journal.run("ingest", home / "moved")
+
+    assert journal.only_session().source_missing
+
+
+@pytest.mark.parametrize("is_deleted_first", [False, True])
+def test_so_is_one_on_a_machine_that_was_renamed(new, journal, other, configure, is_deleted_first):
+    stays, goes = new().chat(), new().chat()
+    configure('machine = "before"')
+    other.ingest(stays, goes).ok("backup", "copy.db")
+    configure('machine = "after"')
+    journal.ok("merge", "copy.db")
+    if not is_deleted_first:
+        journal.ingest()
+
+    goes.path.unlink()
+
+    for one in (journal.ingest(), other.ingest()):
+        assert (one.session(stays).source_missing, one.session(goes).source_missing) == (0, 1)

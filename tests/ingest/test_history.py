@@ -4,21 +4,7 @@ import json
 
 import pytest
 
-from tests.builder import line
-
-TEN_O_CLOCK = 1_772_445_600_000  # on 2026-03-02
-
-
-@pytest.fixture
-def typed(home, projects):
-    def add(text, session=None, project="/x/app", at=TEN_O_CLOCK, **more):
-        named = {"sessionId": session} if session else {}
-        with (home / ".claude/history.jsonl").open("ab") as file:
-            file.write(
-                line({"display": text, "timestamp": at, "project": project, **named, **more})
-            )
-
-    return add
+from tests.builder import TEN_O_CLOCK, line
 
 
 def test_prompts_without_a_transcript_become_a_session(journal, typed, home):
@@ -154,11 +140,15 @@ def test_exclude_covers_the_history(journal, typed, configure):
     assert journal.ingest().prompts() == ["shown"]
 
 
-def test_an_unknown_shape_is_a_note_in_doctor(journal, typed, home):
+def test_a_line_of_unknown_shape_is_archived_and_reported(journal, typed, home):
     (home / ".claude/history.jsonl").write_text('{"v": 2, "said": "hello"}\n')
     typed("known", "old")
 
-    assert journal.run("ingest", "--strict").status == 0
+    outcome = journal.run("ingest", "--strict")
+
+    assert outcome.status == 0 and "history.jsonl has lines" in outcome.err
+    assert b'{"v": 2, "said": "hello"}' in journal.everything_held()
+    assert journal.run("ingest", "--quiet") == (0, "", "")
     assert journal.prompts() == ["known"] and "history.jsonl has lines" in journal.ok("doctor")
 
 

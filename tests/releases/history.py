@@ -5,12 +5,11 @@ import os
 from random import Random
 
 from tests import generator
-from tests.builder import Transcript, image, line, text
+from tests.builder import TEN_O_CLOCK, Transcript, image, line, text
 
 MAIN, REWRITTEN, FORGOTTEN, HOLDER, PROMPTS_ONLY = (
     f"{digit * 8}-0000-4000-8000-000000000000" for digit in "12345"
 )
-TEN_O_CLOCK = 1_772_445_600_000  # on 2026-03-02
 # A word that only the forgotten session has.
 FORGOTTEN_WORD = "xyzzy"
 # Each word, with the one session that has it.

@@ -1,12 +1,11 @@
-import shutil
 import sqlite3
 import stat
 from contextlib import closing
 
 import pytest
 
-from journal.store import migrations
-from tests.driver import ROOT, Journal, bound_by_permissions, posix_only
+from journal.store import tables
+from tests.driver import Journal, bound_by_permissions, posix_only
 
 COLUMNS = {
     "projects": "id path name",
@@ -95,18 +94,6 @@ def test_an_unwritable_folder_gets_one_line(transcript, journal, exists):
     assert str(journal.db.parent) in outcome.err and journal.bytes_on_disk() == before
 
 
-@pytest.fixture
-def later_release(tmp_path, monkeypatch):
-    """Gives the package one more migration."""
-
-    def add(sql):
-        shutil.copytree(ROOT / "migrations", tmp_path / "migrations", dirs_exist_ok=True)
-        (tmp_path / "migrations/9000_more.sql").write_text(sql)
-        monkeypatch.setattr(migrations, "bundled", lambda name: tmp_path / name)
-
-    return add
-
-
 def test_a_migration_is_all_or_nothing(transcript, journal, later_release):
     before = journal.ingest(transcript.chat()).derived()
 
@@ -144,3 +131,20 @@ def test_a_journal_opens_under_any_name(transcript, tmp_path):
     odd = Journal(tmp_path / "a b?#%é/j.db")
 
     assert odd.ingest(transcript.chat()).listed() == [transcript.id]
+
+
+def test_an_old_sqlite_is_named_with_the_version_needed(transcript, journal, monkeypatch):
+    transcript.chat().save()
+    monkeypatch.setattr(sqlite3, "sqlite_version_info", (3, 34, 1))
+
+    assert "needs SQLite 3.35 or later, and this Python has 3.34.1" in journal.refuses("ingest")
+    assert not journal.db.exists()
+
+
+def test_every_table_is_listed_with_its_kind(journal):
+    held = journal.ingest().column(
+        """SELECT name FROM sqlite_master WHERE type = 'table'
+        AND name NOT GLOB '*_fts_*' AND name <> '_sqlite_migrations'"""
+    )
+
+    assert sorted(held) == sorted(table.name for table in tables.TABLES)
