@@ -23,6 +23,12 @@ _LINES_AROUND_CUE = 12
 _TYPED = ("prompt", "answer", "command", "task")
 
 
+class _Console(Console):
+    def on_broken_pipe(self) -> None:
+        """Rich flushes stdout even when it only captures, and would exit with status 1."""
+        raise BrokenPipeError
+
+
 class Page:
     def __init__(
         self,
@@ -41,7 +47,7 @@ class Page:
         self._is_unfolded = is_unfolded
         self._is_at_hit = False
         self._width = min(output.width(), MAX_WIDTH)
-        self._console = Console(
+        self._console = _Console(
             width=self._width,
             color_system="standard" if output.has_colour() else None,
             markup=False,
