@@ -6,7 +6,9 @@ import sys
 from mcp import Client, StdioServerParameters
 
 from journal.mcp import MAX_REPLY_CHARS
+from tests import harm
 from tests.driver import COMMAND
+from tests.test_secrets import HEREDOC
 
 KEY = "ghp_" + "Ab1Cd2Ef3" * 4
 
@@ -46,6 +48,27 @@ def test_the_tools(transcript, journal):
 
         refused = await client.call_tool("read_session", {"session_id": "nope"})
         assert refused.is_error and "No session" in refused.content[0].text
+
+    talk(journal, conversation)
+
+
+def test_replies_say_that_an_upgrade_is_under_way(transcript, journal):
+    harm.raise_reader_version(journal.ingest(transcript.chat("a wombat")))
+
+    async def conversation(client, ask):
+        assert "1 older session is waiting" in (await ask("search", query="wombat"))["notice"]
+        journal.ingest()
+        assert "notice" not in await ask("search", query="wombat")
+
+    talk(journal, conversation)
+
+
+def test_a_secret_in_a_heredoc_is_masked_in_the_calls_summary(transcript, journal):
+    journal.ingest(transcript.chat().bash(HEREDOC))
+
+    async def conversation(client, ask):
+        for reply in (await ask("read_session", session_id="0"), await ask("search", query="yml")):
+            assert "db.yml" in str(reply) and "Tr0ub4dor93x" not in str(reply)
 
     talk(journal, conversation)
 

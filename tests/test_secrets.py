@@ -121,6 +121,7 @@ HEREDOC = "cat > db.yml <<EOF\npassword: Tr0ub4dor93x\nport: 5432\nEOF"
 @pytest.mark.parametrize("is_of_format_1", [False, True])
 def test_a_calls_one_line_summary_does_not_give_a_secret_away(transcript, journal, is_of_format_1):
     journal.ingest(transcript.chat().bash(HEREDOC))
+    assert "Tr0ub4dor93x" not in journal.value("SELECT summary FROM tool_calls")
     if is_of_format_1:
         journal.rows("UPDATE tool_calls SET summary = ?", " ".join(HEREDOC.split()))
 

@@ -1,10 +1,11 @@
 """Whatever one session raises, the others go on."""
 
 import shutil
+from random import Random
 
 import pytest
 
-from journal.ingest import settle
+from journal.ingest import settle, step
 from journal.ingest.fold import Fold
 from journal.store import derivations
 from journal.store.archiver import Archiver
@@ -70,6 +71,32 @@ def test_its_old_rows_stay_when_an_upgrade_fails_on_it(new, journal, bug, stage)
 
     assert journal.derived() == before
     journal.assert_sound()
+
+
+def test_and_when_it_fails_half_way_through_a_long_one(new, journal, monkeypatch):
+    long, _ = harm.padded(new().chat(), Random(1), 5_000_000).prompt("last"), new().chat().save()
+    before, take = journal.ingest(long).derived(), step.take
+    harm.raise_reader_version(journal)
+
+    def fail_after_the_first_step(db, job):
+        if job.checkpoint:
+            raise ZeroDivisionError
+        return take(db, job)
+
+    monkeypatch.setattr(step, "STEP_BYTES", 100_000)
+    monkeypatch.setattr(step, "take", fail_after_the_first_step)
+
+    assert journal.run("ingest").status == 1 and journal.derived() == before
+
+
+def test_lack_of_memory_is_tried_on_every_run(transcript, journal, bug):
+    errors = bug("reading", transcript.chat().save(), MemoryError())
+    for _ in range(derivations.MAX_FAILURES + 1):
+        journal.run("ingest")
+
+    errors.clear()
+
+    assert journal.ingest().listed() == [transcript.id]
 
 
 def test_a_bug_is_not_met_again_on_every_run(transcript, journal, bug):

@@ -8,6 +8,7 @@ from random import Random
 
 import pytest
 
+from journal.store import database, marks
 from tests import harm
 from tests.driver import Journal, posix_only
 from tests.releases.history import FORGOTTEN_WORD, WORDS
@@ -117,6 +118,34 @@ def test_it_never_brings_back_a_forgotten_session(new, journal, lost):
 
     assert b"xyzzy" not in journal.ingest().everything_held() and journal.listed() == [holder.id]
     assert report["ok"] == (len(lost) == 1) == (not report["warnings"])
+
+
+def test_a_forgotten_session_that_a_page_still_holds_is_erased_again(new, journal):
+    doomed, kept = new().chat("xyzzy"), new().chat()
+    journal.ingest(doomed, kept)
+    with database.writing(journal.db) as db:
+        marks.record(db, doomed.id, "forget", "", True)
+    harm.zero_leaf(journal, "sessions")
+
+    repair(journal)
+
+    assert journal.listed() == [kept.id] and b"xyzzy" not in journal.db.read_bytes()
+
+
+def test_deleted_rows_on_free_pages_stay_deleted(transcript, journal):
+    journal.ingest(transcript.chat())
+    with database.writing(journal.db) as db, database.transaction(db):
+        db.execute("PRAGMA secure_delete = OFF")
+        for number in range(2000):
+            marks.record(db, transcript.id, "tag", f"deleted-{number}", True)
+        database.commit_so_far(db)
+        db.execute("DELETE FROM marks")
+    assert b"deleted-" in journal.db.read_bytes()
+    harm.zero_leaf(journal, "marks", half=0)
+
+    repair(journal)
+
+    assert journal.value("SELECT count(*) FROM marks") < 200, "at most the bad page's own"
 
 
 def test_forget_names_the_damaged_file_as_a_place_where_text_remains(journal, hurt):

@@ -112,6 +112,15 @@ def test_with_only_the_hook_running_its_session_is_searchable(new, journal):
     assert "waiting" not in journal.ingest().run("search", "wombat").err
 
 
+def test_the_pages_say_that_sessions_are_waiting(transcript, journal, serve):
+    harm.raise_reader_version(journal.ingest(transcript.chat()))
+    client = serve(journal)
+
+    assert "1 older session is waiting" in client.get("/").text
+    journal.ingest()
+    assert "waiting" not in client.get("/").text
+
+
 def test_the_hook_gets_a_turn_in_the_middle_of_an_upgrade(new, journal, monkeypatch):
     harm.raise_reader_version(journal.ingest(*(new().chat() for _ in range(200))))
     started, hook_is_done, take = threading.Event(), threading.Event(), step.take
