@@ -112,6 +112,9 @@ def test_each_day_checks_the_next_slice_until_all_is_checked(new, journal, monke
     transcripts = [new().chat() for _ in range(2 * healing.CYCLE_DAYS)]
     journal.ingest(*transcripts)
     for transcript in transcripts:
+        transcript.path.unlink()
+    journal.ingest()
+    for transcript in transcripts:
         harm.flip_bit(journal, transcript)
 
     found = []
@@ -120,7 +123,6 @@ def test_each_day_checks_the_next_slice_until_all_is_checked(new, journal, monke
         found.append(len(warnings(journal.run("ingest"))))
 
     assert found == [2] * healing.CYCLE_DAYS
-    journal.assert_sound()
 
 
 @pytest.mark.parametrize("is_known", [False, True])

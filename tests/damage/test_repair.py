@@ -105,6 +105,18 @@ def test_what_lies_before_a_lost_block_of_a_chunk_is_restored(transcript, journa
     assert loss["bytes_kept"] == len(restored) > 1_500_000
 
 
+def test_rows_are_found_in_a_page_that_has_lost_its_header(transcript, journal):
+    journal.ingest(transcript.chat()).ok("note", "0", "a wombat")
+    transcript.path.unlink()
+    for tree in ("archive_chunks", "marks", "sqlite_autoindex_marks_1"):
+        harm.zero_leaf(journal, tree, half=0)
+
+    assert repair(journal)["lost"] == []
+
+    assert journal.restored(transcript) == transcript.bytes()
+    assert journal.found("wombat") == [transcript.id]
+
+
 @pytest.mark.parametrize("lost", [["marks"], ["marks", "sqlite_autoindex_marks_1"]])
 def test_it_never_brings_back_a_forgotten_session(new, journal, lost):
     doomed = new().chat("xyzzy")
