@@ -18,6 +18,7 @@ from journal.store import (
     database,
     derivations,
     erasure,
+    faults,
     leftovers,
     marks,
     observations,
@@ -78,6 +79,10 @@ def undo(config: Config, prefixes: list[str]) -> list[str]:
 
 def prepare(db: sqlite3.Connection, config: Config, machine_id: str) -> None:
     """Call this before `erase`. It commits."""
+    # The scrub at the end reads every page, and must not be what finds a bad one.
+    with database.second_connection(db) as reader:
+        if faults.has_damaged_pages(reader):
+            raise faults.damaged(config.db, "it has a bad page, so nothing was forgotten")
     # Rows that lag behind the archive would not show all that points into these sessions.
     refresh.run(db, config, machine_id, refresh.CHANGED_ONLY)
     # No line can be taken out of a damaged share of the history.

@@ -6,7 +6,7 @@ All the work is done in a draft. The damaged file is only read, and is kept.
 import os
 import shutil
 import sqlite3
-from contextlib import closing, nullcontext, suppress
+from contextlib import nullcontext, suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -33,6 +33,7 @@ from journal.store import (
     state,
 )
 from journal.store.archive import Generation
+from journal.transcript import layout
 
 # The draft, and its WAL while the draft's indexes are made again.
 _ROOM = 2.2
@@ -58,6 +59,8 @@ class Repaired(NamedTuple):
     faults: list[str]
     damaged_file: str | None  # where the old journal is kept; None if it was sound
     sessions: int
+    sessions_added: int  # that had no row before
+    sessions_lost: list[str]  # those that have no rows left
     recovered: list[str]  # the files whose archived copy was damaged, and is whole again
     lost: list[Loss]
     refiled: list[Refiled]
@@ -65,6 +68,8 @@ class Repaired(NamedTuple):
 
 
 def require_backup(journal: Path, backup: Path) -> None:
+    if backup.is_dir():
+        raise JournalError(f"{backup} is a folder. Name the backup's own file.")
     if not backup.is_file():
         raise JournalError(f"There is no backup at {backup}.")
     if journal.exists() and backup.samefile(journal):
@@ -74,7 +79,10 @@ def require_backup(journal: Path, backup: Path) -> None:
 def faults_of(journal: Path) -> list[str]:
     """Empty if it is sound. The checks write, so they run on a copy."""
     if not os.path.isfile(journal):
-        raise JournalError(f"There is no journal to repair at {journal}.")
+        raise JournalError(
+            f"There is no journal to repair at {journal}. "
+            "`journal merge BACKUP` makes one from a backup."
+        )
     path = journal.resolve()
     drafts.require_space(path.parent, _size(path) * _ROOM, "A repair")
     with drafts.beside(path) as draft:
@@ -106,21 +114,23 @@ def repair(config: Config, faults: list[str], backup: Path | None, progress: Pro
         with database.reading(draft) as db:
             harmed, filed = archive.incomplete(db), health.projects_of_sessions(db)
             is_backup = state.get(db, state.IS_BACKUP)
+        # A backup comes before the sources, since it may know of a forgotten session.
         donors = [
             path for path in (backup, leftovers.rescue_path(journal)) if path and path.exists()
         ]
-        warnings = _fill(config._replace(db=draft), donors, progress)
+        taken = _take_in(config._replace(db=draft), donors, progress)
+        warnings = _fill(config._replace(db=draft), progress)
         with database.writing(draft) as db:
             if left := integrity.of_everything(db):
                 raise JournalError(
                     f"The repair did not give a sound journal, so {journal} is left as it is: "
                     f"{left[0].rstrip('.')}."
                 )
-            report = _report(db, harmed, filed, warnings + doubts)
+            report = _report(db, harmed, filed, taken, warnings + doubts)
             if is_backup:
                 state.put(db, state.IS_BACKUP)
         # The draft must be one file before it is moved.
-        with closing(database.connect(draft)) as db:
+        with database.connection(draft) as db:
             db.execute("PRAGMA journal_mode = DELETE")
             db.execute(f"PRAGMA journal_mode = {'DELETE' if is_backup else 'WAL'}")
         kept = leftovers.replace_damaged(journal, draft)
@@ -130,18 +140,19 @@ def repair(config: Config, faults: list[str], backup: Path | None, progress: Pro
 
 def _complete(config: Config, backup: Path | None, progress: Progress) -> Repaired:
     with database.reading(config.db) as db:
-        harmed = archive.incomplete(db)
-    if backup:
-        merge.merge(config, backup, lambda forgotten_there: False, progress)
+        harmed, filed = archive.incomplete(db), health.projects_of_sessions(db)
+    taken = _take_in(config, [backup] if backup else [], progress)
     with database.reading(config.db) as db:
-        return _report(db, harmed, {}, [])
+        return _report(db, harmed, filed, taken, [])
 
 
-def _fill(config: Config, donors: list[Path], progress: Progress) -> list[str]:
-    """Mend the draft from other journals and from the sources. Returns what still goes wrong."""
-    # A backup comes first, since it may know of a forgotten session that the draft does not.
-    for donor in donors:
-        merge.merge(config, donor, lambda forgotten_there: False, progress)
+def _take_in(config: Config, donors: list[Path], progress: Progress) -> list[merge.Merged]:
+    """Nobody has agreed to an erasure, so a session that only a donor forgot is kept."""
+    return [merge.merge(config, path, lambda forgotten_there: False, progress) for path in donors]
+
+
+def _fill(config: Config, progress: Progress) -> list[str]:
+    """Mend the draft from the sources, and index it. Returns what still goes wrong."""
     with database.writing(config.db) as db, database.transaction(db):
         machine_id = observations.this_machine(db, config.machine)
         healer = Healer(db, config, machine_id)
@@ -162,8 +173,18 @@ def _fill(config: Config, donors: list[Path], progress: Progress) -> list[str]:
 
 
 def _report(
-    db: sqlite3.Connection, harmed: list[Generation], filed: dict[str, str], warnings: list[str]
+    db: sqlite3.Connection,
+    harmed: list[Generation],
+    filed: dict[str, str],
+    taken: list[merge.Merged],
+    warnings: list[str],
 ) -> Repaired:
+    warnings = warnings + [
+        f"The backup has forgotten session {id_}, which this journal holds. "
+        f"`journal forget {id_}` erases it."
+        for merged in taken
+        for id_ in merged.kept_though_forgotten_there
+    ]
     now, incomplete = health.projects_of_sessions(db), archive.incomplete(db)
     lost = [
         Loss(
@@ -187,6 +208,12 @@ def _report(
         faults=[],
         damaged_file=None,
         sessions=sum(derivations.count_sessions(db)),
+        sessions_added=len(
+            {id_ for id_ in now.keys() - filed.keys() if layout.family_of(id_) == id_}
+        ),
+        sessions_lost=sorted(
+            {f.session_id for f in incomplete if f.role in ("transcript", "history")} - now.keys()
+        ),
         recovered=sorted({file.label() for file in harmed if file.identity not in lacking}),
         lost=lost,
         refiled=refiled,

@@ -73,7 +73,7 @@ def forget(
     for session_id in outcome.repeated_in:
         output.write(paint(f"Some of the same text remains in session {session_id}."))
     for path in outcome.other_copies:
-        output.write(paint(f"The text may remain in {path}, which damage left. Delete that file."))
+        output.write(paint(f"The text may remain in this copy, until you delete it: {path}"))
     return 0
 
 

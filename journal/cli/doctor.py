@@ -117,13 +117,21 @@ def _print_repair(repaired: "Repaired") -> None:
     if repaired.damaged_file:
         outcome = "Nothing was lost." if repaired.ok else "Some things could not be recovered."
         output.write(f"The journal is sound again, with {sessions}. {outcome}")
+    elif repaired.sessions_added or repaired.recovered:
+        added = count(repaired.sessions_added, "session")
+        output.write(f"The journal is sound, with {sessions}. The backup added {added}.")
     else:
         output.write(f"The journal is sound, with {sessions}, and needs no repair.")
     still = {True: " Its messages are kept, and can be searched and shown.", False: ""}
     sections = {
         "Damaged in the archive, and whole again:": repaired.recovered,
+        f"{count(len(repaired.sessions_lost), 'session')} wholly lost:": repaired.sessions_lost,
         "Not recovered:": [
-            *(loss.message + still[loss.has_rows] for loss in repaired.lost),
+            *(
+                loss.message + still[loss.has_rows]
+                for loss in repaired.lost
+                if loss.session_id not in repaired.sessions_lost
+            ),
             *repaired.warnings,
         ],
         "Filed under another project than before:": [

@@ -117,7 +117,7 @@ def run_hook(
         pass
     except Exception as error:
         # Whatever went wrong, Claude must be able to finish its turn. The next ingest catches up.
-        output.error(f"The hook did nothing: {error}")
+        output.error(f"The hook did not index this turn: {error}")
 
 
 @hook.command("install")

@@ -8,7 +8,7 @@ from fnmatch import fnmatchcase
 
 from journal import paths
 from journal.ingest import disk
-from journal.store import derivations, marks, observations
+from journal.store import database, derivations, faults, integrity, marks, observations
 from journal.transcript.layout import family_of
 
 
@@ -18,6 +18,9 @@ class Gate:
         # A record's cwd has its links followed, and a pattern may not.
         spellings = [*patterns, *(os.path.realpath(p) for p in patterns if os.path.isabs(p))]
         self._patterns = {_comparable(pattern).removesuffix("/**") for pattern in spellings}
+        # SQLite reads zeroed rows without complaint, which would let forgotten sessions back in.
+        if integrity.of_table(db, "marks"):
+            raise faults.damaged(database.path_of(db), "its list of what was forgotten is unsound")
         self._forgotten = marks.forgotten(db)
         excluded = observations.excluded_sessions(db) if self._patterns else []
         self._excluded_families = set(map(family_of, excluded))

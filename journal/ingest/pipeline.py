@@ -88,7 +88,9 @@ def ingest(
     try:
         report, is_blocked = _ingest(config, request)
     except DamageError as error:
-        if not lock.exists(config.db):
+        from journal.store import salvage
+
+        if not salvage.was_journal(config.db):
             raise
         raise DamageError(f"{error}\n{_rescue(config, request)}") from error
     if is_blocked:

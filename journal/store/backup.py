@@ -7,7 +7,9 @@ from contextlib import closing, suppress
 from pathlib import Path
 
 from journal.errors import RUN_REPAIR, DamageError, JournalError
-from journal.store import archive, database, drafts, faults, integrity, state
+from journal.store import archive, database, drafts, faults, integrity, marks, state
+from journal.text import count
+from journal.transcript.layout import family_of
 
 
 def write(journal: Path, target: Path, *, overwrite: bool = False) -> None:
@@ -46,22 +48,31 @@ def _verify(copy: sqlite3.Connection, journal: Path, target: Path) -> None:
         raise DamageError(
             f"{journal} is damaged, so {outcome}: {found[0].rstrip('.')}.\n{RUN_REPAIR}"
         )
-    if (losses := archive.incomplete(copy)) and target.exists():
-        for file in _held_whole(target, losses)[:1]:
-            raise JournalError(
-                f"The journal has lost part of {file.label()}, and {target} has all of it, so it "
-                f"is left as it is.\nRun `journal merge {target}` first, or name another file."
-            )
+    if target.exists() and (lacking := _held_only_by(target, copy)):
+        others = f" and {count(len(lacking) - 1, 'other file')}" * (len(lacking) > 1)
+        raise JournalError(
+            f"{target} has bytes of {lacking[0]}{others} that the journal lacks, so it is left as "
+            f"it is.\nRun `journal merge {target}` first, or name another file."
+        )
 
 
-def _held_whole(older: Path, losses: list[archive.Generation]) -> list[archive.Generation]:
+def _held_only_by(older: Path, copy: sqlite3.Connection) -> list[str]:
+    """The files of which replacing it would destroy the last copy, other than forgotten ones."""
+    forgotten = marks.forgotten(copy)
+
+    def is_lacking(theirs: archive.Generation) -> bool:
+        ours = archive.of_file(copy, *theirs.identity)
+        if {theirs.session_id, family_of(theirs.session_id)} & forgotten:
+            return False
+        if not theirs.is_incomplete and any(
+            theirs.size >= (one.whole_size or 0) > one.size for one in ours
+        ):
+            return True
+        # Forgetting one session takes lines out of the history of others.
+        return theirs.role != "history" and theirs.size > max((f.size for f in ours), default=0)
+
     with suppress(JournalError), database.other_journal(older) as db:
-        return [
-            lost
-            for lost in losses
-            for theirs in archive.of_file(db, *lost.identity)
-            if theirs.size >= (lost.whole_size or 0) > lost.size and not theirs.is_incomplete
-        ]
+        return sorted({file.label() for file in archive.everything(db) if is_lacking(file)})
     return []
 
 

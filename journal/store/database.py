@@ -33,7 +33,7 @@ def reading(path: Path) -> Iterator[sqlite3.Connection]:
 
     An older journal is migrated only if ingests use it. Any other is read through a copy.
     """
-    with _connection(path, "mode=rw" if _is_writable(path) else _read_only_mode(path)) as db:
+    with connection(path, "mode=rw" if _is_writable(path) else _read_only_mode(path)) as db:
         if not _is_current(db, path):
             if migrations.applied(db) and not _is_in_service(db, path):
                 status = path.stat()
@@ -50,13 +50,13 @@ def writing(path: Path, *, create: bool = False, wait: bool = True) -> Iterator[
     """A connection that holds the journal's lock."""
     if create:
         _create_file(path)
-    with _connection(path) as db:
+    with connection(path) as db:
         is_current = _is_current(db, path)
         seconds: float = lock.WAIT_SECONDS if wait else 0
         if not wait and (not is_current or state.is_upgrading(db)):
             seconds = _UPGRADE_WAIT_SECONDS
     # It is opened again, since a repair may put another file in its place while this waits.
-    with lock.held(path, seconds, asks_for_turn=not wait), _connection(path) as db:
+    with lock.held(path, seconds, asks_for_turn=not wait), connection(path) as db:
         if not _is_current(db, path):
             migrations.apply(db)
         db.execute("PRAGMA journal_mode = WAL")
@@ -75,7 +75,7 @@ def opened(path: Path) -> Iterator[sqlite3.Connection]:
     if drafts.is_being_replaced(path):
         with lock.held(path):
             pass
-    with _connection(path) as db:
+    with connection(path) as db:
         if not _is_current(db, path):
             _migrate(db, path)
         yield db
@@ -84,7 +84,7 @@ def opened(path: Path) -> Iterator[sqlite3.Connection]:
 @contextmanager
 def other_journal(path: Path) -> Iterator[sqlite3.Connection]:
     """A journal that is not ours to change, not even by the files that SQLite puts beside it."""
-    with _connection(path, _read_only_mode(path)) as db:
+    with connection(path, _read_only_mode(path)) as db:
         db.execute("BEGIN")
         if _is_current(db, path):
             yield db
@@ -98,7 +98,7 @@ def other_journal(path: Path) -> Iterator[sqlite3.Connection]:
 @contextmanager
 def checking(path: Path) -> Iterator[sqlite3.Connection]:
     """For checks that SQLite counts as writes. A backup is checked through a copy."""
-    with _connection(path, _read_only_mode(path)) as db:
+    with connection(path, _read_only_mode(path)) as db:
         _is_current(db, path)
         if not _is_in_service(db, path):
             with closing(_private_copy(db)) as copy:
@@ -126,7 +126,7 @@ def path_of(db: sqlite3.Connection) -> Path:
 def is_journal(path: Path) -> bool:
     """Is this a journal that this release can read?"""
     try:
-        with _connection(path, "mode=ro") as db:
+        with connection(path, "mode=ro") as db:
             return _is_current(db, path) or bool(migrations.applied(db))
     except JournalError:
         return False
@@ -176,7 +176,8 @@ def require_sqlite() -> None:
 
 
 @contextmanager
-def _connection(path: Path, mode: str = "mode=rw") -> Iterator[sqlite3.Connection]:
+def connection(path: Path, mode: str = "mode=rw") -> Iterator[sqlite3.Connection]:
+    """To a file in any format, with no lock. SQLite's errors come out explained."""
     if not os.path.isfile(path):
         if os.path.exists(path):
             raise JournalError(f"{path} is not a file. Name the journal's own file.")
@@ -235,7 +236,7 @@ def _private_copy(db: sqlite3.Connection) -> sqlite3.Connection:
 @lru_cache(maxsize=1)
 def _cached_copy(path: Path, inode: int, modified_ns: int) -> sqlite3.Connection:
     """A server reads the same file again for each request."""
-    with _connection(path, _read_only_mode(path)) as db:
+    with connection(path, _read_only_mode(path)) as db:
         copy = _private_copy(db)
     copy.execute("PRAGMA query_only = ON")
     return copy
@@ -265,7 +266,7 @@ def _is_current(db: sqlite3.Connection, path: Path) -> bool:
         return False
     applied, known = migrations.applied(db), migrations.names()
     if not applied and not db.execute(f"{tables} AND name = 'archive_chunks'").fetchone():
-        raise JournalError(f"{path} is a database, but not a journal. Choose another with --db.")
+        raise JournalError(f"{path} is a database, but not a journal. Name another file.")
     if version > len(known):
         raise faults.too_new(path)
     if len(applied) < max(version, 1):

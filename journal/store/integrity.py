@@ -32,13 +32,15 @@ def of_database(db: sqlite3.Connection) -> list[str]:
 
 def of_small_tables(db: sqlite3.Connection) -> list[str]:
     """Those that cannot be derived again, short of the chunks, which have their own checksums."""
-    found: list[str] = []
-    for table in tables.of_kind(Kind.ARCHIVE, Kind.OBSERVATION, Kind.USER):
-        try:
-            found += _check(db, table.name) if table.name != "archive_chunks" else ()
-        except sqlite3.Error as error:
-            found.append(f"{table.name}: {_as_fault(error)}")
-    return found
+    names = [table.name for table in tables.of_kind(Kind.ARCHIVE, Kind.OBSERVATION, Kind.USER)]
+    return [fault for name in names if name != "archive_chunks" for fault in of_table(db, name)]
+
+
+def of_table(db: sqlite3.Connection, name: str) -> list[str]:
+    try:
+        return _check(db, name)
+    except sqlite3.Error as error:
+        return [f"{name}: {_as_fault(error)}"]
 
 
 def of_indexes(db: sqlite3.Connection) -> list[str]:

@@ -4,7 +4,7 @@ Most of what a table can lose is written down a second time, in an index or anot
 """
 
 import sqlite3
-from contextlib import closing
+from collections import defaultdict
 from pathlib import Path
 
 from journal import clock
@@ -37,12 +37,13 @@ def rebuild(damaged: Path, draft: Path) -> list[str]:
     Returns a warning for each loss that the draft itself does not show.
     """
     kinds = (Kind.ARCHIVE, Kind.OBSERVATION, Kind.USER, Kind.DERIVED)
-    with pages.opened(damaged) as file, closing(database.connect(draft)) as db:
+    with pages.opened(damaged) as file, database.connection(draft) as db:
         wreck = Wreck(file, damaged)
         wreck.copy(db, [table.name for table in tables.of_kind(*kinds)])
         with database.transaction(db):
             restore_marks(db, wreck)
             _restore_files(db, wreck)
+            _correct_files(db, wreck)
             _restore_sightings(db, wreck)
             _restore_machines(db)
             consistency.restore(db)
@@ -54,7 +55,10 @@ def rebuild(damaged: Path, draft: Path) -> list[str]:
         if {"archive_files", _FILES_INDEX} <= wreck.damaged:
             warnings.append("The list of what was archived is damaged, so sessions may be missing.")
         if {"marks", _MARKS_INDEX} <= wreck.damaged:
-            warnings.append("Some stars, tags, notes or records of forgetting may be lost.")
+            warnings.append(
+                "Stars, tags, notes or records of forgetting that no backup has may be lost. "
+                "Check `journal list` for sessions that you forgot."
+            )
         if {"forgotten_keys", "archive_erasures"} <= wreck.damaged and marks.forgotten(db):
             warnings.append("Other sessions' files may bring back summaries of forgotten ones.")
     return warnings
@@ -91,6 +95,35 @@ def _restore_files(db: sqlite3.Connection, wreck: Wreck) -> None:
     files = "(SELECT id FROM archive_files)"
     db.execute(f"DELETE FROM archive_chunks WHERE file_id NOT IN {files}")
     db.execute(f"UPDATE sightings SET file_id = NULL WHERE file_id NOT IN {files}")
+
+
+def _correct_files(db: sqlite3.Connection, wreck: Wreck) -> None:
+    """A file's row is outvoted where its sighting agrees with its index entry, or its chunks."""
+    seen = defaultdict(list)
+    for file_id, *sighting in db.execute(
+        "SELECT file_id, session_id, role, replace(path, '\\', '/'), size FROM sightings"
+    ):
+        seen[file_id].append(sighting)
+    for entry in wreck.rows(_FILES_INDEX):
+        if any(
+            (id_, role) == (entry["session_id"], entry["role"])
+            and path.endswith(f"/{entry['name']!s}")
+            for id_, role, path, _ in seen[entry["rowid"]]
+        ):
+            db.execute(
+                f"""UPDATE archive_files SET session_id = :session_id, role = :role, name = :name
+                WHERE id = :rowid AND role <> '{archive.RETIRED}'""",
+                entry,
+            )
+    for file in archive.everything(db):
+        sizes = {size for *_, size in seen[file.id]}
+        if sizes and file.size not in sizes and not file.is_incomplete:
+            stored = chunks.stored_size(db, file.id)
+            # A whole number of chunks may only mean that the last one is lost.
+            if stored in sizes and stored % chunks.CHUNK_BYTES:
+                db.execute("UPDATE archive_files SET size = ? WHERE id = ?", [stored, file.id])
+        family = layout.family_of(file.session_id)
+        db.execute("UPDATE archive_files SET family = ? WHERE id = ?", [family, file.id])
 
 
 def _restore_sightings(db: sqlite3.Connection, wreck: Wreck) -> None:

@@ -3,7 +3,6 @@
 Nobody may read cron's mail for weeks, and Claude Code deletes transcripts meanwhile.
 """
 
-from contextlib import closing
 from pathlib import Path
 
 from journal.store import database, drafts, leftovers, pages, reconstruction
@@ -16,7 +15,7 @@ def prepare(journal: Path) -> Path:
     if spare.exists():
         return spare
     with drafts.beside(spare) as draft:
-        with pages.opened(journal) as file, closing(database.connect(draft)) as db:
+        with pages.opened(journal) as file, database.connection(draft) as db:
             wreck = Wreck(file, journal)
             wreck.copy(db, ["marks", "forgotten_keys", "archive_erasures"])
             with database.transaction(db):

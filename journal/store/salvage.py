@@ -101,6 +101,14 @@ def require_journal(path: Path) -> None:
         Wreck(file, path)
 
 
+def was_journal(path: Path) -> bool:
+    try:
+        require_journal(path)
+    except JournalError:
+        return False
+    return True
+
+
 def insert(db: sqlite3.Connection, table: str, rows: Iterable[Row]) -> None:
     """A row that is there already stays as it is."""
     for columns, alike in groupby(rows, key=tuple):
