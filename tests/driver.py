@@ -79,6 +79,13 @@ def memory_limit(megabytes):
     return lambda: resource.setrlimit(resource.RLIMIT_DATA, (megabytes * 10**6,) * 2)
 
 
+def file_size_limit(size):
+    """For `preexec_fn`. To SQLite, this is a full disk."""
+    import resource
+
+    return lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))
+
+
 class Journal:
     def __init__(self, db):
         self.db = db

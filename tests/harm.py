@@ -47,6 +47,22 @@ def flip_bit(journal, transcript, role="transcript", chunk=0):
         db.execute("UPDATE archive_chunks SET data = ? WHERE rowid = ?", [flipped, rowid])
 
 
+def change_behind_indexes(journal, table, assignment):
+    """A value changes in the table's own page, as by a flipped bit, and its indexes do not."""
+    indexes = journal.column(
+        "SELECT name FROM sqlite_master WHERE type = 'index' AND tbl_name = ?", table
+    )
+    blocks = {
+        (page - 1) * PAGE + half * BLOCK: read_block(journal, page, half)
+        for index in indexes
+        for page in pages_of(journal, index)
+        for half in (0, 1)
+    }
+    journal.rows(f"UPDATE {table} SET {assignment}")
+    for offset, data in blocks.items():
+        overwrite(journal, offset, data)
+
+
 def make_days_pass(journal, days=1):
     journal.rows(
         """UPDATE journal_state SET value = strftime('%Y-%m-%dT%H:%M:%fZ', value, ?)

@@ -60,7 +60,7 @@ class Repaired(NamedTuple):
     damaged_file: str | None  # where the old journal is kept; None if it was sound
     sessions: int
     sessions_added: int  # that had no row before
-    sessions_lost: list[str]  # those that have no rows left
+    sessions_lost: list[str]  # those that have no messages left
     recovered: list[str]  # the files whose archived copy was damaged, and is whole again
     lost: list[Loss]
     refiled: list[Refiled]
@@ -186,13 +186,14 @@ def _report(
         for id_ in merged.kept_though_forgotten_there
     ]
     now, incomplete = health.projects_of_sessions(db), archive.incomplete(db)
+    shown = {f.session_id for f in incomplete if health.has_messages(db, f.session_id)}
     lost = [
         Loss(
             session_id=file.session_id,
             file=file.name,
             bytes_kept=file.size,
             bytes_lost=max((file.whole_size or 0) - file.size, 0),
-            has_rows=file.session_id in now,
+            has_rows=file.session_id in shown,
             message=file.loss(),
         )
         for file in incomplete
@@ -212,7 +213,7 @@ def _report(
             {id_ for id_ in now.keys() - filed.keys() if layout.family_of(id_) == id_}
         ),
         sessions_lost=sorted(
-            {f.session_id for f in incomplete if f.role in ("transcript", "history")} - now.keys()
+            {f.session_id for f in incomplete if f.role in ("transcript", "history")} - shown
         ),
         recovered=sorted({file.label() for file in harmed if file.identity not in lacking}),
         lost=lost,

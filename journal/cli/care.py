@@ -99,7 +99,13 @@ def backup(
     from journal.store import backup as backing_up
 
     target = absolute(file)
-    backing_up.write(config.db, target, overwrite=force)
+    if kept := backing_up.write(config.db, target, overwrite=force):
+        output.note(
+            f"warning: the earlier backup has bytes of {count(len(kept.files), 'file')} that the "
+            f"journal lacks, such as {kept.files[0]}, so it is kept as {kept.path}. "
+            "`journal merge` takes them in.",
+            "yellow",
+        )
     size = target.stat().st_size
     if as_json:
         output.write_json({"path": str(target), "bytes": size})

@@ -122,10 +122,10 @@ def _print_repair(repaired: "Repaired") -> None:
         output.write(f"The journal is sound, with {sessions}. The backup added {added}.")
     else:
         output.write(f"The journal is sound, with {sessions}, and needs no repair.")
-    still = {True: " Its messages are kept, and can be searched and shown.", False: ""}
+    still = {True: " The messages that could be read are kept.", False: ""}
     sections = {
         "Damaged in the archive, and whole again:": repaired.recovered,
-        f"{count(len(repaired.sessions_lost), 'session')} wholly lost:": repaired.sessions_lost,
+        f"{count(len(repaired.sessions_lost), 'session')} with no message left:": repaired.sessions_lost,
         "Not recovered:": [
             *(
                 loss.message + still[loss.has_rows]

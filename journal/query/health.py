@@ -91,6 +91,10 @@ def projects_of_sessions(db: sqlite3.Connection) -> dict[str, str]:
     )
 
 
+def has_messages(db: sqlite3.Connection, session_id: str) -> bool:
+    return bool(db.execute("SELECT 1 FROM messages WHERE session_id = ?", [session_id]).fetchone())
+
+
 def held_ids(db: sqlite3.Connection) -> set[str]:
     """Every session or family of which the journal has bytes or rows."""
     rows = db.execute(

@@ -5,14 +5,21 @@ import re
 import sqlite3
 from contextlib import closing, suppress
 from pathlib import Path
+from typing import NamedTuple
 
 from journal.errors import RUN_REPAIR, DamageError, JournalError
-from journal.store import archive, database, drafts, faults, integrity, marks, state
-from journal.text import count
+from journal.store import archive, database, drafts, faults, integrity, leftovers, marks, state
 from journal.transcript.layout import family_of
 
 
-def write(journal: Path, target: Path, *, overwrite: bool = False) -> None:
+class Kept(NamedTuple):
+    """An earlier backup that was moved aside, since it has what the journal lacks."""
+
+    path: Path
+    files: list[str]
+
+
+def write(journal: Path, target: Path, *, overwrite: bool = False) -> Kept | None:
     """`target` appears whole and verified, or not at all."""
     if target.is_dir():
         raise JournalError(f"{target} is a folder. Name the file to write.")
@@ -35,11 +42,14 @@ def write(journal: Path, target: Path, *, overwrite: bool = False) -> None:
                 copy.execute("PRAGMA journal_mode = DELETE")
                 _verify(copy, journal, target)
                 state.put(copy, state.IS_BACKUP)
+                lacking = _held_only_by(target, copy)
         except sqlite3.Error as error:
             if faults.is_damage(error):
                 raise
             raise JournalError(f"Cannot write {target}: {error}.") from error
+        kept = Kept(target.rename(leftovers.new_name(target, "kept")), lacking) if lacking else None
         drafts.put_in_place(draft, target)
+    return kept
 
 
 def _verify(copy: sqlite3.Connection, journal: Path, target: Path) -> None:
@@ -47,12 +57,6 @@ def _verify(copy: sqlite3.Connection, journal: Path, target: Path) -> None:
     if found := integrity.of_everything(copy):
         raise DamageError(
             f"{journal} is damaged, so {outcome}: {found[0].rstrip('.')}.\n{RUN_REPAIR}"
-        )
-    if target.exists() and (lacking := _held_only_by(target, copy)):
-        others = f" and {count(len(lacking) - 1, 'other file')}" * (len(lacking) > 1)
-        raise JournalError(
-            f"{target} has bytes of {lacking[0]}{others} that the journal lacks, so it is left as "
-            f"it is.\nRun `journal merge {target}` first, or name another file."
         )
 
 

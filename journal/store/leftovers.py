@@ -28,14 +28,20 @@ def existing(journal: Path) -> list[Path]:
     ]
 
 
+def new_name(path: Path, label: str) -> Path:
+    """An unused one beside it, such as `journal.db.damaged-20260102-030405`."""
+    stamp = time.strftime("%Y%m%d-%H%M%S")
+    names = (Path(f"{path}.{label}-{stamp}{f'-{n}' if n else ''}") for n in count())
+    return next(name for name in names if not name.exists())
+
+
 def replace_damaged(journal: Path, draft: Path) -> Path:
     """Put the draft in the journal's place, and return where the damaged file is kept.
 
     A crash at any point leaves the old file whole, under one name or the other.
     """
-    path, stamp = journal.resolve(), time.strftime("%Y%m%d-%H%M%S")
-    names = (Path(f"{path}.damaged-{stamp}{f'-{n}' if n else ''}") for n in count())
-    kept = next(name for name in names if not name.exists())
+    path = journal.resolve()
+    kept = new_name(path, "damaged")
     try:
         try:
             os.link(path, kept)

@@ -175,11 +175,16 @@ def test_a_bad_page_in_what_is_derived_keeps_nothing_out_of_the_archive(new, jou
     assert journal.column("SELECT size FROM archive_files") == [len(t.bytes()) for t in transcripts]
 
 
-@pytest.mark.parametrize("tree", ["archive_chunks", "sightings", "marks", "sqlite_schema"])
-def test_a_journal_that_cannot_archive_has_a_spare_do_so_until_the_repair(new, journal, tree):
+@pytest.mark.parametrize(
+    ("tree", "half"),
+    [("archive_chunks", 0), ("sightings", 0), ("marks", 0), ("marks", 1), ("sqlite_schema", 0)],
+)
+def test_a_journal_that_cannot_archive_has_a_spare_do_so_until_the_repair(new, journal, tree, half):
     old, doomed = new().chat(), new().chat("xyzzy")
     journal.ingest(old, doomed).ok("forget", doomed.id, "--yes")
-    harm.zero_block(journal, harm.pages_of(journal, tree)[0], 0)
+    harm.zero_block(journal, harm.pages_of(journal, tree)[0], half)
+    # As if it had been copied to a new machine.
+    journal.db.with_suffix(".db.lock").unlink()
     late = new().chat("a wombat").save()
 
     outcome = journal.run("ingest")

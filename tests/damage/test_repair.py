@@ -10,7 +10,7 @@ import pytest
 
 from journal.store import database, marks
 from tests import harm
-from tests.driver import Journal, posix_only
+from tests.driver import Journal, file_size_limit, posix_only
 from tests.releases.history import FORGOTTEN_WORD, WORDS
 from tests.releases.samples import FIRST
 
@@ -69,6 +69,70 @@ def test_a_backup_that_turns_up_later_makes_a_loss_good(journal, hurt, command):
     journal.ok(*command, "copy.db")
 
     assert journal.restored(hurt) == hurt.bytes() and "lost bytes" not in journal.checks()
+
+
+def test_it_counts_the_sessions_that_a_backup_adds_to_a_sound_journal(new, journal, other):
+    main = new().chat()
+    other.ingest(main, main.delegate("look").reply()).ok("backup", "copy.db")
+    shutil.rmtree(main.path.parent)
+    journal.ingest()
+
+    assert "The backup added 1 session." in journal.ok("doctor", "--repair", "--from", "copy.db")
+    assert "needs no repair" in journal.ok("doctor", "--repair", "--from", "copy.db")
+
+
+def test_it_names_a_session_of_which_nothing_is_left(journal, hurt):
+    journal.rows("DELETE FROM sessions WHERE id = ?", hurt.id)
+    journal.rows("DELETE FROM messages WHERE session_id = ?", hurt.id)
+
+    outcome = journal.run("doctor", "--repair", "--yes")
+
+    assert outcome.status == 1 and f"1 session with no message left:\n  {hurt.id}" in outcome.out
+
+
+def test_it_keeps_and_names_a_session_that_only_the_backup_forgot(journal, hurt, home):
+    Journal(home / "copy.db").ok("forget", hurt.id, "--yes")
+    hurt.save()
+
+    (warning,) = repair(journal, "--from", "copy.db")["warnings"]
+
+    assert f"journal forget {hurt.id}" in warning and journal.found("wombat") == [hurt.id]
+
+
+@pytest.mark.parametrize(
+    "change",
+    ["role = 'transcripu'", "name = name || 'x'", "session_id = 'x'", "family = 'x'", "size = 9"],
+)
+def test_a_changed_value_in_the_list_of_files_is_outvoted(transcript, journal, change):
+    journal.ingest(transcript.chat())
+    transcript.path.unlink()
+    rows = journal.ingest().derived()
+    harm.change_behind_indexes(journal, "archive_files", change)
+
+    assert repair(journal)["lost"] == []
+
+    assert journal.derived() == rows and journal.restored(transcript) == transcript.bytes()
+    assert journal.column("SELECT family FROM archive_files") == [transcript.id]
+
+
+@posix_only
+@pytest.mark.parametrize("room", [0.5, 1.05])
+def test_a_full_disk_is_named_and_changes_nothing(journal, hurt, room):
+    before = journal.bytes_on_disk()
+
+    limit = file_size_limit(int(journal.db.stat().st_size * room))
+    outcome = journal.spawn("doctor", "--repair", "--yes", preexec_fn=limit)
+
+    assert outcome.status == 2 and "disk is full" in outcome.err and "Traceback" not in outcome.err
+    assert journal.bytes_on_disk() == before and not list(journal.db.parent.glob(".*"))
+
+
+def test_forget_waits_for_the_repair_of_a_bad_page(new, journal):
+    doomed = new().chat()
+    harm.zero_leaf(journal.ingest(doomed, new().chat()), "sessions_started", half=0)
+
+    assert "nothing was forgotten" in journal.refuses("forget", doomed.id, "--yes")
+    assert repair(journal)["ok"] and doomed.id in journal.listed()
 
 
 def test_kept_rows_travel_with_a_backup_and_a_merge(new, journal, other, hurt):
@@ -240,6 +304,7 @@ def test_it_refuses_what_it_cannot_repair_and_changes_nothing(journal, other, hu
     assert "no journal to repair" in refusal(Journal(home / "nowhere.db"))
     assert "no backup at" in refusal(journal, "--from", "nowhere.db")
     assert "notes.txt is not a database" in refusal(journal, "--from", "notes.txt")
+    assert "is a folder" in refusal(journal, "--from", home)
     assert "itself" in refusal(journal, "--from", journal.db)
     assert journal.bytes_on_disk() == before and not list(journal.db.parent.glob(".*"))
     assert [path.name for path in home.glob("*notes*")] == ["notes.txt"]

@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 from tests.builder import Transcript, line
-from tests.driver import Journal, memory_limit, posix_only, wait_until
+from tests.driver import Journal, file_size_limit, memory_limit, posix_only, wait_until
 
 pytestmark = posix_only
 SESSIONS = 24
@@ -108,14 +108,9 @@ def test_a_killed_rebuild_leaves_the_old_rows(journal, large, batch):
 
 @pytest.mark.parametrize("room", [50_000, 700_000, 3_000_000])
 def test_a_full_disk_is_named_and_loses_nothing(journal, large, room):
-    import resource
-
     projects, rows = large
 
-    def limit():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (room, room))
-
-    outcome = journal.spawn("ingest", projects, preexec_fn=limit)
+    outcome = journal.spawn("ingest", projects, preexec_fn=file_size_limit(room))
 
     assert outcome.status == 2 and "disk is full" in outcome.err and outcome.err.count("\n") == 1
     assert journal.spawn("ingest", "--quiet", projects) == (0, "", "")

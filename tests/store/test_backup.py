@@ -45,15 +45,38 @@ def test_a_damaged_journal_does_not_replace_a_good_backup(transcript, journal, h
     assert [path.read_bytes() for path in home.glob("*copy*")] == [good]
 
 
-def test_nor_does_one_that_has_lost_bytes_which_the_backup_has(transcript, journal):
+@pytest.mark.parametrize("loss", ["its longest version", "everything"])
+def test_a_backup_that_has_what_the_journal_lost_is_kept_aside(transcript, journal, home, loss):
     journal.ingest(transcript.chat()).ok("backup", "copy.db")
+    good = (home / "copy.db").read_bytes()
     transcript.path.unlink()
-    harm.flip_bit(journal, transcript)
-    journal.run("doctor", "--repair", "--yes")
+    if loss == "everything":
+        journal.db.write_bytes(b"")
+        journal.ingest()
+    else:
+        harm.flip_bit(journal, transcript)
+        journal.run("doctor", "--repair", "--yes")
 
-    assert "journal merge" in journal.refuses("backup", "copy.db", "--force")
-    journal.ok("merge", "copy.db")
-    journal.ok("backup", "copy.db", "--force")
+    outcome = journal.run("backup", "copy.db", "--force")
+
+    (kept,) = home.glob("copy.db.kept-*")
+    assert outcome.status == 0 and str(kept) in outcome.err and kept.read_bytes() == good
+    journal.ok("merge", kept)
+    assert journal.restored(transcript) == transcript.bytes()
+
+
+def test_but_not_for_what_was_forgotten_or_has_grown_since(new, journal, home):
+    doomed, growing = new().chat("xyzzy"), new().chat()
+    agent = doomed.delegate("look").reply()
+    doomed.side_file("out.txt", b"side")
+    growing.note("summary", summary="xyzzy", leafUuid=doomed.last_uuid)
+    journal.ingest(doomed, agent, growing).ok("backup", "copy.db")
+    journal.ingest(growing.prompt("more")).ok("forget", doomed.id, "--yes")
+
+    assert journal.run("backup", "copy.db", "--force").err == ""
+
+    assert [path.name for path in home.glob("*copy*")] == ["copy.db"]
+    assert Journal(home / "copy.db").listed() == [growing.id]
 
 
 # Says when its draft is written, and then waits to be killed.
