@@ -123,9 +123,10 @@ def _print_repair(repaired: "Repaired") -> None:
     else:
         output.write(f"The journal is sound, with {sessions}, and needs no repair.")
     still = {True: " The messages that could be read are kept.", False: ""}
+    emptied = count(len(repaired.sessions_lost), "session")
     sections = {
         "Damaged in the archive, and whole again:": repaired.recovered,
-        f"{count(len(repaired.sessions_lost), 'session')} with no message left:": repaired.sessions_lost,
+        f"{emptied} with no message left:": repaired.sessions_lost,
         "Not recovered:": [
             *(
                 loss.message + still[loss.has_rows]
