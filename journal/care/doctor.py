@@ -213,7 +213,7 @@ def _damage(db: sqlite3.Connection) -> Iterator[Check]:
     if faults := integrity.of_small_tables(db):
         yield Check("tables", FAILURE, count(len(faults), "fault"), RUN_REPAIR, faults)
     if losses := [file.loss() for file in archive.incomplete(db) if not file.is_damaged]:
-        remedy = "What was indexed is kept. If a backup has those bytes, `journal merge` it."
+        remedy = "If a backup has those bytes, `journal merge` it."
         yield Check("lost bytes", NOTE, f"In {count(len(losses), 'file')}", remedy, losses)
 
 

@@ -209,10 +209,8 @@ def _report(
         faults=[],
         damaged_file=None,
         sessions=sum(derivations.count_sessions(db)),
-        sessions_added=len(
-            {id_ for id_ in now.keys() - filed.keys() if layout.family_of(id_) == id_}
-        ),
-        sessions_lost=sorted(
+        sessions_added=len(_without_subagents(now.keys() - filed.keys())),
+        sessions_lost=_without_subagents(
             {f.session_id for f in incomplete if f.role in ("transcript", "history")} - shown
         ),
         recovered=sorted({file.label() for file in harmed if file.identity not in lacking}),
@@ -220,6 +218,10 @@ def _report(
         refiled=refiled,
         warnings=warnings,
     )
+
+
+def _without_subagents(ids: set[str]) -> list[str]:
+    return sorted(id_ for id_ in ids if layout.family_of(id_) == id_)
 
 
 def _size(journal: Path) -> int:

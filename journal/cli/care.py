@@ -101,14 +101,13 @@ def backup(
     target = absolute(file)
     if kept := backing_up.write(config.db, target, overwrite=force):
         output.note(
-            f"warning: the earlier backup has bytes of {count(len(kept.files), 'file')} that the "
-            f"journal lacks, such as {kept.files[0]}, so it is kept as {kept.path}. "
-            "`journal merge` takes them in.",
+            f"warning: the earlier backup {kept.reason}, so it is kept. "
+            f"To take it in: journal merge {kept.path}",
             "yellow",
         )
     size = target.stat().st_size
     if as_json:
-        output.write_json({"path": str(target), "bytes": size})
+        output.write_json({"path": str(target), "bytes": size, "kept": kept and str(kept.path)})
     else:
         output.write(paint(f"Wrote {target} ({size / 1e6:,.1f} MB)."))
 

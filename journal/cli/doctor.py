@@ -120,19 +120,19 @@ def _print_repair(repaired: "Repaired") -> None:
     elif repaired.sessions_added or repaired.recovered:
         added = count(repaired.sessions_added, "session")
         output.write(f"The journal is sound, with {sessions}. The backup added {added}.")
+    elif not repaired.ok:
+        output.write(f"The journal is sound, with {sessions}, but some things are still missing.")
     else:
         output.write(f"The journal is sound, with {sessions}, and needs no repair.")
+    if not repaired.sessions:
+        output.write("If it had sessions before, `journal merge BACKUP` brings them back.")
     still = {True: " The messages that could be read are kept.", False: ""}
     emptied = count(len(repaired.sessions_lost), "session")
     sections = {
         "Damaged in the archive, and whole again:": repaired.recovered,
         f"{emptied} with no message left:": repaired.sessions_lost,
         "Not recovered:": [
-            *(
-                loss.message + still[loss.has_rows]
-                for loss in repaired.lost
-                if loss.session_id not in repaired.sessions_lost
-            ),
+            *(loss.message + still[loss.has_rows] for loss in repaired.lost),
             *repaired.warnings,
         ],
         "Filed under another project than before:": [

@@ -3,20 +3,31 @@
 import os
 import re
 import sqlite3
+from collections.abc import Iterator
 from contextlib import closing, suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from journal.errors import RUN_REPAIR, DamageError, JournalError
-from journal.store import archive, database, drafts, faults, integrity, leftovers, marks, state
+from journal.store import (
+    archive,
+    database,
+    drafts,
+    faults,
+    integrity,
+    leftovers,
+    marks,
+    salvage,
+    state,
+)
 from journal.transcript.layout import family_of
 
 
 class Kept(NamedTuple):
-    """An earlier backup that was moved aside, since it has what the journal lacks."""
+    """An earlier backup that was moved aside, since it may be the last copy of something."""
 
     path: Path
-    files: list[str]
+    reason: str
 
 
 def write(journal: Path, target: Path, *, overwrite: bool = False) -> Kept | None:
@@ -42,12 +53,12 @@ def write(journal: Path, target: Path, *, overwrite: bool = False) -> Kept | Non
                 copy.execute("PRAGMA journal_mode = DELETE")
                 _verify(copy, journal, target)
                 state.put(copy, state.IS_BACKUP)
-                lacking = _held_only_by(target, copy)
+                reason = _reason_to_keep(target, copy)
         except sqlite3.Error as error:
             if faults.is_damage(error):
                 raise
             raise JournalError(f"Cannot write {target}: {error}.") from error
-        kept = Kept(target.rename(leftovers.new_name(target, "kept")), lacking) if lacking else None
+        kept = Kept(target.rename(leftovers.new_name(target, "kept")), reason) if reason else None
         drafts.put_in_place(draft, target)
     return kept
 
@@ -60,24 +71,38 @@ def _verify(copy: sqlite3.Connection, journal: Path, target: Path) -> None:
         )
 
 
-def _held_only_by(older: Path, copy: sqlite3.Connection) -> list[str]:
-    """The files of which replacing it would destroy the last copy, other than forgotten ones."""
+def _reason_to_keep(earlier: Path, copy: sqlite3.Connection) -> str | None:
+    if not earlier.is_file():
+        return None
+    with suppress(JournalError), database.other_journal(earlier) as db:
+        if not integrity.of_small_tables(db):
+            lacking = next(_held_only_by(db, copy), None)
+            return lacking and f"has {lacking} that the journal lacks"
+    may_be_journal = not os.access(earlier, os.R_OK) or salvage.was_journal(earlier)
+    return "cannot be compared with the journal" if may_be_journal else None
+
+
+def _held_only_by(earlier: sqlite3.Connection, copy: sqlite3.Connection) -> Iterator[str]:
+    """What was forgotten since does not count."""
     forgotten = marks.forgotten(copy)
+    for file in archive.everything(earlier):
+        if not {file.session_id, family_of(file.session_id)} & forgotten and _lacks(copy, file):
+            yield f"bytes of {file.label()}"
+    marked = "SELECT session_id, kind, value FROM marks"
+    ours = set(map(tuple, copy.execute(marked)))
+    for session_id, kind, value in earlier.execute(marked):
+        if (session_id, kind, value) not in ours and family_of(session_id) not in forgotten:
+            yield f"a mark on session {session_id}"
 
-    def is_lacking(theirs: archive.Generation) -> bool:
-        ours = archive.of_file(copy, *theirs.identity)
-        if {theirs.session_id, family_of(theirs.session_id)} & forgotten:
-            return False
-        if not theirs.is_incomplete and any(
-            theirs.size >= (one.whole_size or 0) > one.size for one in ours
-        ):
-            return True
-        # Forgetting one session takes lines out of the history of others.
-        return theirs.role != "history" and theirs.size > max((f.size for f in ours), default=0)
 
-    with suppress(JournalError), database.other_journal(older) as db:
-        return sorted({file.label() for file in archive.everything(db) if is_lacking(file)})
-    return []
+def _lacks(copy: sqlite3.Connection, theirs: archive.Generation) -> bool:
+    ours = archive.of_file(copy, *theirs.identity)
+    if not theirs.is_incomplete and any(
+        theirs.size >= (one.whole_size or 0) > one.size for one in ours
+    ):
+        return True
+    # Forgetting one session takes lines out of the history of others.
+    return theirs.role != "history" and theirs.size > max((one.size for one in ours), default=0)
 
 
 def _clear_drafts_of_format_1(target: Path) -> None:

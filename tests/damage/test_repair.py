@@ -81,13 +81,28 @@ def test_it_counts_the_sessions_that_a_backup_adds_to_a_sound_journal(new, journ
     assert "needs no repair" in journal.ok("doctor", "--repair", "--from", "copy.db")
 
 
-def test_it_names_a_session_of_which_nothing_is_left(journal, hurt):
-    journal.rows("DELETE FROM sessions WHERE id = ?", hurt.id)
-    journal.rows("DELETE FROM messages WHERE session_id = ?", hurt.id)
+def test_it_names_a_session_of_which_nothing_is_left_and_each_of_its_files(transcript, journal):
+    agent = transcript.chat().delegate("look").reply()
+    journal.ingest(transcript, agent)
+    shutil.rmtree(transcript.path.parent)
+    journal.rows("DELETE FROM archive_chunks")
+    journal.rows("DELETE FROM messages")
 
     outcome = journal.run("doctor", "--repair", "--yes")
 
-    assert outcome.status == 1 and f"1 session with no message left:\n  {hurt.id}" in outcome.out
+    assert (
+        outcome.status == 1
+        and f"1 session with no message left:\n  {transcript.id}\n" in outcome.out
+    )
+    assert transcript.path.name in outcome.out and agent.path.name in outcome.out
+    assert "are kept" not in outcome.out
+    assert "still missing" in journal.run("doctor", "--repair").out
+
+
+def test_an_emptied_journal_points_to_a_backup(journal):
+    journal.ingest().db.write_bytes(b"")
+
+    assert "journal merge BACKUP" in journal.ok("doctor", "--repair")
 
 
 def test_it_keeps_and_names_a_session_that_only_the_backup_forgot(journal, hurt, home):

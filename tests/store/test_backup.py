@@ -1,11 +1,12 @@
 import os
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
 from tests import harm
-from tests.driver import Journal
+from tests.driver import Journal, bound_by_permissions, posix_only
 
 
 def test_a_backup_is_a_whole_journal_in_one_private_file(transcript, journal, home):
@@ -65,12 +66,65 @@ def test_a_backup_that_has_what_the_journal_lost_is_kept_aside(transcript, journ
     assert journal.restored(transcript) == transcript.bytes()
 
 
-def test_but_not_for_what_was_forgotten_or_has_grown_since(new, journal, home):
+def test_so_is_one_with_marks_that_the_journal_lost(transcript, journal, other):
+    journal.ingest(transcript.chat()).ok("note", "0", "a wombat")
+    journal.ok("backup", "copy.db")
+
+    kept = other.ingest().json("backup", "copy.db", "--force")["kept"]
+
+    other.ok("merge", kept)
+    assert other.found("wombat") == [transcript.id]
+    assert other.json("backup", kept, "--force")["kept"] is None
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda backup: backup.db.write_bytes(backup.db.read_bytes()[: -harm.PAGE]),
+        lambda backup: harm.zero_block(backup, 1, 0),
+        lambda backup: harm.zero_leaf(backup, "archive_files", half=0),
+        lambda backup: harm.zero_leaf(backup, "archive_files", half=1),
+        lambda backup: backup.rows("PRAGMA user_version = 999"),
+    ],
+    ids=["short", "header", "page header", "rows", "newer"],
+)
+def test_so_is_one_that_cannot_be_compared(transcript, journal, other, home, damage):
+    journal.ingest(transcript.chat()).ok("backup", "copy.db")
+    transcript.path.unlink()
+    damage(Journal(home / "copy.db"))
+    before = (home / "copy.db").read_bytes()
+
+    kept = other.ingest().json("backup", "copy.db", "--force")["kept"]
+
+    assert Path(kept).read_bytes() == before
+
+
+@posix_only
+def test_so_is_one_that_cannot_be_read(journal, home):
+    journal.ingest().ok("backup", "copy.db")
+    (home / "copy.db").chmod(0)
+
+    command = ["backup", "copy.db", "--force", "--json"]
+
+    assert journal.spawn(*command, preexec_fn=bound_by_permissions).json()["kept"]
+
+
+@pytest.mark.parametrize("content", [b"", b"my notes\n" * 999], ids=["empty", "text"])
+def test_but_not_a_file_of_another_kind(journal, home, content):
+    (home / "copy.db").write_bytes(content)
+
+    assert journal.ingest().json("backup", "copy.db", "--force")["kept"] is None
+
+
+def test_nor_for_what_was_forgotten_or_has_grown_since(new, journal, home):
     doomed, growing = new().chat("xyzzy"), new().chat()
     agent = doomed.delegate("look").reply()
     doomed.side_file("out.txt", b"side")
     growing.note("summary", summary="xyzzy", leafUuid=doomed.last_uuid)
-    journal.ingest(doomed, agent, growing).ok("backup", "copy.db")
+    journal.ingest(doomed, agent, growing).ok("star", doomed.id)
+    journal.ok("tag", growing.id, "old")
+    journal.ok("backup", "copy.db")
+    journal.ok("tag", growing.id, "old", "--remove")
     journal.ingest(growing.prompt("more")).ok("forget", doomed.id, "--yes")
 
     assert journal.run("backup", "copy.db", "--force").err == ""
