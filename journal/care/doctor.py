@@ -65,8 +65,7 @@ def examine(config: Config, *, deep: bool) -> list[Check]:
         with database.reading(config.db) as db:
             checks = [*_contents(db, config), *_upkeep(), *_problems(db), *_damage(db)]
     except DamageError as error:
-        summary = str(error).removesuffix(RUN_REPAIR).strip()
-        checks = [Check("journal", FAILURE, summary, RUN_REPAIR), *_upkeep()]
+        checks = [Check("journal", FAILURE, _without_remedy(str(error)), RUN_REPAIR), *_upkeep()]
     checks += [*_leftovers(config.db), _modes(config.db)]
     return checks + list(_deep(config)) if deep else checks
 
@@ -205,7 +204,7 @@ def _problems(db: sqlite3.Connection) -> Iterator[Check]:
             else Check(name, OK, "None")
         )
     for name, kind, noun, remedy in _FAILURES:
-        if details := [message.removesuffix(RUN_REPAIR).strip() for message in messages(kind)]:
+        if details := [_without_remedy(message) for message in messages(kind)]:
             yield Check(name, FAILURE, count(len(details), noun), remedy, details)
 
 
@@ -252,9 +251,14 @@ def _deep(config: Config) -> Iterator[Check]:
         with database.checking(config.db) as db:
             found = {name: test(db) for name, test in tests.items()}
     except JournalError as error:
-        found = {name: [str(error).removesuffix(RUN_REPAIR).strip()] for name in tests}
+        found = {name: [_without_remedy(str(error))] for name in tests}
     for name, faults in found.items():
         if faults:
             yield Check(name, FAILURE, count(len(faults), "fault"), RUN_REPAIR, faults)
         else:
             yield Check(name, OK, "Sound")
+
+
+def _without_remedy(message: str) -> str:
+    """A check gives its remedy once, apart from its details."""
+    return message.removesuffix(RUN_REPAIR).strip()

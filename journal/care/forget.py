@@ -35,9 +35,7 @@ class Forgotten(NamedTuple):
     forgotten: list[str]
     source_files: list[str]  # still on disk
     repeated_in: list[str]  # sessions that hold copies of its records
-    other_copies: list[
-        str
-    ]  # damaged and spare journals beside this one, which are left as they are
+    other_copies: list[str]  # damaged and spare journals beside this one, left as they are
 
 
 def forget(config: Config, session_ids: list[str]) -> Forgotten:
@@ -88,7 +86,7 @@ def prepare(db: sqlite3.Connection, config: Config, machine_id: str) -> None:
     # No line can be taken out of a damaged share of the history.
     healer = Healer(db, config, machine_id)
     healer.check([file for file in archive.everything(db) if file.role == "history"])
-    healer.accept_losses(f for f in archive.incomplete(db) if f.is_damaged and f.role == "history")
+    healer.accept_losses(f for f in archive.incomplete(db) if f.role == "history")
 
 
 def erase(db: sqlite3.Connection, config: Config, machine_id: str, session_ids: list[str]) -> None:

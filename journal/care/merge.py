@@ -194,4 +194,4 @@ class _Merge:
         offered = {file.identity for file in files if file.size}
         self._healer.mend({session_id for session_id, _, _ in offered})
         left = archive.incomplete(self._db)
-        self._healer.accept_losses(f for f in left if f.is_damaged and f.identity in offered)
+        self._healer.accept_losses(f for f in left if f.identity in offered)

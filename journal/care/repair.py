@@ -157,7 +157,7 @@ def _fill(config: Config, progress: Progress) -> list[str]:
         machine_id = observations.this_machine(db, config.machine)
         healer = Healer(db, config, machine_id)
         healer.check(archive.incomplete(db))
-        healer.accept_losses(file for file in archive.incomplete(db) if file.is_damaged)
+        healer.accept_losses(archive.incomplete(db))
         # A page that was free may have given up rows that `forget` had deleted.
         if risen := sorted(marks.forgotten(db) & health.held_ids(db)):
             forget.erase(db, config, machine_id, risen)

@@ -67,9 +67,7 @@ class FileArchiver:
         try:
             self._attempt(found, only_test=True)
         except Exception as error:
-            if faults.is_fatal(error):
-                raise
-            database.start_over(self._db)
+            database.start_over(self._db, error)
             self._give_up(found, error)
             return False
         return True
@@ -86,9 +84,7 @@ class FileArchiver:
             self._archiver.flush()
             database.commit_so_far(self._db)
         except Exception as error:
-            if faults.is_fatal(error):
-                raise
-            database.start_over(self._db)
+            database.start_over(self._db, error)
             self.counts = counts
             return error.with_traceback(None)
         return None

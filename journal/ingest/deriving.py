@@ -45,7 +45,7 @@ class Deriver:
         self._writer = RowWriter(db)
         self._settler = Settler(db, self._writer.index, config, machine_id)
         self._progress = progress
-        self._incomplete = archive.incomplete(db)
+        self._lost = {(file.session_id, file.role) for file in archive.incomplete(db)}
         self._uncommitted_bytes = 0
         self._bytes_read: dict[str, int] = {}
         self.uncommitted: set[str] = set()
@@ -79,8 +79,7 @@ class Deriver:
             archive.sound(archive.of_role(db, session_id, role))
             for role in ("transcript", "history")
         )
-        lost = {(file.session_id, file.role) for file in self._incomplete}
-        is_lost = (session_id, "transcript") in lost or (session_id, "history") in lost
+        is_lost = (session_id, "transcript") in self._lost or (session_id, "history") in self._lost
         return step.Job(
             session_id,
             derivation.number,
@@ -89,7 +88,7 @@ class Deriver:
             None if stale.is_outdated else derivations.checkpoint(db, derivation.number),
             has_rows=derivation.facts is not None,
             may_lack_records=is_lost or (derivation.bytes_read > 0 and not transcripts),
-            lacks_side_file=(layout.family_of(session_id), "side") in lost,
+            lacks_side_file=(layout.family_of(session_id), "side") in self._lost,
         )
 
     def _from_workers(

@@ -75,8 +75,8 @@ class Healer:
         self._mend({file.session_id for file in files})
 
     def accept_losses(self, files: Iterable[Generation]) -> None:
-        """Keep what can be read of these damaged generations, and stop asking for the rest."""
-        files = list(files)
+        """Keep what can be read of those that are damaged, and stop asking for the rest."""
+        files = [file for file in files if file.is_damaged]
         for file in files:
             mending.mend(self._db, file, accept_loss=True)
         for session_id in {file.session_id for file in files}:
@@ -121,9 +121,7 @@ class Healer:
                     mending.mend(db, file)
                 self._conclude(session_id, damaged)
             except Exception as error:
-                if faults.is_fatal(error):
-                    raise
-                database.start_over(db)
+                database.start_over(db, error)
                 self._report_damage(damaged, "it could not be mended")
 
     def _conclude(self, session_id: str, were_damaged: list[Generation]) -> None:

@@ -19,7 +19,6 @@ from journal.store import (
     database,
     derivations,
     erasure,
-    faults,
     mending,
     observations,
     problems,
@@ -116,9 +115,7 @@ def read(db: sqlite3.Connection, gate: Gate, machine_id: str, path: Path) -> Exc
             database.commit_so_far(db)
             return next(iter(passed_over.values()), None)
         except Exception as error:
-            if faults.is_fatal(error):
-                raise
-            database.start_over(db)
+            database.start_over(db, error)
             if job.session_id is None:
                 return error
             if mending.find_damage(db, archive.of_role(db, job.session_id, "history")):

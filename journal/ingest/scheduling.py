@@ -120,9 +120,9 @@ class Scheduler:
         try:
             deriver.run(group, workers, should_stop)
         except Exception as error:
-            if faults.is_fatal(error) or not (deriver.uncommitted or deriver.failed):
+            if not (deriver.uncommitted or deriver.failed):
                 raise
-            database.start_over(self._db)
+            database.start_over(self._db, error)
         else:
             self._rounds.update(one.session_id for one in group)
         self._suspects |= deriver.uncommitted | deriver.failed.keys()
@@ -134,7 +134,7 @@ class Scheduler:
         # Written beforehand, since a process that the system kills gets no last word.
         self._record(one, one.failures + 1, "the process was stopped, perhaps for lack of memory")
         while error := self._attempt(one):
-            database.start_over(db)
+            database.start_over(db, error)
             if not (faults.is_damage(error) and self._mended_something(session_id, error)):
                 self._give_up(one, error)
                 return
@@ -160,9 +160,7 @@ class Scheduler:
                 return True
             return self._healer.check(archive.of_family(db, layout.family_of(session_id)))
         except sqlite3.Error as further:
-            if faults.is_fatal(further):
-                raise
-            database.start_over(db)
+            database.start_over(db, further)
             return False
 
     def _give_up(self, one: Stale, error: Exception) -> None:

@@ -19,9 +19,7 @@ def erase_forgotten(db: sqlite3.Connection, healer: Healer) -> bool:
             erased |= _erase_in(db, session_id, healer)
             problems.drop(db, "unscrubbed", session_id)
         except Exception as error:
-            if faults.is_fatal(error):
-                raise
-            database.start_over(db)
+            database.start_over(db, error)
             message = (
                 f"Session {session_id} still holds a summary of a forgotten session: "
                 f"{faults.reason(error)}."
@@ -34,7 +32,7 @@ def erase_forgotten(db: sqlite3.Connection, healer: Healer) -> bool:
 def _erase_in(db: sqlite3.Connection, session_id: str, healer: Healer) -> bool:
     # Nothing can be blanked in a damaged frame, so what cannot be mended has to go.
     healer.check(archive.of_role(db, session_id, "transcript"))
-    healer.accept_losses(f for f in archive.of_role(db, session_id, "transcript") if f.is_damaged)
+    healer.accept_losses(archive.of_role(db, session_id, "transcript"))
     files = archive.of_role(db, session_id, "transcript")
     for file in files:
         _list_erasures(db, file)

@@ -151,8 +151,10 @@ def commit_so_far(db: sqlite3.Connection) -> None:
     db.execute("BEGIN IMMEDIATE")
 
 
-def start_over(db: sqlite3.Connection) -> None:
-    """Inside `transaction`, drop the work done since the last commit."""
+def start_over(db: sqlite3.Connection, error: Exception) -> None:
+    """Inside `transaction`, drop the work that `error` cut short. A fatal one is raised again."""
+    if faults.is_fatal(error):
+        raise error
     if db.in_transaction:
         db.execute("ROLLBACK")
     db.execute("BEGIN IMMEDIATE")

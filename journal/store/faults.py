@@ -59,6 +59,11 @@ def reason(error: BaseException) -> str:
     return f"journal has a bug ({type(error).__name__}: {str(error)[:80]})"
 
 
+def words_of(error: sqlite3.Error) -> str:
+    """Without the row that SQLite may quote."""
+    return str(error).partition(" with text")[0]
+
+
 def has_damaged_pages(db: sqlite3.Connection) -> bool:
     try:
         return bool(db.execute("PRAGMA main.integrity_check(1)").fetchone() != ("ok",))
@@ -85,8 +90,7 @@ def explained(error: sqlite3.Error, path: Path) -> JournalError:
             "or if it was a journal, run `journal doctor --repair`."
         )
     if is_damage(error):
-        # SQLite's words can quote a row.
-        return damaged(path, str(error).partition(" with text")[0])
+        return damaged(path, words_of(error))
     if code == sqlite3.SQLITE_BUSY:
         return BusyError(f"Another program is writing to {path}. Try again when it is done.")
     if is_out_of_space(error):

@@ -76,4 +76,4 @@ def _as_fault(error: sqlite3.Error) -> str:
     """A check that cannot finish has found a fault, unless the machine stopped it."""
     if faults.is_fatal(error):
         raise error
-    return str(error).partition(" with text")[0]
+    return faults.words_of(error)

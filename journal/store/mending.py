@@ -67,7 +67,7 @@ def tidy(db: sqlite3.Connection, session_id: str) -> bool:
     except sqlite3.Error as error:
         if not faults.is_damage(error):
             raise
-        database.start_over(db)
+        database.start_over(db, error)
         return False
     return True
 

@@ -39,9 +39,8 @@ class Wreck:
             for name in filter(self._shapes.__contains__, names):
                 insert(db, name, self.rows(name))
         migrations.apply(db)
-        if (parser := state.get(db, state.PARSER) or "").isdecimal() and int(
-            parser
-        ) > PARSER_VERSION:
+        parser = state.get(db, state.PARSER) or ""
+        if parser.isdecimal() and int(parser) > PARSER_VERSION:
             raise faults.too_new(self._path)
 
     def rows(self, name: str) -> Iterator[Row]:
