@@ -6,13 +6,13 @@ from datetime import date
 from pathlib import Path
 from typing import Self, TypedDict, Unpack
 
-from journal import config
+from journal import config, search
 from journal.errors import JournalError, NotFoundError
-from journal.query import dates, entries, search, sessions
+from journal.query import dates, entries, sessions
 from journal.query.entries import Message, ToolCall
 from journal.query.filters import Filters
-from journal.query.search import Hit, Result, Results
 from journal.query.sessions import Session
+from journal.search import Hit, Result, Results
 from journal.store import database
 
 __all__ = [
@@ -67,7 +67,7 @@ class Journal:
     ) -> Results:
         """The same results as `journal search`."""
         _check_counts(limit, offset)
-        within = search.Within(_listed(kinds), tool, errors)
+        within = search.SearchScope(_listed(kinds), tool, errors)
         with database.reading(self.path) as db:
             return search.run(db, query, _filters(**filters), within, limit=limit, offset=offset)
 

@@ -13,21 +13,20 @@ from mcp.server.mcpserver import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
 
+from journal import search as searching
 from journal import secrets
 from journal.config import Config
 from journal.errors import JournalError
-from journal.ingest import here
-from journal.query import around as places
+from journal.formatting import digest_text, display, json_data, tool_input
+from journal.projects import current_project
 from journal.query import blame as blaming
-from journal.query import dates, entries, health, sessions
+from journal.query import dates, entries, journal_status, sessions
 from journal.query import digest as digests
-from journal.query import search as searching
 from journal.query.entries import Entry, Message
 from journal.query.filters import Filters
 from journal.query.prices import PriceList
-from journal.render import calls, data, words
-from journal.render import digest as digest_text
-from journal.render.reading import masked_entry
+from journal.query.session_view import masked_entry
+from journal.search import locate
 from journal.store import database
 
 MAX_REPLY_CHARS = 20_000
@@ -49,7 +48,7 @@ def build(config: Config) -> MCPServer:
     def answer(ask: Callable[[sqlite3.Connection], Reply]) -> str:
         try:
             with database.reading(config.db) as db:
-                notice = health.upgrade_notice(db)
+                notice = journal_status.upgrade_notice(db)
                 return _json({"note": WARNING, **({"notice": notice} if notice else {}), **ask(db)})
         except JournalError as error:
             raise ToolError(str(error)[:1000]) from error
@@ -67,7 +66,7 @@ def build(config: Config) -> MCPServer:
         def ask(db: sqlite3.Connection) -> Reply:
             filters = Filters(project, days=dates.between(since, None))
             found = searching.run(db, query, filters, limit=_most(limit), offset=max(offset, 0))
-            reply = data.search(found)
+            reply = json_data.search(found)
             for hit in (hit for result in reply["results"] for hit in result["hits"]):
                 del hit["highlights"]
             return reply | _page("results", reply["results"], offset, found.total)
@@ -107,12 +106,12 @@ def build(config: Config) -> MCPServer:
 
         def ask(db: sqlite3.Connection) -> Reply:
             start = max(offset, 0)
-            spellings = here.spellings(path.replace("\0", ""), config.aliases)
+            spellings = current_project.path_spellings(path.replace("\0", ""), config.aliases)
             found = blaming.of_file(db, spellings, path, Filters(), start + _most(limit) + 1)
             shown = [
                 one._replace(touches=_telling(one.touches)) for one in found[start:][: _most(limit)]
             ]
-            return _page("sessions", data.blame(shown), offset, len(found))
+            return _page("sessions", json_data.blame(shown), offset, len(found))
 
         return answer(ask)
 
@@ -164,11 +163,11 @@ def _heading(session: sessions.Session) -> Reply:
         "project": session.project,
         "started_at": session.started_at,
         "branch": session.git_branch and session.git_branch[:200],
-        "about": ", ".join(words.size_of(session) + words.labels(session))[:300],
+        "about": ", ".join(display.session_size(session) + display.labels(session))[:300],
     }
 
 
-def _telling(touches: list[blaming.Touch]) -> list[blaming.Touch]:
+def _telling(touches: list[blaming.FileEvent]) -> list[blaming.FileEvent]:
     return ([touch for touch in touches if touch.action != "read"] or touches)[-8:]
 
 
@@ -182,7 +181,7 @@ def _read(
 ) -> Reply:
     session = sessions.find(db, session_id)
     if around:
-        session, position = places.locate(db, session, around)
+        session, position = locate.find_place(db, session, around)
         start = position - min(_ENTRIES_BEFORE_HIT, limit - 1)
     start = min(max(start, 1), entries.last_position(db, session.id) + 1)
     end = start + (limit if from_char is None else 1)
@@ -211,8 +210,8 @@ def _entry(
         reply["kind"], text, size = entry.kind, entry.text, _TEXT_CHARS
         reply |= {"is_truncated": True} if entry.is_truncated else {}
     else:
-        given = calls.input_of(entry)
-        reply |= {"kind": "tool_call", "call": words.call_line(entry, session.project_path)[:300]}
+        given = tool_input.for_display(entry)
+        reply |= {"kind": "tool_call", "call": display.call_line(entry, session.project_path)[:300]}
         reply |= {"failed": True} if entry.is_error else {}
         reply |= {"subagent_id": entry.delegation.subagent_id} if entry.delegation else {}
         text, size = "\n→\n".join([given.text if given else "", entry.output or ""]), _OUTPUT_CHARS

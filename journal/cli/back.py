@@ -11,7 +11,8 @@ import typer
 from journal.cli import opening, options, output
 from journal.config import Config, absolute
 from journal.errors import JournalError
-from journal.query import resuming, sessions
+from journal.model.sessions import ResumeCommand
+from journal.query import resume_command, sessions
 from journal.text import count
 
 
@@ -24,7 +25,7 @@ def restore(
     as_json: options.Json = False,
 ) -> int:
     """Write a session's files back from the archive."""
-    from journal.care import restore as restoring
+    from journal.admin import restore as restoring
 
     with opening.reading(config) as db:
         files = restoring.restore(db, sessions.find(db, session_id), absolute(to) if to else None)
@@ -59,10 +60,10 @@ def resume(
 
     If Claude Code has deleted its transcript, that is restored first.
     """
-    from journal.care import restore as restoring
+    from journal.admin import restore as restoring
 
     with opening.reading(config) as db:
-        session = sessions.find_top_level(db, session_id)
+        session = sessions.find_root(db, session_id)
         directory, command = _way_back(session)
         if not os.path.isdir(directory):
             missing = f"The session was launched in {directory}, which no longer exists here."
@@ -93,7 +94,7 @@ def resume(
     if only_print or not claude:
         output.write(output.paint(command) if sys.stdout.isatty() else command)
         return 0
-    arguments = [os.path.abspath(claude), *resuming.arguments(session)]
+    arguments = [os.path.abspath(claude), *_resume(session).arguments]
     if os.name != "nt":
         os.chdir(directory)
         os.execve(arguments[0], arguments, {**os.environ, "PWD": directory})
@@ -105,7 +106,7 @@ def _way_back(session: sessions.Session) -> tuple[str, str]:
         raise JournalError(f"Only the prompts of {session.id} are known, so it cannot be resumed.")
     if session.kind != "main":
         raise JournalError(f"{session.id} is a subagent whose parent is not in the journal.")
-    directory, command = resuming.directory(session), resuming.shell_command(session)
+    directory, command = _resume(session).directory, resume_command.shell_command(session)
     if directory is None or command is None:
         raise JournalError(
             f"The directory that this session was launched in is not known, only its encoded name "
@@ -113,3 +114,10 @@ def _way_back(session: sessions.Session) -> tuple[str, str]:
             f"{session.id}` in that directory."
         )
     return directory, command
+
+
+def _resume(session: sessions.Session) -> ResumeCommand:
+    command = resume_command.of(session)
+    if command is None:
+        raise JournalError(f"The agent of {session.id} has no command to resume a session.")
+    return command

@@ -35,7 +35,7 @@ def forget(
     as_json: options.Json = False,
 ) -> int:
     """Erase sessions from the journal for good. Their source files are left."""
-    from journal.care import forget as forgetting
+    from journal.admin import forget as forgetting
 
     if bool(ids) == bool(project) or (undo and not ids):
         raise JournalError("Name the sessions by id" + ("." if undo else ", or else a --project."))
@@ -123,7 +123,7 @@ def merge(
     as_json: options.Json = False,
 ) -> int:
     """Add another journal's sessions and marks to this one."""
-    from journal.care import merge as merging
+    from journal.admin import merge as merging
 
     def may_erase(ids: list[str]) -> bool:
         return yes or bool(_ask(config, ids, "The other journal forgot {}. Erase here too?"))

@@ -14,8 +14,8 @@ from journal.errors import JournalError
 from journal.text import count
 
 if TYPE_CHECKING:
-    from journal.care.doctor import Check
-    from journal.care.repair import Repaired
+    from journal.admin.doctor import Check
+    from journal.admin.repair import Repaired
 
 _LISTED = 15
 _MARKS = {
@@ -43,7 +43,7 @@ def doctor(
     as_json: options.Json = False,
 ) -> int:
     """Check that the journal is sound and being kept, or repair it."""
-    from journal.care import doctor as examining
+    from journal.admin import doctor as examining
 
     if repair:
         return _repair(config, backup, yes, as_json)
@@ -87,7 +87,7 @@ def _print_list(lines: Sequence[str], indent: str, style: str = "") -> None:
 
 
 def _repair(config: Config, backup: str | None, yes: bool, as_json: bool) -> int:
-    from journal.care import repair
+    from journal.admin import repair
 
     donor = absolute(backup) if backup else None
     if donor:

@@ -15,7 +15,8 @@ import typer
 from journal.cli import completion, opening, options, output
 from journal.config import Config, absolute
 from journal.errors import JournalError, NotFoundError
-from journal.query import findings, sessions
+from journal.ingest import sources
+from journal.query import secret_findings, sessions
 from journal.query.filters import Filters
 from journal.query.prices import PriceList
 from journal.query.sessions import Session
@@ -23,8 +24,8 @@ from journal.store import database
 from journal.text import count
 
 if TYPE_CHECKING:
-    from journal.render.export import Export
-    from journal.render.reading import Reader
+    from journal.export.document import Export
+    from journal.query.session_view import SessionLoader
 
 
 def export(
@@ -53,8 +54,8 @@ def export(
     ] = False,
 ) -> None:
     """Write sessions as Markdown, HTML, JSON or events."""
-    from journal.render.reading import Reader
-    from journal.render.vault import Vault
+    from journal.export.vault import Vault
+    from journal.query.session_view import SessionLoader
 
     if not folder and len(ids or ()) != 1:
         raise JournalError("Name one session to print, or a folder for many with --output-dir DIR.")
@@ -63,7 +64,7 @@ def export(
     saved, flagged = [], 0
     with ExitStack() as stack:
         for db, session in list(_selected(config, ids or [], filters, stack)):
-            made = render(Reader(db, prices, redact=redact), session, include_subagents)
+            made = render(SessionLoader(db, prices, redact=redact), session, include_subagents)
             subagents = (
                 sessions.subagents(db, session.id) if include_subagents or form == "json" else []
             )
@@ -72,7 +73,9 @@ def export(
             else:
                 _print(made, form)
             if not (redact or (saved and saved[-1].status in ("unchanged", "edited"))):
-                flagged += len(findings.in_sessions(db, [one.id for one in (session, *subagents)]))
+                flagged += len(
+                    secret_findings.in_sessions(db, [one.id for one in (session, *subagents)])
+                )
     if as_json and vault:
         output.write_json(saved)
     for one in saved:
@@ -93,18 +96,18 @@ def export(
         output.note(f"{warning} `journal secrets` lists them, and --redact masks them.", "yellow")
 
 
-def _renderer(form: str) -> Callable[["Reader", Session, bool], "Export"]:
-    from journal.render import events, markdown, whole
+def _renderer(form: str) -> Callable[["SessionLoader", Session, bool], "Export"]:
+    from journal.export import events, markdown, session_json
 
     if form == "html":
-        from journal.web import standalone
+        from journal.export import html
 
-        return standalone.export
-    return {"md": markdown.export, "json": whole.export, "events": events.export}[form]
+        return html.export
+    return {"md": markdown.export, "json": session_json.export, "events": events.export}[form]
 
 
 def _print(made: "Export", form: str) -> None:
-    from journal.render.events import EVENTS_FILE
+    from journal.export.events import EVENTS_FILE
 
     text = made.files[EVENTS_FILE].decode() if form == "events" else made.text
     sys.stdout.write(output.paint(text) if sys.stdout.isatty() else text)
@@ -117,7 +120,7 @@ def _selected(
 ) -> Iterator[tuple[sqlite3.Connection, Session]]:
     db = None
     for wanted in ids:
-        if wanted.endswith(".jsonl") or os.sep in wanted:
+        if os.sep in wanted or sources.is_transcript(absolute(wanted)):
             yield _from_file(config, absolute(wanted), stack)
         else:
             db = db or stack.enter_context(opening.reading(config))

@@ -8,10 +8,10 @@ import typer
 from journal.cli import opening, options, output
 from journal.cli.output import fit, paint
 from journal.config import Config
+from journal.formatting import display, json_data
 from journal.query import blame as blaming
 from journal.query import sessions
 from journal.query.filters import Filters
-from journal.render import data, words
 from journal.text import count, without_surrogates
 
 _PROJECT_CELLS = 22
@@ -30,7 +30,7 @@ def list_(
         total, trivial = sessions.count(db, filters)
         short_ids = [sessions.short_id(db, session.id) for session in found]
     if as_json:
-        output.write_json([data.session(session) for session in found])
+        output.write_json([json_data.session(session) for session in found])
         return
     _print_list(found, short_ids)
     tally = (
@@ -49,12 +49,14 @@ def _print_list(found: list[sessions.Session], short_ids: list[str]) -> None:
     project_cells = min(
         max((output.cells(s.project) for s in found), default=0), _PROJECT_CELLS, room // 6
     )
-    sizes = [", ".join(words.size_of(session)) if room >= _WIDE else "" for session in found]
+    sizes = [", ".join(display.session_size(session)) if room >= _WIDE else "" for session in found]
     size_cells = max(map(len, sizes), default=0)
     for session, short_id, size in zip(found, short_ids, sizes, strict=True):
-        when = words.when(session.started_at, "%Y-%m-%d %H:%M" if room >= _WIDE else "%Y-%m-%d")
+        when = display.local_time(
+            session.started_at, "%Y-%m-%d %H:%M" if room >= _WIDE else "%Y-%m-%d"
+        )
         left = room - id_cells - len(when) - project_cells - 6 - (size_cells + 2) * bool(size_cells)
-        labels = fit("".join(f" [{label}]" for label in words.labels(session)), left // 2)
+        labels = fit("".join(f" [{label}]" for label in display.labels(session)), left // 2)
         title = fit("★ " * session.is_starred + session.title, left - output.cells(labels))
         gap = " " * (left - output.cells(title + labels) + 2) * bool(size)
         project = (
@@ -77,13 +79,15 @@ def blame(
     as_json: options.Json = False,
 ) -> int:
     """List the sessions that changed or read a file, and why."""
-    from journal.ingest import here
+    from journal.projects import current_project
 
     path = without_surrogates(path)
     with opening.reading(config) as db:
-        found = blaming.of_file(db, here.spellings(path, config.aliases), path, filters, limit + 1)
+        found = blaming.of_file(
+            db, current_project.path_spellings(path, config.aliases), path, filters, limit + 1
+        )
         if as_json:
-            output.write_json(data.blame(found[:limit]))
+            output.write_json(json_data.blame(found[:limit]))
         elif not found:
             output.note(f"No session changed or read {path}.")
         for one in [] if as_json else found[:limit]:
@@ -107,7 +111,7 @@ def _print_blame(found: blaming.Blame, short_id: str) -> None:
         added = sum(touch.lines_added for touch in touches)
         removed = sum(touch.lines_removed for touch in touches)
         what = f"{touches[0].action} +{added} -{removed}" if changes else "read"
-        start = f"  {words.when(touches[0].timestamp)}  "
+        start = f"  {display.local_time(touches[0].timestamp)}  "
         asked = fit(prompt or "", room - len(start) - max(len(what), 14) - 2)
         output.write(
             f"{paint(start, 'dim')}{paint(what.ljust(14), 'green' if changes else 'dim')}  {asked}"

@@ -17,8 +17,8 @@ def star(
     remove: Annotated[bool, typer.Option("--remove", "--undo", help="Take the star away.")] = False,
 ) -> None:
     """Star a session. A starred session is never hidden as trivial."""
-    with database.opened(config.db) as db:
-        session = sessions.find_top_level(db, session_id)
+    with database.without_lock(config.db) as db:
+        session = sessions.find_root(db, session_id)
         marks.star(db, session.id, is_set=not remove)
     output.note(f"{'Unstarred' if remove else 'Starred'}: {session.title}")
 
@@ -35,8 +35,8 @@ def tag(
     as_json: options.Json = False,
 ) -> None:
     """Tag a session."""
-    with database.opened(config.db) as db:
-        session = sessions.find_top_level(db, session_id)
+    with database.without_lock(config.db) as db:
+        session = sessions.find_root(db, session_id)
         if remove and not names:
             raise JournalError("Name the tags to remove.")
         for name in map(marks.tag_name, names or ()) if remove else ():
@@ -67,8 +67,8 @@ def note(
 ) -> None:
     """Add a note to a session. Notes are searchable."""
     text = " ".join(words or ())
-    with database.opened(config.db) as db:
-        session = sessions.find_top_level(db, session_id)
+    with database.without_lock(config.db) as db:
+        session = sessions.find_root(db, session_id)
         if remove:
             marks.note(db, session.id, _chosen(session.notes, text), is_set=False)
         elif words:

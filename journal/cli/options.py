@@ -85,9 +85,9 @@ def _filters(
 
     root = None
     if here:
-        from journal.ingest.here import project_root
+        from journal.projects.current_project import project_path
 
-        root = project_root(config.aliases)
+        root = project_path(config.aliases)
     days = dates.between(since, until)
     return Filters(project, root, days, branch, tag or (), starred, machine, all_)
 

@@ -81,11 +81,11 @@ def write(text: str = "") -> None:
 
 
 def write_json(value: object) -> None:
-    from journal.render import data
+    from journal.formatting import json_data
 
     # In ASCII no character can act on a terminal, or be lost to its encoding.
     is_utf8 = (sys.stdout.encoding or "").lower().replace("-", "") == "utf8"
-    write(data.dumps(value, ascii_only=sys.stdout.isatty() or not is_utf8))
+    write(json_data.dumps(value, ascii_only=sys.stdout.isatty() or not is_utf8))
 
 
 def note(text: str, style: str = "dim") -> None:

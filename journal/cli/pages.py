@@ -11,9 +11,9 @@ from rich.rule import Rule
 from rich.text import Text
 
 from journal.cli import output
+from journal.formatting import display, safe_markdown, tool_input
 from journal.query.entries import Entry, Message, ToolCall
-from journal.render import calls, markup, words
-from journal.render.reading import Reading
+from journal.query.session_view import SessionView
 from journal.text import count, printable
 
 FOLDED_LINES = 3
@@ -32,7 +32,7 @@ class _Console(Console):
 class Page:
     def __init__(
         self,
-        reading: Reading,
+        reading: SessionView,
         short_ids: dict[str, str],
         *,
         hit: int | None,
@@ -84,7 +84,7 @@ class Page:
                 yield self._text(*[Text()] * (not (is_call and after_call)), *body, *images)
                 after_call = is_call
             cost = self._reading.costs.get(entry.position)
-            if cost and (line := words.turn_cost(cost)):
+            if cost and (line := display.turn_cost(cost)):
                 yield self._text(Text(line, "dim", justify="right"))
         if entries and entries[-1].position < self._reading.last_position:
             yield self._text(Text("\n… later entries are left out.", "dim"))
@@ -111,8 +111,8 @@ class Page:
         details, session = self._reading.details, self._session
         yield Text("★ " * session.is_starred + printable(session.title), "bold")
         lines = [
-            ("Session", " · ".join([session.id, *words.labels(session)])),
-            *words.facts(details),
+            ("Session", " · ".join([session.id, *display.labels(session)])),
+            *display.header_fields(details),
         ]
         lines += [("Pull request", one.url) for one in details.pull_requests]
         related = [("Parent", details.parent)] if details.parent else []
@@ -139,7 +139,7 @@ class Page:
         yield Rule(style="dim")
 
     def _markdown(self, text: str) -> RenderableType:
-        source = markup.block(text, 1)
+        source = safe_markdown.block(text, 1)
         return Padding(Markdown(source, code_theme="ansi_dark", hyperlinks=False), (0, 0, 0, 2))
 
     def _marked(self, text: str, style: str = "") -> Text:
@@ -149,17 +149,17 @@ class Page:
         return marked
 
     def _message(self, message: Message) -> Iterator[RenderableType]:
-        name = words.speaker(message)
+        name = display.speaker(message)
         if message.is_sidechain and self._session.kind == "main":
             name = f"Subagent · {name}"
         if message.kind in _TYPED:
             yield Text.assemble(
-                (f"▌ {name}", "bold cyan"), (f"  {words.when(message.timestamp)}", "dim")
+                (f"▌ {name}", "bold cyan"), (f"  {display.local_time(message.timestamp)}", "dim")
             )
             for line in self._marked(message.text, "bold").wrap(self._console, self._width - 2):
                 yield Text.assemble(("▌ ", "cyan"), line)
         elif message.kind == "reply":
-            if name != words.speaker(message):
+            if name != display.speaker(message):
                 yield Text(f"  {name}", "magenta")
             yield self._markdown(message.text)
         elif message.kind == "thinking":
@@ -174,12 +174,12 @@ class Page:
             is_short = message.detail == "away" or message.detail == "plan"
             yield from self._folded(message.text, is_open=is_short)
         if message.is_truncated:
-            yield Text(f"  {words.MESSAGE_IS_CUT}", "dim")
+            yield Text(f"  {display.MESSAGE_IS_CUT}", "dim")
 
     def _call(self, call: ToolCall) -> Iterator[RenderableType]:
-        change = f" {words.call_change(call)}".rstrip() + " (failed)" * call.is_error
+        change = f" {display.call_change(call)}".rstrip() + " (failed)" * call.is_error
         room = self._width - len(call.name) - len(change) - 5
-        subject = output.fit(words.call_subject(call, self._session.project_path), max(room, 10))
+        subject = output.fit(display.call_subject(call, self._session.project_path), max(room, 10))
         colour = "red" if call.is_error else "green"
         mark = "↳" if call.is_sidechain and self._session.kind == "main" else "●"
         yield Text.assemble(
@@ -188,7 +188,7 @@ class Page:
         if call.delegation and call.delegation.subagent_id in self._short_ids:
             command = f"journal show {self._short_ids[call.delegation.subagent_id or '']}"
             yield Text(f"    ↳ subagent: {printable(command)}", "magenta")
-        given = calls.input_of(call) if self._is_unfolded or self._is_at_hit else None
+        given = tool_input.for_display(call) if self._is_unfolded or self._is_at_hit else None
         if given and given.text != subject:
             yield from self._folded(given.text, is_diff=given.language == "diff")
             yield Text("    ├", "dim")

@@ -3,7 +3,7 @@
 import sys
 import time
 
-from journal.ingest.progress import Progress
+from journal.progress import Progress
 
 _FIRST_DRAW_SECONDS, _REDRAW_SECONDS = 0.2, 0.1
 _CELLS = 30

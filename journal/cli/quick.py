@@ -6,7 +6,7 @@ Any option that is not known here, and any mistake, is left to typer.
 from journal import config
 from journal.cli import results
 from journal.query.filters import Filters
-from journal.query.search import Within
+from journal.search import SearchScope
 
 _FLAGS = ("--json", "--all")
 _VALUED = ("--db", "--limit")
@@ -35,5 +35,10 @@ def search(arguments: list[str]) -> int | None:
     filters = Filters(include_trivial="--all" in given)
     settings = config.load(given.get("--db"))
     return results.search(
-        settings, " ".join(words), filters, Within(), limit=int(limit), as_json="--json" in given
+        settings,
+        " ".join(words),
+        filters,
+        SearchScope(),
+        limit=int(limit),
+        as_json="--json" in given,
     )

@@ -8,13 +8,12 @@ import typer
 from journal.cli import opening, options, output
 from journal.cli.output import fit, paint
 from journal.config import Config
-from journal.query import dates, findings, sessions
+from journal.formatting import digest_text, display, json_data, stats_table
+from journal.query import dates, secret_findings, sessions
 from journal.query import digest as digests
 from journal.query import stats as statistics
 from journal.query.filters import Filters
 from journal.query.prices import ESTIMATE_NOTE, PriceList
-from journal.render import data, figures, words
-from journal.render import digest as digest_text
 from journal.text import count
 
 _BAR_CELLS, _LEAST_BAR_CELLS = 30, 4
@@ -60,12 +59,12 @@ def stats(
     with opening.reading(config) as db:
         found = statistics.totals(db, by, filters, PriceList(config.prices))
     if as_json:
-        output.write_json({**data.plain(found), "note": ESTIMATE_NOTE})
+        output.write_json({**json_data.to_plain(found), "note": ESTIMATE_NOTE})
         return
     if not found.rows:
         output.note("There is nothing to count.")
         return
-    columns, room = figures.columns(by), output.width()
+    columns, room = stats_table.columns(by), output.width()
     rows = [*found.rows, found.totals]
     cells = [[name for name, _ in columns], *([show(row) for _, show in columns] for row in rows)]
     numbers = output.table(cells, right_from=0)
@@ -74,7 +73,7 @@ def stats(
     head, *lines, total = output.table([list(pair) for pair in zip(keys, numbers, strict=True)])
     bar_cells = max(min(room - len(head) - 2, _BAR_CELLS), _LEAST_BAR_CELLS)
     output.write(paint(head, "dim"))
-    for line, length in zip(lines, figures.bar_lengths(found), strict=True):
+    for line, length in zip(lines, stats_table.bar_lengths(found), strict=True):
         whole, eighths = divmod(round(length * bar_cells * 8), 8)
         output.write(
             f"{line}  {paint(('█' * whole + _EIGHTHS[eighths]).rstrip(), 'cyan')}".rstrip()
@@ -92,7 +91,7 @@ def stats(
 def secrets(config: Config, filters: Filters, as_json: options.Json = False) -> None:
     """List what looks like a key, a token or a password, masked."""
     with opening.reading(config) as db:
-        found = findings.everywhere(db, filters)
+        found = secret_findings.matching(db, filters)
         short_ids = {id_: sessions.short_id(db, id_) for id_ in {one.session_id for one in found}}
     if as_json:
         output.write_json(found)
@@ -101,7 +100,7 @@ def secrets(config: Config, filters: Filters, as_json: options.Json = False) -> 
         own, short_id = list(group), short_ids[session_id]
         title = fit(f"{own[0].title} · {own[0].project}", output.width() - len(short_id) - 2)
         output.write(f"{paint(short_id, 'yellow')}  {paint(title, 'bold')}")
-        rows = [[one.kind, one.masked, one.where, words.when(one.timestamp)] for one in own]
+        rows = [[one.kind, one.masked, one.where, display.local_time(one.timestamp)] for one in own]
         for line in output.table(rows, right_from=4):
             output.write(paint(f"  {line}".rstrip()))
         output.write(paint(f"  journal show {short_id} --redact --around {own[0].anchor}\n", "dim"))

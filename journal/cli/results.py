@@ -3,15 +3,15 @@
 import shlex
 import sqlite3
 
+from journal import search as searching
 from journal.cli import opening, output
 from journal.cli.output import paint
 from journal.config import Config
 from journal.errors import JournalError
-from journal.query import around, sessions
-from journal.query import search as searching
+from journal.formatting import display, json_data
+from journal.query import sessions
 from journal.query.filters import Filters
-from journal.query.search import Hit, Result, Results, Within
-from journal.render import data, words
+from journal.search import Hit, Result, Results, SearchScope, locate
 from journal.text import count
 
 LIMIT = 10
@@ -22,7 +22,7 @@ def search(
     config: Config,
     query: str,
     filters: Filters,
-    within: Within,
+    within: SearchScope,
     by_date: bool = False,
     limit: int = LIMIT,
     as_json: bool = False,
@@ -32,7 +32,7 @@ def search(
     with opening.reading(config) as db:
         found = searching.run(db, query, filters, within, by_date=by_date, limit=limit)
         if as_json:
-            output.write_json(data.search(found))
+            output.write_json(json_data.search(found))
         else:
             _print(db, found)
     return int(not found.results)
@@ -42,7 +42,7 @@ def _print(db: sqlite3.Connection, found: Results) -> None:
     if not found.results:
         output.note("No match.")
         return
-    if remark := words.match_note(found):
+    if remark := display.match_notice(found):
         output.note(remark + "\n", "yellow")
     for result in found.results:
         _print_result(db, result, is_weaker=result.match != found.match)
@@ -59,11 +59,15 @@ def _print_result(db: sqlite3.Connection, result: Result, is_weaker: bool) -> No
     short_id = sessions.short_id(db, session.id)
     title = output.fit("★ " * session.is_starred + session.title, room - len(short_id) - 2)
     output.write(f"{paint(short_id, 'yellow')}  {paint(title, 'bold')}")
-    about = [session.project, words.when(session.started_at), count(result.hit_count, "hit")]
-    about += words.labels(session) + [f"{result.match} match"] * is_weaker
+    about = [
+        session.project,
+        display.local_time(session.started_at),
+        count(result.hit_count, "hit"),
+    ]
+    about += display.labels(session) + [f"{result.match} match"] * is_weaker
     output.write(_INDENT + paint(output.fit(" · ".join(about), room - len(_INDENT)), "dim"))
     for hit in result.hits:
-        label = output.fit(words.hit_label(hit, session.id), 28) + ": "
+        label = output.fit(display.hit_label(hit, session.id), 28) + ": "
         line = _highlighted(hit, room - len(_INDENT) - output.cells(label))
         output.write(f"{_INDENT}{paint(label, 'cyan')}{line}")
     command = ["journal", "show", short_id]
@@ -73,7 +77,7 @@ def _print_result(db: sqlite3.Connection, result: Result, is_weaker: bool) -> No
             "show",
             sessions.short_id(db, best.session_id),
             "--around",
-            around.cue(db, best),
+            locate.around_text(db, best),
         ]
     output.write(_INDENT + paint(shlex.join(command), "dim") + "\n")
 

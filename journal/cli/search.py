@@ -7,7 +7,7 @@ import typer
 from journal.cli import options, results
 from journal.config import Config
 from journal.query.filters import Filters
-from journal.query.search import KINDS, Within
+from journal.search import KINDS, SearchScope
 
 
 def search(
@@ -36,7 +36,7 @@ def search(
     as_json: options.Json = False,
 ) -> int:
     """Find sessions by anything that was said or done in them."""
-    within = Within([kind for given in kinds or () for kind in given.split(",")], tool, errors)
+    within = SearchScope([kind for given in kinds or () for kind in given.split(",")], tool, errors)
     return results.search(
         config, " ".join(query or ()), filters, within, sort == "date", limit, as_json
     )

@@ -12,7 +12,7 @@ from journal.cli import ingest, options, output
 from journal.cli.progress import Bar
 from journal.config import Config
 from journal.errors import JournalError
-from journal.ingest import discover, pipeline
+from journal.ingest import pipeline, sources
 from journal.store import database
 
 DEFAULT_PORT = 8001
@@ -44,7 +44,7 @@ def serve(
     """Browse the journal in Datasette."""
     from journal.web import server
 
-    if or_demo and not os.path.exists(config.db) and not _has_transcripts(config):
+    if or_demo and not os.path.exists(config.db) and not sources.has_transcripts(config):
         output.note(
             f"There are no transcripts in {config.sources[0]} yet, so this is the demo.", "yellow"
         )
@@ -94,14 +94,6 @@ def mcp(config: Config) -> None:
             "The MCP server needs an optional extra. Install journal as `claude-code-journal[mcp]`."
         ) from error
     build(config).run()
-
-
-def _has_transcripts(config: Config) -> bool:
-    scan = discover.Scan({})
-    sources = [discover.resolve(path) for path in config.sources]
-    for source in sources:
-        scan.source(source.path)
-    return bool(scan.changed or any(source.history_file for source in sources))
 
 
 def _keep_ingesting(config: Config) -> None:

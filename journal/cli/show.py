@@ -14,10 +14,10 @@ import typer
 
 from journal.cli import opening, options, output
 from journal.config import Config
-from journal.query import around as places
 from journal.query import sessions
 from journal.query.entries import Entry, ToolCall
 from journal.query.prices import PriceList
+from journal.search import locate
 from journal.text import without_surrogates
 
 # Without a pager to scroll in, `--around` prints this many entries on each side of the hit.
@@ -36,16 +36,16 @@ def show(
 ) -> None:
     """Read a session."""
     from journal.cli.pages import Page
-    from journal.render import whole
-    from journal.render.reading import Reader
+    from journal.export import session_json
+    from journal.query.session_view import SessionLoader
 
     pager = None if as_json else _pager()
     scrolls = bool(pager and os.path.basename(pager[0]) == "less")
     with opening.reading(config) as db:
         session, hit = sessions.find(db, session_id), None
         if around:
-            session, hit = places.locate(db, session, around := without_surrogates(around))
-        reader = Reader(db, PriceList(config.prices), redact=redact)
+            session, hit = locate.find_place(db, session, around := without_surrogates(around))
+        reader = SessionLoader(db, PriceList(config.prices), redact=redact)
         span = (hit - ENTRIES_AROUND, hit + ENTRIES_AROUND) if hit and not scrolls else ()
         reading = reader.read(session, *span)
         related = [session, *reading.details.subagents, *reading.details.teammates]
@@ -60,7 +60,7 @@ def show(
 
     if as_json:
         kept = list(filter(is_wanted, reading.entries))
-        output.write_json(whole.of_reading(reading._replace(entries=kept)))
+        output.write_json(session_json.from_view(reading._replace(entries=kept)))
         return
     page = Page(reading, short_ids, hit=hit, cue=around or "", is_unfolded=full)
     blocks = page.blocks(is_wanted)

@@ -55,7 +55,7 @@ def cron_install(
     ] = "15m",
 ) -> int:
     """Add journal's line to your crontab, or bring it up to date."""
-    from journal.care import cron as crontab
+    from journal.admin import cron as crontab
 
     minutes = crontab.minutes(every)
     if not crontab.is_available():
@@ -74,7 +74,7 @@ def cron_install(
 @options.expand
 def cron_remove(config: Config) -> None:
     """Take journal's line out of your crontab."""
-    from journal.care import cron as crontab
+    from journal.admin import cron as crontab
 
     was_there = crontab.is_available() and crontab.remove()
     output.note(
@@ -86,7 +86,7 @@ def cron_remove(config: Config) -> None:
 @options.expand
 def cron_status(config: Config, as_json: options.Json = False) -> None:
     """Show journal's line in your crontab."""
-    from journal.care import cron as crontab
+    from journal.admin import cron as crontab
 
     line = crontab.installed() if crontab.is_available() else None
     if as_json:
@@ -104,15 +104,13 @@ def run_hook(
     if context.invoked_subcommand:
         os.environ.update({"JOURNAL_DB": db} if db else {})
         return
-    from journal.transcript import settings
+    from journal.admin.hook import ingest_turn
 
     try:
         if sys.stdin.isatty():
             output.note("Claude Code runs this. To set that up, run `journal hook install`.")
             return
-        named = [absolute(path) for path in settings.transcripts_named(sys.stdin.buffer.read())]
-        if paths := [path for path in named if path.is_file()]:
-            pipeline.ingest(configuration.load(db), paths, in_passing=True)
+        ingest_turn(configuration.load(db), sys.stdin.buffer.read())
     except BusyError:
         pass
     except Exception as error:
@@ -124,7 +122,7 @@ def run_hook(
 @options.expand
 def hook_install(config: Config) -> None:
     """Add the hook to Claude Code's settings.json."""
-    from journal.care import hook as settings
+    from journal.admin import hook as settings
 
     state = "Added the hook to" if settings.install(config) else "The hook is already in"
     output.note(f"{state} {settings.settings_path()}.")
@@ -134,7 +132,7 @@ def hook_install(config: Config) -> None:
 @options.expand
 def hook_remove(config: Config) -> None:
     """Take the hook out of Claude Code's settings.json."""
-    from journal.care import hook as settings
+    from journal.admin import hook as settings
 
     state = "Removed the hook from" if settings.remove() else "The hook was not in"
     output.note(f"{state} {settings.settings_path()}.")

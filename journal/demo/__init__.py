@@ -4,10 +4,10 @@ import tomllib
 from datetime import date, datetime, time, timedelta
 from pathlib import Path
 
+from journal.agents.claude_code import layout, sample_writer
 from journal.config import Config
 from journal.ingest import pipeline
-from journal.store import database, marks, state
-from journal.transcript import layout, samples
+from journal.store import database, journal_state, marks
 
 
 def build(folder: Path) -> Config:
@@ -19,10 +19,10 @@ def build(folder: Path) -> Config:
         start = datetime.combine(
             date.today() - timedelta(days=session["days_ago"]), time(*session["at"])
         )
-        ids.append(samples.write(config.sources[0], session, start))
+        ids.append(sample_writer.write(config.sources[0], session, start))
     pipeline.ingest(config)
-    with database.opened(config.db) as db:
-        state.put(db, state.DEMO)
+    with database.without_lock(config.db) as db:
+        journal_state.put(db, journal_state.DEMO)
         for session_id, session in zip(ids, script["session"], strict=True):
             marks.tag(db, session_id, ["sample"])
             if "note" in session:

@@ -1,1 +1,1 @@
-"""From files on disk to the archive, and from the archive to rows."""
+"""From the sources on disk to the archive, and the pipeline that then has rows derived."""

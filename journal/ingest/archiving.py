@@ -8,17 +8,26 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING, BinaryIO, NamedTuple
 
 from journal import clock
-from journal.ingest.discover import Found, signature
+from journal.agents.claude_code import layout, reader
+from journal.agents.claude_code.layout import Placement
+from journal.agents.common import jsonl
 from journal.ingest.exclusion import Gate
-from journal.ingest.progress import Progress
-from journal.store import archive, database, derivations, faults, mending, observations, problems
+from journal.ingest.scan import Found, signature
+from journal.model.events import Record, Relocation
+from journal.progress import Progress
+from journal.store import (
+    archive,
+    archive_repair,
+    database,
+    derivations,
+    observations,
+    problems,
+    sqlite_errors,
+)
 from journal.store.archive import DamagedArchiveError
-from journal.store.archiver import Archiver, Content, Read
-from journal.store.chunks import CHUNK_BYTES
+from journal.store.archive_chunks import CHUNK_BYTES
+from journal.store.archive_writer import ArchiveWriter, Content, Read
 from journal.text import without_surrogates
-from journal.transcript import layout, lines, reader
-from journal.transcript.events import Record, Relocation
-from journal.transcript.layout import Placement
 
 if TYPE_CHECKING:
     from concurrent.futures import ThreadPoolExecutor
@@ -40,7 +49,7 @@ class FileArchiver:
 
     def __init__(self, db: sqlite3.Connection, gate: Gate, machine_id: str) -> None:
         self._db = db
-        self._archiver = Archiver(db)
+        self._archiver = ArchiveWriter(db)
         self._gate = gate
         self._machine_id = machine_id
         self._marks_stale = True
@@ -76,7 +85,7 @@ class FileArchiver:
         self, group: list[Found], progress: Progress, threads: "ThreadPoolExecutor | None" = None
     ) -> Exception | None:
         """Archive these and commit, or else leave all as it was and return why."""
-        counts, self._archiver = self.counts, Archiver(self._db, threads)
+        counts, self._archiver = self.counts, ArchiveWriter(self._db, threads)
         try:
             for file in group:
                 self._attempt(file)
@@ -92,11 +101,11 @@ class FileArchiver:
     def _alone(self, found: Found) -> None:
         db = self._db
         while error := self._failure_of([found], Progress()):
-            if isinstance(error, DamagedArchiveError) and mending.find_damage(
+            if isinstance(error, DamagedArchiveError) and archive_repair.find_damage(
                 db, archive.of_file(db, *error.file.identity)
             ):
                 continue
-            if not (faults.is_damage(error) and self._marks_stale):
+            if not (sqlite_errors.is_damage(error) and self._marks_stale):
                 self._give_up(found, error)
                 break
             # The fault may lie in a derived table. A repair derives every session again anyway.
@@ -106,7 +115,7 @@ class FileArchiver:
         self._marks_stale = True
 
     def _give_up(self, found: Found, error: Exception) -> None:
-        if faults.is_damage(error):
+        if sqlite_errors.is_damage(error):
             self.is_blocked = True
             problems.add_damaged_database(self._db, f"{found.path} cannot be added to it")
         else:
@@ -115,7 +124,7 @@ class FileArchiver:
 
     def _note_unreadable(self, found: Found, error: Exception) -> None:
         self.unreadable.add(without_surrogates(found.path))
-        problems.add_unreadable(self._db, found.path, faults.reason(error))
+        problems.add_unreadable(self._db, found.path, sqlite_errors.reason(error))
 
     def _attempt(self, found: Found, only_test: bool = False) -> None:
         if self._gate.is_forgotten(found.place.session_id):
@@ -197,8 +206,8 @@ def chunks_from(read: Read, start: int) -> Iterator[bytes]:
 
 
 def _records(read: Read, start: int = 0) -> Iterator[Record]:
-    is_utf16 = lines.is_utf16(read(0, 2))
-    chunks = lines.from_utf16(chunks_from(read, 0)) if is_utf16 else chunks_from(read, start)
+    is_utf16 = jsonl.is_utf16(read(0, 2))
+    chunks = jsonl.from_utf16(chunks_from(read, 0)) if is_utf16 else chunks_from(read, start)
     return (item for item in reader.read(chunks) if isinstance(item, Record))
 
 

@@ -7,9 +7,9 @@ from collections.abc import Iterable, Sequence
 from fnmatch import fnmatchcase
 
 from journal import paths
-from journal.ingest import disk
-from journal.store import database, derivations, faults, integrity, marks, observations
-from journal.transcript.layout import family_of
+from journal.agents.claude_code.layout import family_of
+from journal.projects import git
+from journal.store import database, derivations, integrity, marks, observations, sqlite_errors
 
 
 class Gate:
@@ -20,7 +20,9 @@ class Gate:
         self._patterns = {_comparable(pattern).removesuffix("/**") for pattern in spellings}
         # SQLite reads zeroed rows without complaint, which would let forgotten sessions back in.
         if integrity.of_table(db, "marks"):
-            raise faults.damaged(database.path_of(db), "its list of what was forgotten is unsound")
+            raise sqlite_errors.damaged(
+                database.path_of(db), "its list of what was forgotten is unsound"
+            )
         self._forgotten = marks.forgotten(db)
         excluded = observations.excluded_sessions(db) if self._patterns else []
         self._excluded_families = set(map(family_of, excluded))
@@ -54,7 +56,7 @@ class Gate:
         if cwd not in self._verdicts:
             folder = paths.normal(cwd)
             shape = paths.worktree_by_shape(folder)
-            roots = filter(None, [folder, shape and shape[0], disk.locate(folder).root])
+            roots = filter(None, [folder, shape and shape[0], git.locate(folder).root])
             folders = {_comparable(above) for root in roots for above in paths.ancestors(root)}
             self._verdicts[cwd] = any(
                 _fits(one, pattern) for one in folders for pattern in self._patterns

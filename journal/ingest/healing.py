@@ -5,29 +5,30 @@ import sqlite3
 from collections.abc import Collection, Iterable
 from pathlib import Path
 
+from journal.agents.claude_code import layout
+from journal.agents.claude_code.layout import Placement
 from journal.config import Config
+from journal.derive import irreplaceable_rows
 from journal.errors import RUN_REPAIR
-from journal.ingest import history, kept_rows
+from journal.ingest import prompt_history
 from journal.ingest.archiving import FileArchiver
-from journal.ingest.discover import Found
 from journal.ingest.exclusion import Gate
-from journal.ingest.progress import Progress
+from journal.ingest.scan import Found
+from journal.progress import Progress
 from journal.store import (
     archive,
+    archive_repair,
     database,
     derivations,
-    faults,
     integrity,
-    mending,
+    journal_state,
     observations,
     problems,
-    state,
+    sqlite_errors,
 )
 from journal.store.archive import Generation
-from journal.store.archiver import REWRITTEN_ROLES
+from journal.store.archive_writer import REWRITTEN_ROLES
 from journal.store.problems import Problem
-from journal.transcript import layout
-from journal.transcript.layout import Placement
 
 # The whole archive is verified in this many days, well within the 30 that its sources last.
 CYCLE_DAYS = 7
@@ -47,7 +48,7 @@ class Healer:
         """Verify the share of the archive that is due after so many days."""
         db = self._db
         self._check_small_tables()
-        stopped_at = int(state.get(db, state.VERIFIED_TO) or 0)
+        stopped_at = int(journal_state.get(db, journal_state.VERIFIED_TO) or 0)
         files = sorted(archive.everything(db), key=lambda file: file.id <= stopped_at)
         allowance = max(sum(file.size for file in files) * days / CYCLE_DAYS, MIN_SLICE_BYTES)
         due = []
@@ -57,11 +58,11 @@ class Healer:
             due.append(file)
             allowance -= file.size
         self.check(due)
-        state.put(db, state.VERIFIED_TO, str(due[-1].id if due else 0))
+        journal_state.put(db, journal_state.VERIFIED_TO, str(due[-1].id if due else 0))
 
     def check(self, files: Collection[Generation]) -> bool:
         """Verify these, and mend what can be mended. Returns whether it found new damage."""
-        found = mending.find_damage(self._db, files)
+        found = archive_repair.find_damage(self._db, files)
         damaged = [*found, *(file for file in files if file.is_damaged)]
         self._read_sources(damaged)
         self._mend({file.session_id for file in damaged})
@@ -78,7 +79,7 @@ class Healer:
         """Keep what can be read of those that are damaged, and stop asking for the rest."""
         files = [file for file in files if file.is_damaged]
         for file in files:
-            mending.mend(self._db, file, accept_loss=True)
+            archive_repair.mend(self._db, file, accept_loss=True)
         for session_id in {file.session_id for file in files}:
             self._conclude(session_id, [])
 
@@ -86,7 +87,9 @@ class Healer:
         db = self._db
         database.commit_so_far(db)
         with database.second_connection(db) as reader:
-            if problems.subjects(db, "damaged_database") and not faults.has_damaged_pages(reader):
+            if problems.subjects(db, "damaged_database") and not sqlite_errors.has_damaged_pages(
+                reader
+            ):
                 problems.drop(db, "damaged_database", "")
             if found := integrity.of_small_tables(reader):
                 problems.add_damaged_database(db, found[0])
@@ -110,7 +113,7 @@ class Healer:
         FileArchiver(db, Gate(db, ()), self._machine_id).run(list(found.values()), Progress())
         for path in histories:
             observations.reread_history(db)
-            history.read(db, Gate(db, self._config.exclude), self._machine_id, path)
+            prompt_history.read(db, Gate(db, self._config.exclude), self._machine_id, path)
 
     def _mend(self, session_ids: Iterable[str]) -> None:
         db = self._db
@@ -118,7 +121,7 @@ class Healer:
             damaged = [file for file in archive.of_session(db, session_id) if file.is_damaged]
             try:
                 for file in damaged:
-                    mending.mend(db, file)
+                    archive_repair.mend(db, file)
                 self._conclude(session_id, damaged)
             except Exception as error:
                 database.start_over(db, error)
@@ -126,7 +129,7 @@ class Healer:
 
     def _conclude(self, session_id: str, were_damaged: list[Generation]) -> None:
         db = self._db
-        is_tidy = mending.tidy(db, session_id)
+        is_tidy = archive_repair.tidy(db, session_id)
         self._clear_made_good(session_id)
         files = archive.of_session(db, session_id)
         if damaged := [file for file in files if file.is_damaged]:
@@ -161,8 +164,10 @@ class Healer:
         for lost in (file for file in files if file.whole_size is not None and not file.is_damaged):
             is_replaced = any(_makes_good(other, lost) for other in archive.sound(files))
             has_records = lost.role in ("transcript", "history")
-            if is_replaced and (not has_records or kept_rows.are_all_archived(db, number, files)):
-                mending.clear_loss(db, lost)
+            if is_replaced and (
+                not has_records or irreplaceable_rows.are_all_archived(db, number, files)
+            ):
+                archive_repair.clear_loss(db, lost)
                 family = derivations.of_family(db, layout.family_of(session_id))
                 readers = [one.session_id for one in family] if lost.role == "side" else []
                 derivations.read_again(db, [session_id, *readers])

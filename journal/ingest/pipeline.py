@@ -17,28 +17,28 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from journal import clock
+from journal.agents.claude_code import layout, plans_and_tasks
 from journal.config import Config
 from journal.errors import DamageError, JournalError
-from journal.ingest import beside, discover, refresh
-from journal.ingest.discover import Found, Scan, Source
-from journal.ingest.progress import Progress
+from journal.ingest import deriving, scan
+from journal.ingest.scan import Found, Scan, Source, is_gone
+from journal.progress import Progress
 from journal.store import (
     database,
     derivations,
     erasure,
-    faults,
+    journal_state,
     lock,
     observations,
     problems,
-    state,
+    sqlite_errors,
 )
 from journal.store.problems import Problem
 from journal.text import without_surrogates
-from journal.transcript import layout
 
 if TYPE_CHECKING:
+    from journal.derive.workers import Workers
     from journal.ingest.healing import Healer
-    from journal.ingest.workers import Workers
 
 
 class Report(NamedTuple):
@@ -57,7 +57,7 @@ class _Request(NamedTuple):
     sources: list[Source]
     are_named: bool  # by the caller, and not by the config
     rebuild: bool
-    in_passing: bool
+    background: bool
     retry: bool
     allow_missing: bool
     progress: Progress
@@ -68,27 +68,27 @@ def ingest(
     paths: Sequence[Path] = (),
     *,
     rebuild: bool = False,
-    in_passing: bool = False,
+    background: bool = False,
     retry: bool = True,
     progress: Progress | None = None,
     allow_missing: bool = False,
 ) -> Report:
     """Read `paths`, or else the configured sources.
 
-    `in_passing` is for a caller that nobody is watching: it does not wait for the lock, indexes
+    `background` is for a caller that nobody is watching: it does not wait for the lock, indexes
     only the sessions that it reads, and leaves problems for a later run to report. Without `retry`,
     sessions that failed before are left alone unless they have changed.
     """
-    sources = [discover.resolve(path) for path in dict.fromkeys(paths or config.sources)]
+    sources = [scan.resolve(path) for path in dict.fromkeys(paths or config.sources)]
     if not os.path.exists(config.db) and not allow_missing:
         _require_sources(sources, set(), every=bool(paths))
     request = _Request(
-        sources, bool(paths), rebuild, in_passing, retry, allow_missing, progress or Progress()
+        sources, bool(paths), rebuild, background, retry, allow_missing, progress or Progress()
     )
     try:
         report, is_blocked = _ingest(config, request)
     except DamageError as error:
-        from journal.store import salvage
+        from journal.store.recovery import salvage
 
         if not salvage.was_journal(config.db):
             raise
@@ -106,7 +106,7 @@ def ingest(
 
 def _rescue(config: Config, request: _Request) -> str:
     """Archive the sources beside a journal that is too damaged to. Returns how that went."""
-    from journal.store import rescue
+    from journal.store.recovery import rescue
 
     try:
         spare = rescue.prepare(config.db)
@@ -122,14 +122,14 @@ def _ingest(config: Config, request: _Request) -> tuple[Report, bool]:
     counts: Counter[str] = Counter()
     updated: set[str] = set()
     while True:
-        with database.writing(config.db, create=True, wait=not request.in_passing) as db:
+        with database.writing(config.db, create=True, wait=not request.background) as db:
             with ExitStack() as stack, database.transaction(db):
                 run = _Run(db, config, request, stack)
                 run.read()
             counts += run.counts
             updated |= run.updated
             if run.is_done:
-                found = [] if request.in_passing else _finish(db)
+                found = [] if request.background else _finish(db)
                 kept, trivial = derivations.count_sessions(db)
                 break
         lock.Turn.let_in()
@@ -151,7 +151,7 @@ def _ingest(config: Config, request: _Request) -> tuple[Report, bool]:
 def _finish(db: sqlite3.Connection) -> list[Problem]:
     erasure.scrub_or_report(db)
     with database.transaction(db):
-        state.put(db, state.LAST_INGEST, clock.now())
+        journal_state.put(db, journal_state.LAST_INGEST, clock.now())
         return problems.take_unreported(db)
 
 
@@ -191,12 +191,12 @@ class _Run:
         if not (request.allow_missing or request.rebuild):
             _require_sources(sources, observations.sources(db, self._machine_id), request.are_named)
         patterns = json.dumps(self._config.exclude)
-        if state.get(db, state.EXCLUDE) != patterns:
+        if journal_state.get(db, journal_state.EXCLUDE) != patterns:
             observations.reconsider_excluded(db, self._machine_id)
-            state.put(db, state.EXCLUDE, patterns)
+            journal_state.put(db, journal_state.EXCLUDE, patterns)
         scan = self._scan(sources)
-        if sum(file.unread for file in scan.changed) >= refresh.BIG_JOB_BYTES:
-            self._workers = refresh.start_workers(self._config, self._stack)
+        if sum(file.unread for file in scan.changed) >= deriving.BIG_JOB_BYTES:
+            self._workers = deriving.start_workers(self._config, self._stack)
         self._archive(scan.changed)
         for path in filter(None, {source.history_file for source in sources}):
             self._read_history(path)
@@ -204,11 +204,13 @@ class _Run:
         self._note_gone(scan)
         if request.rebuild:
             self._begin_rebuild()
-        elif not request.in_passing:
+        elif not request.background:
             self._check_if_due()
         self._refresh(request.retry)
         for folder in filter(None, {source.config_folder for source in sources}):
-            if self.is_done and (changed := beside.changed_files(db, self._machine_id, folder)):
+            if self.is_done and (
+                changed := plans_and_tasks.changed_files(db, self._machine_id, folder)
+            ):
                 self._archive(changed)
                 self._refresh(retry=False)
         roots = tuple(
@@ -231,7 +233,7 @@ class _Run:
             if not source.exists():
                 message = f"The source {path} is missing. What was read from it is kept."
                 problems.add(db, Problem("missing_source", path, 0, message))
-            elif not self._request.in_passing:
+            elif not self._request.background:
                 observations.add_source(db, self._machine_id, path)
                 problems.resolve(db, "missing_source", path.__eq__)
         for path, reason in scan.unreadable.items():
@@ -245,10 +247,12 @@ class _Run:
             return
         from journal.ingest.archiving import FileArchiver
         from journal.ingest.exclusion import Gate
-        from journal.store import archiver
+        from journal.store import archive_writer
 
         with ExitStack() as stack:
-            threads = stack.enter_context(archiver.compressing_threads()) if self._workers else None
+            threads = (
+                stack.enter_context(archive_writer.compressing_threads()) if self._workers else None
+            )
             job = FileArchiver(self._db, Gate(self._db, self._config.exclude), self._machine_id)
             job.run(files, self._request.progress, threads)
         self.counts.update(job.counts._asdict())
@@ -260,28 +264,28 @@ class _Run:
         db, name = self._db, without_surrogates(str(path))
         before = observations.history_bookmark(db, self._machine_id, name)
         with suppress(OSError):
-            if before.signature == discover.signature(os.stat(path)):
+            if before.signature == scan.signature(os.stat(path)):
                 return
-        from journal.ingest import history
+        from journal.ingest import prompt_history
         from journal.ingest.exclusion import Gate
 
-        error = history.read(db, Gate(db, self._config.exclude), self._machine_id, path)
-        if error and faults.is_damage(error):
+        error = prompt_history.read(db, Gate(db, self._config.exclude), self._machine_id, path)
+        if error and sqlite_errors.is_damage(error):
             self.is_blocked = True
             problems.add_damaged_database(db, f"{name} cannot all be added to it")
         elif error:
             self._unreadable.add(name)
-            problems.add_unreadable(db, name, faults.reason(error))
+            problems.add_unreadable(db, name, sqlite_errors.reason(error))
 
     def _note_gone(self, scan: Scan) -> None:
         db, machine_id = self._db, self._machine_id
         gone = {machine_id: list(scan.unseen)}
-        if not self._request.in_passing:
+        if not self._request.background:
             # These lie in a folder that has moved, or were seen under this machine's former name.
             scanned = [without_surrogates(p) for s in self._request.sources for p in s.prefixes()]
             for one in (machine_id, *observations.former_ids(db, machine_id)):
                 paths = observations.transcripts_elsewhere(db, one, scanned if one in gone else ())
-                gone.setdefault(one, []).extend(filter(discover.is_gone, paths))
+                gone.setdefault(one, []).extend(filter(is_gone, paths))
         for one, paths in gone.items():
             if paths:
                 derivations.mark_stale(db, observations.mark_gone(db, one, paths))
@@ -292,26 +296,26 @@ class _Run:
         return Healer(self._db, self._config, self._machine_id)
 
     def _begin_rebuild(self) -> None:
-        from journal.store import archive, consistency
+        from journal.store import archive, orphans
 
-        consistency.restore(self._db)
+        orphans.restore(self._db)
         self._healer().check(archive.everything(self._db))
-        refresh.begin_rebuild(self._db)
+        deriving.begin_rebuild(self._db)
 
     def _check_if_due(self) -> None:
         """The first ingest of each day verifies some of the archive."""
         db, now = self._db, clock.now()
-        last = state.get(db, state.LAST_INGEST) or now
+        last = journal_state.get(db, journal_state.LAST_INGEST) or now
         if days := (date.fromisoformat(now[:10]) - date.fromisoformat(last[:10])).days:
             derivations.allow_one_more_try(db)
             self._healer().check_slice(max(days, 1))
 
     def _refresh(self, retry: bool) -> None:
-        scope = refresh.Scope(failed=retry)
-        if self._request.in_passing:
+        scope = deriving.Scope(failed=retry)
+        if self._request.background:
             # An upgrade is no job for a hook. The next ingest does that.
-            scope = refresh.CHANGED_ONLY._replace(families=self._families)
-        updated, self.is_done = refresh.run(
+            scope = deriving.CHANGED_ONLY._replace(families=self._families)
+        updated, self.is_done = deriving.run(
             self._db,
             self._config,
             self._machine_id,

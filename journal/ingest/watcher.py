@@ -16,10 +16,10 @@ from watchdog.observers import Observer
 from watchdog.observers.api import BaseObserver
 from watchdog.observers.polling import PollingObserver
 
+from journal.agents.claude_code import layout
 from journal.config import Config, load
 from journal.errors import JournalError
-from journal.ingest import discover, pipeline
-from journal.transcript import layout
+from journal.ingest import pipeline, scan
 
 # The lines of one turn come in a burst.
 SETTLE_SECONDS = 0.15
@@ -100,7 +100,7 @@ class Watcher(events.FileSystemEventHandler):
     def _folders(self) -> dict[tuple[str, bool], int]:
         """Each folder to watch and whether with those below it, and its inode."""
         folders, wanted = [], []
-        for source in map(discover.resolve, self._paths or self._config.sources):
+        for source in map(scan.resolve, self._paths or self._config.sources):
             is_file = source.path.suffix == ".jsonl"
             folders.append((source.path.parent, False) if is_file else (source.path, True))
             wanted.append(source.path.with_suffix("") if is_file else source.path)
@@ -110,7 +110,7 @@ class Watcher(events.FileSystemEventHandler):
                 wanted += [top / layout.HISTORY_FILE, *beside]
             with suppress(OSError), os.scandir(source.path) as entries:
                 links = (Path(e.path) for e in entries if e.is_symlink() and e.is_dir())
-                linked = list(filter(discover.is_followed, links))
+                linked = list(filter(scan.is_followed, links))
                 folders += [(folder, True) for folder in linked]
                 wanted += linked
         # Events do not come through a link.

@@ -6,18 +6,18 @@ from collections import defaultdict
 from typing import NamedTuple
 
 from journal import paths, secrets
+from journal.agents.claude_code import tools
 from journal.query import filters as filtering
 from journal.query import sessions
 from journal.query.filters import Filters
 from journal.query.sessions import Session
 from journal.store.database import ROW_SPAN
 from journal.text import one_line
-from journal.transcript import tools
 
 PROMPT_LENGTH = 300
 
 
-class Touch(NamedTuple):
+class FileEvent(NamedTuple):
     action: str  # read, edit or write
     path: str
     lines_added: int
@@ -30,7 +30,7 @@ class Touch(NamedTuple):
 
 class Blame(NamedTuple):
     session: Session
-    touches: list[Touch]  # in order
+    touches: list[FileEvent]  # in order
 
 
 def of_file(
@@ -46,8 +46,8 @@ def of_file(
     ending = "/" + paths.slashed(paths.normal(typed)).replace("\\", "/")
     if not paths.is_absolute(typed) and not ending.startswith("/.."):
         tests.append(("substr(replace(canonical_path, '\\', '/'), -length(?)) = ?", [ending] * 2))
-    where, values = filtering.selecting(db, filters)
-    forks = json.dumps(list(filtering.forks_on_their_own(db, filters)))
+    where, values = filtering.selected_roots(db, filters)
+    forks = json.dumps(list(filtering.forks_without_origin(db, filters)))
     for test, given in tests:
         rows = db.execute(
             f"""SELECT s.id, files.id, action, canonical_path, lines_added, lines_removed,
@@ -70,8 +70,8 @@ def of_file(
     return [Blame(found[id_], [_touch(db, *row) for row in by_session[id_]]) for id_ in latest]
 
 
-def _touch(db: sqlite3.Connection, row_id: int, *columns: object) -> Touch:
-    return Touch._make([*columns, _prompt_before(db, row_id)])
+def _touch(db: sqlite3.Connection, row_id: int, *columns: object) -> FileEvent:
+    return FileEvent._make([*columns, _prompt_before(db, row_id)])
 
 
 def _prompt_before(db: sqlite3.Connection, row_id: int) -> str | None:

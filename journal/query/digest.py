@@ -11,11 +11,12 @@ from journal import paths, secrets
 from journal.query import filters as filtering
 from journal.query import sessions
 from journal.query.dates import LOCAL_DAY, Span
-from journal.query.details import Commit, PullRequest
 from journal.query.filters import Filters
 from journal.query.prices import PriceList, Spend
+from journal.query.session_details import Commit, PullRequest
 from journal.query.sessions import Session
-from journal.store.database import ROW_SPAN, id_range
+from journal.store.database import ROW_SPAN
+from journal.store.row_ids import id_range
 from journal.text import one_line
 
 ASKED_LENGTH = 200
@@ -28,7 +29,7 @@ class ChangedFile(NamedTuple):
     lines_removed: int
 
 
-class Work(NamedTuple):
+class SessionDay(NamedTuple):
     session_id: str
     title: str
     kind: str
@@ -50,7 +51,7 @@ class ProjectDay(NamedTuple):
     path: str
     active_ms: int
     cost_usd: float
-    sessions: list[Work]
+    sessions: list[SessionDay]
 
 
 class Day(NamedTuple):
@@ -73,7 +74,7 @@ class _Part:
 
 def days(db: sqlite3.Connection, span: Span, filters: Filters, prices: PriceList) -> list[Day]:
     """The days in `span` on which anything happened, earliest first."""
-    where, values = filtering.selecting(db, filters)
+    where, values = filtering.selected_roots(db, filters)
     members = f"""sessions AS s JOIN sessions AS own ON own.root_id = s.id CROSS JOIN {{}} AS totals
         ON session = own.number WHERE {where} AND slot >= ? AND slot < ?"""
     given = [*values, span.start, span.end]
@@ -101,7 +102,7 @@ def days(db: sqlite3.Connection, span: Span, filters: Filters, prices: PriceList
 def _day(db: sqlite3.Connection, day: date, parts: dict[str, _Part], include_trivial: bool) -> Day:
     found = sessions.by_ids(db, list(parts)).values()
     shown = [s for s in found if include_trivial or s.is_starred or not s.is_trivial]
-    by_project: dict[tuple[str, str], list[Work]] = defaultdict(list)
+    by_project: dict[tuple[str, str], list[SessionDay]] = defaultdict(list)
     for session in shown:
         work = _work(db, session, Span(day, day), parts[session.id])
         by_project[session.project, session.project_path].append(work)
@@ -125,7 +126,7 @@ def _day(db: sqlite3.Connection, day: date, parts: dict[str, _Part], include_tri
     )
 
 
-def _work(db: sqlite3.Connection, session: Session, span: Span, part: _Part) -> Work:
+def _work(db: sqlite3.Connection, session: Session, span: Span, part: _Part) -> SessionDay:
     family = db.execute(
         "SELECT id, number FROM sessions WHERE root_id = ?", [session.id]
     ).fetchall()
@@ -171,7 +172,7 @@ def _work(db: sqlite3.Connection, session: Session, span: Span, part: _Part) -> 
         GROUP BY url ORDER BY min(timestamp)"""
     )
     first_asked = next((timestamp for _, timestamp in asked if timestamp), None)
-    return Work(
+    return SessionDay(
         session.id,
         session.title,
         session.kind,

@@ -6,7 +6,8 @@ from collections import defaultdict
 from typing import NamedTuple
 
 from journal.query import sessions
-from journal.store.database import ROW_SPAN, id_range
+from journal.store.database import ROW_SPAN
+from journal.store.row_ids import id_range
 
 _ANCHORS = (("messages", "anchor"), ("tool_calls", "tool_use_id"))
 

@@ -7,10 +7,10 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from journal import paths
+from journal.agents.claude_code import layout
 from journal.errors import NotFoundError
 from journal.query.dates import Span
 from journal.text import clean, without_surrogates
-from journal.transcript import layout
 
 IS_STARRED = "s.id IN (SELECT session_id FROM current_marks WHERE kind = 'star')"
 IS_SHOWN = f"(NOT s.is_trivial OR {IS_STARRED})"
@@ -32,7 +32,7 @@ class Condition(NamedTuple):
     values: list[str]
 
 
-def selecting(db: sqlite3.Connection, filters: Filters) -> Condition:
+def selected_roots(db: sqlite3.Connection, filters: Filters) -> Condition:
     """The top-level sessions that pass, trivial or not."""
     tests: list[str] = ["s.id = s.root_id"]
     values: list[str] = []
@@ -75,9 +75,9 @@ def selecting(db: sqlite3.Connection, filters: Filters) -> Condition:
     return Condition(" AND ".join(tests), values)
 
 
-def listing(db: sqlite3.Connection, filters: Filters) -> Condition:
+def listed_roots(db: sqlite3.Connection, filters: Filters) -> Condition:
     """The same, less the trivial ones unless they were asked for."""
-    sql, values = selecting(db, filters)
+    sql, values = selected_roots(db, filters)
     return Condition(sql if filters.include_trivial else f"{sql} AND {IS_SHOWN}", values)
 
 
@@ -118,9 +118,9 @@ def _around(db: sqlite3.Connection, directory: str) -> list[int]:
     return [id_ for path, id_ in projects.items() if paths.below(path, directory) is not None]
 
 
-def forks_on_their_own(db: sqlite3.Connection, filters: Filters) -> set[int]:
+def forks_without_origin(db: sqlite3.Connection, filters: Filters) -> set[int]:
     """The numbers of forks whose origins the filters leave out. Their copies must stand in."""
-    where, values = selecting(db, filters)
+    where, values = selected_roots(db, filters)
     if not (values or filters.starred):
         return set()
     rows = db.execute(

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from functools import cache
 from typing import Any, NamedTuple
 
-from journal.store.sessions import LONG_CONTEXT_TOKENS
+from journal.store.session_writer import LONG_CONTEXT_TOKENS
 
 ESTIMATE_NOTE = "Costs are estimates at API list prices."
 # The five counts of a `Spend`, in SQL.

@@ -9,6 +9,7 @@ from operator import eq
 from typing import NamedTuple
 
 from journal.errors import JournalError, NotFoundError
+from journal.model.sessions import Launch
 from journal.query import filters as filtering
 from journal.query.filters import Filters
 from journal.text import one_line, without_surrogates
@@ -46,6 +47,11 @@ class Session(NamedTuple):
     is_starred: bool
     tags: tuple[str, ...]
     notes: tuple[str, ...]
+    agent: str
+
+    @property
+    def launch(self) -> Launch:
+        return Launch(self.id, self.project_path, self.launch_dir, self.launch_path)
 
 
 class Project(NamedTuple):
@@ -61,7 +67,7 @@ def select(db: sqlite3.Connection, clauses: str, values: Sequence[object]) -> li
         f"""SELECT s.id, title, kind, name, path, started_at, ended_at, git_branch, user_messages,
             assistant_text_chars, tool_call_count, files_changed, active_ms, parent_id, launch_dir,
             launch_path, title_source, slug, machine, team, agent_type,
-            is_trivial, launched_elsewhere, source_missing
+            is_trivial, launched_elsewhere, source_missing, agent
         FROM sessions AS s JOIN projects ON projects.id = project_id WHERE {clauses}""",
         values,
     ).fetchall()
@@ -75,11 +81,12 @@ def select(db: sqlite3.Connection, clauses: str, values: Sequence[object]) -> li
     return [
         Session._make(
             (
-                *row[:-3],
-                *map(bool, row[-3:]),
+                *row[:-4],
+                *map(bool, row[-4:-1]),
                 (row[0], "star") in marks,
                 tuple(sorted(marks.get((row[0], "tag"), ()))),
                 tuple(marks.get((row[0], "note"), ())),
+                row[-1],
             )
         )
         for row in rows
@@ -111,7 +118,7 @@ def find(db: sqlite3.Connection, wanted: str) -> Session:
     return select(db, "s.id = ?", [rows[0][0]])[0]
 
 
-def find_top_level(db: sqlite3.Connection, wanted: str) -> Session:
+def find_root(db: sqlite3.Connection, wanted: str) -> Session:
     """The same, but for a subagent the session that it is listed under."""
     return select(db, "s.id = (SELECT root_id FROM sessions WHERE id = ?)", [find(db, wanted).id])[
         0
@@ -138,14 +145,14 @@ def short_id(db: sqlite3.Connection, session_id: str) -> str:
 def recent(
     db: sqlite3.Connection, filters: Filters, limit: int | None = 10, offset: int = 0
 ) -> list[Session]:
-    sql, values = filtering.listing(db, filters)
+    sql, values = filtering.listed_roots(db, filters)
     paging = [-1 if limit is None else limit, offset]
     return select(db, f"{sql} ORDER BY started_at DESC, s.id LIMIT ? OFFSET ?", [*values, *paging])
 
 
 def count(db: sqlite3.Connection, filters: Filters) -> tuple[int, int]:
     """How many sessions pass and are listed, and how many more are hidden as trivial."""
-    sql, values = filtering.selecting(db, filters)
+    sql, values = filtering.selected_roots(db, filters)
     every, shown = db.execute(
         f"""SELECT count(*), count(*) FILTER (WHERE {filtering.IS_SHOWN})
         FROM sessions AS s WHERE {sql}""",

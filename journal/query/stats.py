@@ -15,7 +15,7 @@ from journal.store.database import ROW_SPAN
 GROUPINGS = ("day", "week", "month", "project", "model", "tool")
 
 
-class Figures(NamedTuple):
+class StatsRow(NamedTuple):
     key: str
     sessions: int
     active_ms: int
@@ -35,8 +35,8 @@ class Figures(NamedTuple):
 
 class Stats(NamedTuple):
     by: str
-    totals: Figures
-    rows: list[Figures]
+    totals: StatsRow
+    rows: list[StatsRow]
 
 
 class _Tally:
@@ -56,13 +56,13 @@ class _Tally:
             [a + b for a, b in zip(held, tokens, strict=True)] if held else tokens
         )
 
-    def figures(self, key: str, prices: PriceList) -> Figures:
+    def figures(self, key: str, prices: PriceList) -> StatsRow:
         spend = Spend()
         for priced_as, tokens in self.tokens.items():
             spend = spend.plus(prices.spend(*priced_as, *tokens))
         active_ms, prompts, calls, failed = self.counts
         read_in = spend.tokens - spend.output_tokens
-        return Figures(
+        return StatsRow(
             *(key, len(self.sessions), active_ms, prompts, calls, failed),
             round(failed / calls, 4) if calls else None,
             *spend[:5],
@@ -79,7 +79,7 @@ def _period(by: str, day: str) -> str:
 
 
 def totals(db: sqlite3.Connection, by: str, filters: Filters, prices: PriceList) -> Stats:
-    where, values = filtering.selecting(db, filters)
+    where, values = filtering.selected_roots(db, filters)
     owners = {
         number: (root, project)
         for number, root, project in db.execute(
@@ -150,7 +150,7 @@ class DayActivity(NamedTuple):
 
 def calendar(db: sqlite3.Connection, filters: Filters) -> dict[date, DayActivity]:
     """Each local day on which listed sessions did something."""
-    where, values = filtering.listing(db, filters)
+    where, values = filtering.listed_roots(db, filters)
     rows = db.execute(
         f"""SELECT {LOCAL_DAY}, count(DISTINCT session), sum(activity.active_ms) FROM sessions AS s
         CROSS JOIN activity ON session = number WHERE {where} GROUP BY 1""",

@@ -9,8 +9,8 @@ from typing import NamedTuple
 from zlib import crc32
 
 from journal.errors import RUN_REPAIR, DamageError
-from journal.store import chunks
-from journal.store.chunks import CHUNK_BYTES, BadChunkError, Extent
+from journal.store import archive_chunks
+from journal.store.archive_chunks import CHUNK_BYTES, BadChunkError, Extent
 
 # The role of a generation that was replaced, and stays only for the frames that others use.
 RETIRED = "retired"
@@ -110,7 +110,7 @@ def sound(files: Iterable[Generation]) -> list[Generation]:
 def holds_same(db: sqlite3.Connection, other: sqlite3.Connection, file: Generation) -> bool:
     """Is this generation of the other journal in this one too, frame for frame?"""
     sql = "SELECT data FROM archive_chunks WHERE file_id = ? AND recipe IS NULL ORDER BY number"
-    return not any(chunks.recipe(other, file.id, n) for n in file.chunk_numbers) and any(
+    return not any(archive_chunks.recipe(other, file.id, n) for n in file.chunk_numbers) and any(
         (ours.size, ours.whole_size) == (file.size, file.whole_size)
         and ours.modified_at >= file.modified_at
         and all(starmap(eq, zip_longest(db.execute(sql, [ours.id]), other.execute(sql, [file.id]))))
@@ -121,7 +121,7 @@ def holds_same(db: sqlite3.Connection, other: sqlite3.Connection, file: Generati
 def extents(db: sqlite3.Connection, file: Generation, number: int) -> list[Extent]:
     """Where the bytes of a chunk are."""
     try:
-        recipe = chunks.recipe(db, file.id, number)
+        recipe = archive_chunks.recipe(db, file.id, number)
     except BadChunkError as error:
         raise DamagedArchiveError(file, number) from error
     return recipe.extents if recipe else [Extent(file.id, number, 0, file.chunk_size(number))]
@@ -139,10 +139,10 @@ def cut(found: Iterable[Extent], start: int, end: int) -> Iterator[Extent]:
 def _part(db: sqlite3.Connection, file: Generation, number: int, start: int, end: int) -> bytes:
     @cache
     def frame(file_id: int, its_number: int) -> bytes:
-        return chunks.frame_bytes(db, file_id, its_number)
+        return archive_chunks.frame_bytes(db, file_id, its_number)
 
     try:
-        recipe = chunks.recipe(db, file.id, number)
+        recipe = archive_chunks.recipe(db, file.id, number)
         wanted = cut(recipe.extents if recipe else [Extent(file.id, number, 0, end)], start, end)
         data = b"".join(frame(e.file_id, e.number)[e.start : e.start + e.size] for e in wanted)
         is_whole = recipe and len(data) == sum(extent.size for extent in recipe.extents)
@@ -177,5 +177,5 @@ def fault_in(db: sqlite3.Connection, file: Generation) -> str | None:
             pass
     except DamagedArchiveError as error:
         return error.fault
-    is_cut = chunks.stored_size(db, file.id) > file.size
+    is_cut = archive_chunks.stored_size(db, file.id) > file.size
     return DamagedArchiveError(file, 0).fault if is_cut else None

@@ -8,19 +8,19 @@ from contextlib import closing, suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from journal.agents.claude_code.layout import family_of
 from journal.errors import RUN_REPAIR, DamageError, JournalError
 from journal.store import (
     archive,
     database,
-    drafts,
-    faults,
     integrity,
-    leftovers,
+    journal_state,
     marks,
-    salvage,
-    state,
+    repair_files,
+    sqlite_errors,
+    temp_databases,
 )
-from journal.transcript.layout import family_of
+from journal.store.recovery import salvage
 
 
 class Kept(NamedTuple):
@@ -45,21 +45,23 @@ def write(journal: Path, target: Path, *, overwrite: bool = False) -> Kept | Non
     if os.path.exists(f"{target}-wal"):
         raise JournalError(f"{target} is a database in use. Name another file.")
     _clear_drafts_of_format_1(target)
-    with database.reading(journal) as db, drafts.beside(target) as draft:
+    with database.reading(journal) as db, temp_databases.beside(target) as draft:
         try:
             with closing(database.connect(draft)) as copy:
                 db.backup(copy)
                 # One file, which opens from a read-only disk too.
                 copy.execute("PRAGMA journal_mode = DELETE")
                 _verify(copy, journal, target)
-                state.put(copy, state.IS_BACKUP)
+                journal_state.put(copy, journal_state.IS_BACKUP)
                 reason = _reason_to_keep(target, copy)
         except sqlite3.Error as error:
-            if faults.is_damage(error):
+            if sqlite_errors.is_damage(error):
                 raise
             raise JournalError(f"Cannot write {target}: {error}.") from error
-        kept = Kept(target.rename(leftovers.new_name(target, "kept")), reason) if reason else None
-        drafts.put_in_place(draft, target)
+        kept = (
+            Kept(target.rename(repair_files.new_name(target, "kept")), reason) if reason else None
+        )
+        temp_databases.put_in_place(draft, target)
     return kept
 
 

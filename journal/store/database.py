@@ -9,8 +9,8 @@ from functools import lru_cache
 from pathlib import Path
 
 from journal.errors import JournalError
-from journal.store import faults, lock, migrations, state
-from journal.transcript import PARSER_VERSION
+from journal.model.version import PARSER_VERSION
+from journal.store import journal_state, lock, migrations, sqlite_errors
 
 # A row's id is its session's number times this, plus its position. An index hit thus names its
 # session without a look at the row, and a session's rows lie together on disk.
@@ -20,11 +20,6 @@ BUSY_SECONDS = 120.0
 OLDEST_SQLITE = (3, 35)
 # An upgrade steps aside for the hook between sessions, so the hook waits this long for it.
 _UPGRADE_WAIT_SECONDS = 2.0
-
-
-def id_range(number: int) -> tuple[int, int]:
-    """The first and last id that the rows of a session can have."""
-    return number * ROW_SPAN, (number + 1) * ROW_SPAN - 1
 
 
 @contextmanager
@@ -53,7 +48,7 @@ def writing(path: Path, *, create: bool = False, wait: bool = True) -> Iterator[
     with connection(path) as db:
         is_current = _is_current(db, path)
         seconds: float = lock.WAIT_SECONDS if wait else 0
-        if not wait and (not is_current or state.is_upgrading(db)):
+        if not wait and (not is_current or journal_state.is_upgrading(db)):
             seconds = _UPGRADE_WAIT_SECONDS
     # It is opened again, since a repair may put another file in its place while this waits.
     with lock.held(path, seconds, asks_for_turn=not wait), connection(path) as db:
@@ -68,11 +63,11 @@ def writing(path: Path, *, create: bool = False, wait: bool = True) -> Iterator[
 
 
 @contextmanager
-def opened(path: Path) -> Iterator[sqlite3.Connection]:
+def without_lock(path: Path) -> Iterator[sqlite3.Connection]:
     """A connection without the lock, for writes that need no more than a moment."""
-    from journal.store import drafts
+    from journal.store import temp_databases
 
-    if drafts.is_being_replaced(path):
+    if temp_databases.is_being_replaced(path):
         with lock.held(path):
             pass
     with connection(path) as db:
@@ -153,7 +148,7 @@ def commit_so_far(db: sqlite3.Connection) -> None:
 
 def start_over(db: sqlite3.Connection, error: Exception) -> None:
     """Inside `transaction`, drop the work that `error` cut short. A fatal one is raised again."""
-    if faults.is_fatal(error):
+    if sqlite_errors.is_fatal(error):
         raise error
     if db.in_transaction:
         db.execute("ROLLBACK")
@@ -188,12 +183,12 @@ def connection(path: Path, mode: str = "mode=rw") -> Iterator[sqlite3.Connection
         with closing(connect(path, mode)) as db:
             try:
                 yield db
-            except faults.SYMPTOMS as error:
-                if not faults.is_damage(error) and faults.has_damaged_pages(db):
-                    raise faults.damaged(path, "some of its rows make no sense") from error
+            except sqlite_errors.SYMPTOMS as error:
+                if not sqlite_errors.is_damage(error) and sqlite_errors.has_damaged_pages(db):
+                    raise sqlite_errors.damaged(path, "some of its rows make no sense") from error
                 raise
     except sqlite3.Error as error:
-        raise faults.explained(error, path) from error
+        raise sqlite_errors.explained(error, path) from error
 
 
 def _is_writable(path: Path) -> bool:
@@ -209,7 +204,11 @@ def _read_only_mode(path: Path) -> str:
 
 def _is_in_service(db: sqlite3.Connection, path: Path) -> bool:
     """Do ingests write to this very file? A copy made by hand has no lock beside it."""
-    return _is_writable(path) and lock.exists(path) and not state.get(db, state.IS_BACKUP)
+    return (
+        _is_writable(path)
+        and lock.exists(path)
+        and not journal_state.get(db, journal_state.IS_BACKUP)
+    )
 
 
 def _migrate(db: sqlite3.Connection, path: Path) -> None:
@@ -226,7 +225,7 @@ def _private_copy(db: sqlite3.Connection) -> sqlite3.Connection:
         migrations.apply(copy)
     except sqlite3.Error as error:
         copy.close()
-        if faults.is_out_of_space(error):
+        if sqlite_errors.is_out_of_space(error):
             raise JournalError(
                 f"{path_of(db)} is read through a temporary copy, and there is no room for one. "
                 "Set TMPDIR to a folder that has room."
@@ -270,9 +269,12 @@ def _is_current(db: sqlite3.Connection, path: Path) -> bool:
     if not applied and not db.execute(f"{tables} AND name = 'archive_chunks'").fetchone():
         raise JournalError(f"{path} is a database, but not a journal. Name another file.")
     if version > len(known):
-        raise faults.too_new(path)
+        raise sqlite_errors.too_new(path)
     if len(applied) < max(version, 1):
-        raise faults.damaged(path, "its list of migrations is cut")
-    if not applied <= set(known) or int(state.get(db, state.PARSER) or 0) > PARSER_VERSION:
-        raise faults.too_new(path)
+        raise sqlite_errors.damaged(path, "its list of migrations is cut")
+    if (
+        not applied <= set(known)
+        or int(journal_state.get(db, journal_state.PARSER) or 0) > PARSER_VERSION
+    ):
+        raise sqlite_errors.too_new(path)
     return len(applied) == len(known)

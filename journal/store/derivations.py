@@ -5,7 +5,7 @@ import sqlite3
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from journal.transcript.layout import family_of
+from journal.agents.claude_code.layout import family_of
 
 # A session that has failed this often waits for new bytes, a new reader or the next day.
 MAX_FAILURES = 3

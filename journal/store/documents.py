@@ -4,7 +4,7 @@ import sqlite3
 
 from journal import cjk
 from journal.store.database import ROW_SPAN
-from journal.store.index import Index
+from journal.store.search_index import SearchIndex
 
 # Each kind has its own stretch of the session's ids.
 _KINDS = ("plan", "tasks", "note")
@@ -12,7 +12,11 @@ _STRETCH = 1_000_000
 
 
 def replace(
-    db: sqlite3.Connection, index: Index, session_id: str, kind: str, texts: list[tuple[str, str]]
+    db: sqlite3.Connection,
+    index: SearchIndex,
+    session_id: str,
+    kind: str,
+    texts: list[tuple[str, str]],
 ) -> None:
     """Make a session's documents of one kind be `texts`, each given after its time."""
     session = db.execute("SELECT number FROM sessions WHERE id = ?", [session_id]).fetchone()
@@ -39,7 +43,7 @@ def has_any(db: sqlite3.Connection, session_id: str, kind: str) -> bool:
     return db.execute(sql, [session_id, kind]).fetchone() is not None
 
 
-def copy_notes(db: sqlite3.Connection, index: Index, session_id: str) -> None:
+def copy_notes(db: sqlite3.Connection, index: SearchIndex, session_id: str) -> None:
     notes = db.execute(
         """SELECT marked_at, value FROM current_marks
         WHERE session_id = ? AND kind = 'note' ORDER BY 1, 2""",

@@ -6,9 +6,17 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from journal.errors import BusyError, JournalError
-from journal.store import database, drafts, faults, observations, problems, state, tables
-from journal.store.index import Index
+from journal.store import (
+    database,
+    journal_state,
+    observations,
+    problems,
+    sqlite_errors,
+    tables,
+    temp_databases,
+)
 from journal.store.problems import Problem
+from journal.store.search_index import SearchIndex
 
 # VACUUM writes the whole journal to a temporary file, and from there to the WAL.
 _SCRUB_ROOM = 2.2
@@ -78,7 +86,7 @@ def delete_sessions(db: sqlite3.Connection, sessions: dict[str, int]) -> None:
             AND path NOT IN (SELECT launch_dir FROM sightings)
             AND path NOT IN (SELECT launch_path FROM sessions WHERE launch_path IS NOT NULL)"""
     )
-    state.put(db, state.SCRUB_OWED)
+    journal_state.put(db, journal_state.SCRUB_OWED)
 
 
 def lift(db: sqlite3.Connection, forgotten_id: str) -> None:
@@ -98,16 +106,16 @@ def require_room_to_scrub(db: sqlite3.Connection, journal: Path) -> None:
         "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size"
     ).fetchone()
     purpose = "Rewriting the journal without the forgotten text"
-    drafts.require_space(journal.resolve().parent, size * _SCRUB_ROOM, purpose)
+    temp_databases.require_space(journal.resolve().parent, size * _SCRUB_ROOM, purpose)
 
 
 def scrub(db: sqlite3.Connection) -> None:
     """Take what was deleted out of the bytes of the database and its WAL, if that is owed."""
-    if not state.get(db, state.SCRUB_OWED):
+    if not journal_state.get(db, journal_state.SCRUB_OWED):
         return
     require_room_to_scrub(db, database.path_of(db))
     with database.transaction(db):
-        Index(db).purge()
+        SearchIndex(db).purge()
     db.execute("VACUUM")
     is_blocked, _, _ = db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
     if is_blocked:
@@ -115,7 +123,7 @@ def scrub(db: sqlite3.Connection) -> None:
             "Another program is in the middle of reading the journal, so forgotten text is still "
             "in its files. Close that program and run `journal ingest` to finish."
         )
-    state.drop(db, state.SCRUB_OWED)
+    journal_state.drop(db, journal_state.SCRUB_OWED)
     problems.drop(db, "unscrubbed", "")
 
 
@@ -124,7 +132,7 @@ def scrub_or_report(db: sqlite3.Connection) -> None:
     try:
         scrub(db)
     except sqlite3.Error as error:
-        _report_unscrubbed(db, faults.explained(error, database.path_of(db)))
+        _report_unscrubbed(db, sqlite_errors.explained(error, database.path_of(db)))
     except JournalError as error:
         _report_unscrubbed(db, error)
 

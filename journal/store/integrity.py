@@ -3,8 +3,8 @@
 import sqlite3
 from hashlib import sha256
 
-from journal.store import archive, database, faults, tables
-from journal.store.index import INDEXED
+from journal.store import archive, database, sqlite_errors, tables
+from journal.store.search_index import INDEXED
 from journal.store.tables import Kind
 
 
@@ -63,7 +63,7 @@ def of_archive(db: sqlite3.Connection) -> list[str]:
         return list(filter(None, (archive.fault_in(db, file) for file in archive.everything(db))))
     except sqlite3.Error as error:
         return [_as_fault(error)]
-    except faults.SYMPTOMS:
+    except sqlite_errors.SYMPTOMS:
         return ["The archive's list of files is damaged"]
 
 
@@ -74,6 +74,6 @@ def _check(db: sqlite3.Connection, argument: str) -> list[str]:
 
 def _as_fault(error: sqlite3.Error) -> str:
     """A check that cannot finish has found a fault, unless the machine stopped it."""
-    if faults.is_fatal(error):
+    if sqlite_errors.is_fatal(error):
         raise error
-    return faults.words_of(error)
+    return sqlite_errors.words_of(error)

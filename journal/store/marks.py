@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from journal import clock
 from journal.errors import JournalError
 from journal.store import database, documents
-from journal.store.index import Index
+from journal.store.search_index import SearchIndex
 from journal.text import clean, without_surrogates
 
 TAG_LENGTH = 60
@@ -38,7 +38,7 @@ def note(db: sqlite3.Connection, session_id: str, text: str, *, is_set: bool = T
         raise JournalError("A note needs some text.")
     with database.transaction(db):
         record(db, session_id, "note", text, is_set)
-        index = Index(db)
+        index = SearchIndex(db)
         documents.copy_notes(db, index, session_id)
         index.flush()
 

@@ -3,10 +3,11 @@
 import sqlite3
 from collections.abc import Callable
 
-from journal.store import derivations, erasure, marks, observations, state, tables
-from journal.store.database import ROW_SPAN, id_range
-from journal.store.index import INDEXED
-from journal.store.rows import RowWriter
+from journal.store import derivations, erasure, journal_state, marks, observations, tables
+from journal.store.database import ROW_SPAN
+from journal.store.row_ids import id_range
+from journal.store.row_writer import RowWriter
+from journal.store.search_index import INDEXED
 from journal.store.tables import Stage
 
 _OBSERVED = {
@@ -25,7 +26,10 @@ def copy_observations(
 
     A journal is the authority on its own machine. What it has heard of others only fills gaps.
     """
-    ours, theirs = state.get(db, state.MACHINE), state.get(other, state.MACHINE)
+    ours, theirs = (
+        journal_state.get(db, journal_state.MACHINE),
+        journal_state.get(other, journal_state.MACHINE),
+    )
     (our_name,) = db.execute("SELECT name FROM machines WHERE id = ?", [ours]).fetchone()
     machines = other.execute("SELECT id, name FROM machines").fetchall()
     # An earlier journal of this machine, such as a backup of one that was lost, had another id.

@@ -7,8 +7,8 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from journal import clock
-from journal.store import state
-from journal.transcript.layout import Placement
+from journal.agents.claude_code.layout import Placement
+from journal.store import journal_state
 
 GONE = ""
 # A signature that no file has, so that the next ingest looks at the file again.
@@ -44,8 +44,8 @@ class HistoryBookmark(NamedTuple):
 
 def this_machine(db: sqlite3.Connection, name: str | None) -> str:
     """The id of the machine that this journal lives on. Host names change, so it is not one."""
-    machine_id = state.get(db, state.MACHINE)
-    if machine_id is None or state.get(db, state.IS_BACKUP):
+    machine_id = journal_state.get(db, journal_state.MACHINE)
+    if machine_id is None or journal_state.get(db, journal_state.IS_BACKUP):
         import platform
 
         name = name or platform.node().partition(".")[0] or "unknown"
@@ -55,8 +55,8 @@ def this_machine(db: sqlite3.Connection, name: str | None) -> str:
         ).fetchone():
             machine_id = None
         machine_id = machine_id or os.urandom(8).hex()
-        state.put(db, state.MACHINE, machine_id)
-        state.drop(db, state.IS_BACKUP)
+        journal_state.put(db, journal_state.MACHINE, machine_id)
+        journal_state.drop(db, journal_state.IS_BACKUP)
     if name:
         db.execute("INSERT OR REPLACE INTO machines (id, name) VALUES (?, ?)", [machine_id, name])
     return machine_id

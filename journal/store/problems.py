@@ -9,7 +9,7 @@ from journal.errors import RUN_REPAIR
 from journal.text import one_line, without_surrogates
 
 if TYPE_CHECKING:
-    from journal.store.batch import Batch
+    from journal.model.rows import Batch
 
 
 class Problem(NamedTuple):

@@ -4,7 +4,7 @@ import sqlite3
 from enum import Enum, auto
 from typing import NamedTuple
 
-from journal.store.database import id_range
+from journal.store.row_ids import id_range
 
 
 class Kind(Enum):

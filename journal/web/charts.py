@@ -4,8 +4,8 @@ from bisect import bisect_left
 from datetime import date, timedelta
 from typing import NamedTuple
 
+from journal.formatting import display
 from journal.query.stats import DayActivity, Stats
-from journal.render import words
 
 WEEKS = 53
 SHADES = 4
@@ -70,8 +70,12 @@ def over_time(stats: Stats) -> list[Chart]:
     width = 1 / max(span, 8)
     margin = (1 - span * width) / 2
     measures = (
-        ("Cost", [row.cost_usd or 0 for row in stats.rows], words.money),
-        ("Active time", [row.active_ms for row in stats.rows], lambda ms: words.duration(int(ms))),
+        ("Cost", [row.cost_usd or 0 for row in stats.rows], display.money),
+        (
+            "Active time",
+            [row.active_ms for row in stats.rows],
+            lambda ms: display.duration(int(ms)),
+        ),
     )
     found = []
     for title, values, show in measures:

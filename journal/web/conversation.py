@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 from markupsafe import Markup, escape
 
-from journal.query.details import Turn
+from journal.formatting import tool_input
 from journal.query.entries import Entry, Image, Message, ToolCall
-from journal.render import calls
-from journal.render.reading import Reading
+from journal.query.session_details import Turn
+from journal.query.session_view import SessionView
 from journal.web import markup
 from journal.web.site import Site
 
@@ -29,7 +29,7 @@ class Conversation:
 
     def __init__(
         self,
-        reading: Reading,
+        reading: SessionView,
         site: Site,
         target: int | None = None,
         spans: markup.Spans | None = None,
@@ -77,7 +77,7 @@ class Conversation:
 
     def parts(self, call: ToolCall) -> list[Part]:
         found = []
-        if given := calls.input_of(call):
+        if given := tool_input.for_display(call):
             found.append(
                 self._cut(call, given.text, "diff" if given.language == "diff" else "input")
             )

@@ -7,16 +7,15 @@ from itertools import groupby
 from typing import Any, NamedTuple
 
 from journal import clock
+from journal import search as searching
 from journal.errors import JournalError, NotFoundError
-from journal.query import dates, digest, entries, resuming, sessions
-from journal.query import project as project_facts
-from journal.query import search as searching
+from journal.export import session_json
+from journal.formatting import digest_text, json_data, stats_table
+from journal.query import dates, digest, entries, project_details, resume_command, sessions
 from journal.query import stats as statistics
 from journal.query.filters import Filters
 from journal.query.prices import PriceList
-from journal.render import data, figures, whole
-from journal.render import digest as digest_text
-from journal.render.reading import Reader
+from journal.query.session_view import SessionLoader
 from journal.web import charts, markup, templating
 from journal.web.conversation import Conversation
 from journal.web.site import Site
@@ -72,7 +71,7 @@ def warm_up() -> None:
 def front(visit: Visit) -> Page:
     values = _timeline(visit, visit.filters())
     values["projects"] = sessions.projects(visit.db)
-    return Page("front", values, lambda: [data.session(one) for one in values["sessions"]])
+    return Page("front", values, lambda: [json_data.session(one) for one in values["sessions"]])
 
 
 def projects(visit: Visit) -> Page:
@@ -86,8 +85,8 @@ def project(visit: Visit) -> Page:
         raise NotFoundError(f"No project is called {visit.name}.")
     about = {
         "project": found,
-        "branches": project_facts.branches(visit.db, found.path, _SIDEBAR_ITEMS),
-        "files": project_facts.most_changed(visit.db, found.path, _SIDEBAR_ITEMS),
+        "branches": project_details.branches(visit.db, found.path, _SIDEBAR_ITEMS),
+        "files": project_details.most_changed(visit.db, found.path, _SIDEBAR_ITEMS),
     }
     timeline = _timeline(visit, visit.filters()._replace(project=found.path))
     return Page("project", about | timeline, lambda: about | {"sessions": timeline["sessions"]})
@@ -112,7 +111,7 @@ def _timeline(visit: Visit, filters: Filters) -> dict[str, Any]:
 
 def search(visit: Visit) -> Page:
     given = visit.query.get
-    within = searching.Within(
+    within = searching.SearchScope(
         list(filter(None, [given("in")])), given("tool") or None, bool(given("errors"))
     )
     found = searching.run(
@@ -129,7 +128,7 @@ def search(visit: Visit) -> Page:
         "page": visit.page,
         "pages": -(-found.total // RESULTS_PER_PAGE),
     }
-    return Page("search", values, lambda: data.search(found))
+    return Page("search", values, lambda: json_data.search(found))
 
 
 def session(visit: Visit) -> Page:
@@ -139,17 +138,17 @@ def session(visit: Visit) -> Page:
     pages = max(-(-entries.last_position(db, found.id) // ENTRIES_PER_PAGE), 1)
     page = (target - 1) // ENTRIES_PER_PAGE + 1 if target else min(visit.page, pages)
     first, last = (page - 1) * ENTRIES_PER_PAGE + 1, page * ENTRIES_PER_PAGE
-    reading = Reader(db, visit.prices).read(found, first, last)
+    reading = SessionLoader(db, visit.prices).read(found, first, last)
     spans = searching.highlighter(db, visit.query["q"]) if visit.query.get("q") else None
     values = {
         "talk": Conversation(reading, visit.site, target, spans),
-        "resume": resuming.shell_command(found),
+        "resume": resume_command.shell_command(found),
         "started_by": entries.call_that_started(db, found.id),
         "page": page,
         "pages": pages,
     }
     return Page(
-        "session", values, lambda: {**whole.of_reading(reading), "page": page, "pages": pages}
+        "session", values, lambda: {**session_json.from_view(reading), "page": page, "pages": pages}
     )
 
 
@@ -176,8 +175,8 @@ def stats(visit: Visit) -> Page:
     values = {
         "stats": found,
         "groupings": statistics.GROUPINGS,
-        "columns": figures.columns(by),
-        "lengths": figures.bar_lengths(found),
+        "columns": stats_table.columns(by),
+        "lengths": stats_table.bar_lengths(found),
         "charts": charts.over_time(found),
         "projects": sessions.projects(visit.db),
     }

@@ -9,8 +9,8 @@ from urllib.parse import unquote
 from datasette import Forbidden, Response
 
 from journal.errors import JournalError, NotFoundError
-from journal.query import health, sessions
-from journal.render import data, reading
+from journal.formatting import json_data
+from journal.query import journal_status, session_view, sessions
 from journal.store import database, marks
 from journal.text import without_surrogates
 from journal.web import pages, templating
@@ -95,12 +95,12 @@ def _page(site: Site, build: Callable[[Visit], Page], request: Any) -> Any:
         page = build(Visit(site, db, _name(request), query))
         if query.get("format") == "json":
             return Response(
-                data.dumps(page.as_data()), content_type="application/json; charset=utf-8"
+                json_data.dumps(page.as_data()), content_type="application/json; charset=utf-8"
             )
         shared = {
-            "is_demo": health.is_demo(db),
-            "days_behind": health.days_behind(db),
-            "upgrade_notice": health.upgrade_notice(db),
+            "is_demo": journal_status.is_demo(db),
+            "days_behind": journal_status.days_behind(db),
+            "upgrade_notice": journal_status.upgrade_notice(db),
             "query": query,
         }
     return _html(site, page.template, {**shared, **page.values})
@@ -108,7 +108,7 @@ def _page(site: Site, build: Callable[[Visit], Page], request: Any) -> Any:
 
 def _image(site: Site, request: Any) -> Any:
     with database.reading(site.config.db) as db:
-        image = reading.raster(db, _name(request), request.url_vars["digest"])
+        image = session_view.raster(db, _name(request), request.url_vars["digest"])
     if image is None:
         raise NotFoundError("There is no such image, or it is not one that is safe to show.")
     return Response(
@@ -129,8 +129,8 @@ def _mark(site: Site, request: Any, form: dict[str, str]) -> Any:
         return Response.text("Marks are changed by POST, under `journal serve`.", status=405)
     action, value = form.get("action", ""), form.get("value", "")
     kind, is_set = action.removeprefix("un"), not action.startswith("un")
-    with database.opened(site.config.db) as db:
-        session = sessions.find_top_level(db, _name(request))
+    with database.without_lock(site.config.db) as db:
+        session = sessions.find_root(db, _name(request))
         if kind == "star":
             marks.star(db, session.id, is_set=is_set)
         elif kind == "tag":

@@ -7,9 +7,9 @@ from typing import Any
 from jinja2 import Environment, FileSystemLoader
 
 from journal import secrets
+from journal.formatting import digest_text, display, stats_table
 from journal.query.entries import ToolCall
 from journal.query.prices import ESTIMATE_NOTE
-from journal.render import digest, figures, words
 from journal.text import count, one_line
 from journal.web import markup
 
@@ -27,9 +27,9 @@ def _environment() -> Environment:
         auto_reload=False,
     )
     environment.globals.update(
-        words=words,
-        digest=digest,
-        figures=figures,
+        words=display,
+        digest=digest_text,
+        figures=stats_table,
         markup=markup,
         count=count,
         estimate_note=ESTIMATE_NOTE,

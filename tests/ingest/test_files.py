@@ -6,7 +6,7 @@ from random import Random
 
 import pytest
 
-from journal.ingest import step
+from journal.derive import parse_step
 from tests import generator
 from tests.builder import line
 from tests.driver import Journal, bound_by_permissions, posix_only
@@ -162,7 +162,7 @@ def test_one_result_however_it_arrived(new, journal, other, tmp_path, monkeypatc
     assert journal.ingest(*transcripts).derived() == at_once
     journal.ok("ingest", "--rebuild")
     assert journal.derived() == at_once
-    monkeypatch.setattr(step, "STEP_BYTES", 700)
+    monkeypatch.setattr(parse_step, "STEP_BYTES", 700)
     assert Journal(tmp_path / "stepped.db").ingest().derived() == at_once
 
 

@@ -4,8 +4,8 @@ from random import Random
 
 import pytest
 
-from journal.store import archive, chunks, database
-from journal.transcript import wire
+from journal.agents.claude_code import schema
+from journal.store import archive, archive_chunks, database
 from tests import harm
 
 
@@ -54,12 +54,14 @@ def test_twenty_rewrites_share_their_bytes(transcript, journal, other, rewrite):
 @pytest.mark.parametrize("seed", range(3))
 def test_any_edits_come_back_byte_for_byte(transcript, journal, seed):
     random, versions = Random(seed), []
-    data = bytearray(random.randbytes(chunks.CHUNK_BYTES + 300_000))
+    data = bytearray(random.randbytes(archive_chunks.CHUNK_BYTES + 300_000))
     journal.ingest(transcript.chat())
 
     for _ in range(6):
         for _ in range(random.randint(1, 4)):
-            at = random.choice([0, chunks.CHUNK_BYTES - 9, random.randrange(len(data)), len(data)])
+            at = random.choice(
+                [0, archive_chunks.CHUNK_BYTES - 9, random.randrange(len(data)), len(data)]
+            )
             data[at : at + random.choice([0, 1, 90_000])] = random.randbytes(
                 random.choice([1, 70_000])
             )
@@ -89,7 +91,7 @@ def test_a_shared_frame_that_rots_costs_only_what_no_source_has(transcript, jour
 @pytest.fixture
 def work(monkeypatch):
     """Runs something, and returns the lines that it decoded and the steps that SQLite took."""
-    counts, connect, decode_line = [0, 0], database.connect, wire.decode_line
+    counts, connect, decode_line = [0, 0], database.connect, schema.decode_record
 
     def tick(index, by):
         counts[index] += by
@@ -100,7 +102,7 @@ def work(monkeypatch):
         return db
 
     monkeypatch.setattr(database, "connect", counting_connect)
-    monkeypatch.setattr(wire, "decode_line", lambda data: tick(0, 1) or decode_line(data))
+    monkeypatch.setattr(schema, "decode_record", lambda data: tick(0, 1) or decode_line(data))
 
     def measure(action, *arguments):
         counts[:] = 0, 0

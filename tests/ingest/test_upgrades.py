@@ -7,7 +7,7 @@ from pathlib import Path
 import msgspec
 import pytest
 
-from journal.ingest import step
+from journal.derive import parse_step
 from journal.store import tables
 from tests import harm
 from tests.driver import bound_by_permissions, posix_only
@@ -63,10 +63,10 @@ def test_saved_state_of_another_shape_has_the_session_read_again(
 def test_so_does_a_field_that_was_added_with_a_default(transcript, journal, monkeypatch):
     journal.ingest(transcript.chat()).rows("UPDATE messages SET cwd = 'as the old reader had it'")
 
-    class Checkpoint(step.Checkpoint):
+    class Checkpoint(parse_step.Checkpoint):
         added: int = 0
 
-    monkeypatch.setattr(step, "Checkpoint", Checkpoint)
+    monkeypatch.setattr(parse_step, "Checkpoint", Checkpoint)
 
     journal.ingest(transcript.prompt("more"))
     assert journal.column("SELECT DISTINCT cwd FROM messages") == ["/x/app"]
@@ -123,7 +123,7 @@ def test_the_pages_say_that_sessions_are_waiting(transcript, journal, serve):
 
 def test_the_hook_gets_a_turn_in_the_middle_of_an_upgrade(new, journal, monkeypatch):
     harm.raise_reader_version(journal.ingest(*(new().chat() for _ in range(200))))
-    started, hook_is_done, take = threading.Event(), threading.Event(), step.take
+    started, hook_is_done, take = threading.Event(), threading.Event(), parse_step.take
     waiting_then = []
 
     def take_slowly(db, job):
@@ -143,7 +143,7 @@ def test_the_hook_gets_a_turn_in_the_middle_of_an_upgrade(new, journal, monkeypa
         )
         hook_is_done.set()
 
-    monkeypatch.setattr(step, "take", take_slowly)
+    monkeypatch.setattr(parse_step, "take", take_slowly)
     hook = threading.Thread(target=run_hook)
     hook.start()
     journal.ok("ingest")

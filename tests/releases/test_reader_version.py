@@ -7,7 +7,7 @@ each version. A new version's file is written by its first run of this test.
 import json
 from hashlib import sha256
 
-from journal.transcript import PARSER_VERSION
+from journal.model.version import PARSER_VERSION
 from tests.driver import CORPUS
 from tests.releases.samples import FIRST, HERE
 

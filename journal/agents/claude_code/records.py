@@ -1,0 +1,260 @@
+"""What each type of record means."""
+
+import json
+from collections.abc import Callable
+from datetime import UTC, datetime
+from hashlib import sha256
+from typing import Any
+
+from journal import clock
+from journal.agents.claude_code import blocks, schema, speaker
+from journal.model import events
+from journal.model.events import Event, Record, Text
+from journal.model.keys import key_of
+from journal.text import clean
+
+# Bookkeeping that says nothing a reader of the session would look for.
+NOISE_TYPES = frozenset(
+    """progress file-history-snapshot file-history-delta permission-mode mode last-prompt agent-name
+    bridge-session frame-link fork-context-ref atis-latch tag content-replacement api-request
+    api-request-shape api-request-blob continued-in cost-state result""".split()
+)
+# The model named on errors and stubs that the client made up.
+_SYNTHETIC_MODEL = "<synthetic>"
+_AWAY_SUMMARY_FOOTER = " (disable recaps in /config)"
+# Times outside this span are mistakes, and some systems cannot make local times of them.
+_EPOCH_SPAN = (86_400, 2**33)
+
+
+def interpret(line: schema.RawRecord, source: bytes) -> Record:
+    """`source` is the record's JSON, from which one without a uuid gets its identity."""
+    reader = _READERS.get(line.type)
+    found = reader(line) if reader else _bare_result(line, source)
+    identity = line.uuid
+    if not identity and any(isinstance(event, _CONVERSATION) for event in found):
+        identity = _content_hash(source)
+    timestamp, epoch_ms = moment(line.timestamp)
+    forked = line.forked_from
+    return Record(
+        line.type,
+        found,
+        line.type in KNOWN_TYPES,
+        identity or None,
+        line.uuid,
+        line.parent_uuid,
+        timestamp,
+        epoch_ms,
+        # A progress record repeats a subagent's message, so its cwd is not this session's.
+        clean(line.cwd) if line.cwd and line.type != "progress" else None,
+        clean(line.git_branch) if line.git_branch else None,
+        line.session_id,
+        bool(line.is_sidechain),
+        forked is not None,
+        forked.message_uuid if isinstance(forked, schema.ForkedFrom) else None,
+        line.slug,
+        line.team_name,
+        line.parent_tool_use_id,
+    )
+
+
+def moment(written: str | float | None) -> tuple[str | None, int]:
+    """The stored form of a time and its epoch milliseconds; (None, 0) if it is not a time."""
+    if written is None:
+        return None, 0
+    if isinstance(written, str):
+        try:
+            parsed = datetime.fromisoformat(written)
+            seconds = (parsed if parsed.tzinfo else parsed.replace(tzinfo=UTC)).timestamp()
+        except (ValueError, OverflowError):
+            return None, 0
+    else:
+        seconds = written / 1000 if written > _EPOCH_SPAN[1] else written
+    if not _EPOCH_SPAN[0] <= seconds < _EPOCH_SPAN[1]:
+        return None, 0
+    # Nearly always it is in the stored form already, which its punctuation shows.
+    if isinstance(written, str) and written[4:20:3] == "--T::." and written[23:] == "Z":
+        return written, round(seconds * 1000)
+    return clock.from_epoch(seconds), round(seconds * 1000)
+
+
+def _content_hash(source: bytes) -> str:
+    """The same for a record however it is spaced, and in whichever session's file."""
+    value = json.loads(source.decode(errors="replace"))
+    value.pop("sessionId", None)
+    return sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:32]
+
+
+def _message(line: schema.RawRecord) -> schema.RawMessage:
+    if isinstance(line.message, schema.RawMessage):
+        return line.message
+    return schema.RawMessage(content=line.message or line.content)
+
+
+def _user(line: schema.RawRecord) -> list[Event]:
+    content = _message(line).content
+    found: list[Event] = []
+    extra = line.tool_use_result if isinstance(line.tool_use_result, schema.ToolUseResult) else None
+    if isinstance(content, list):
+        for index, block in enumerate(content):
+            if isinstance(block, schema.Block) and block.type == "tool_result":
+                # `toolUseResult` describes one result, so it goes with the first.
+                own = None if found else extra
+                result = blocks.tool_result(block, index, own)
+                found.append(result)
+                if answer := speaker.answer_in(result, own):
+                    found.append(answer)
+        if found and len(content) == 1:
+            return found
+    said = speaker.classify(
+        blocks.said(content),
+        is_recap=bool(line.is_compact_summary),
+        is_meta=bool(line.is_meta),
+        is_sidechain=bool(line.is_sidechain),
+        origin=line.origin,
+        plan=line.plan_content,
+    )
+    return found + said
+
+
+def _bare_result(line: schema.RawRecord, source: bytes) -> list[Event]:
+    """A result as a record of its own. Its fields are too large to decode for every record."""
+    if line.type != "tool_result":
+        return []
+    fields = json.loads(source.decode(errors="replace")).get("toolUseResult")
+    block = schema.conform(fields, schema.Block) if isinstance(fields, dict) else None
+    return [blocks.tool_result(block, 0, None)] if block else []
+
+
+def _assistant(line: schema.RawRecord) -> list[Event]:
+    message = _message(line)
+    is_synthetic = message.model == _SYNTHETIC_MODEL
+    found: list[Event] = []
+    reply_id = message.id or line.request_id or line.uuid
+    if message.usage and reply_id and not is_synthetic:
+        found.append(_usage(reply_id, message, message.usage))
+    content = message.content or []
+    for index, block in enumerate([content] if isinstance(content, str) else content):
+        event = blocks.from_assistant(block, index, line.uuid or reply_id or "")
+        if is_synthetic and isinstance(event, Text):
+            event.kind, event.detail = "notice", "client"
+        if event:
+            found.append(event)
+    return found
+
+
+def _usage(reply_id: str, message: schema.RawMessage, usage: schema.RawUsage) -> events.Usage:
+    split = usage.cache_creation or schema.CacheCreation()
+    long_lived = split.ephemeral_1h_input_tokens or 0
+    written = (
+        usage.cache_creation_input_tokens or (split.ephemeral_5m_input_tokens or 0) + long_lived
+    )
+    return events.Usage(
+        reply_id,
+        clean(message.model or "unknown"),
+        message.stop_reason,
+        usage.input_tokens or 0,
+        usage.output_tokens or 0,
+        usage.cache_read_input_tokens or 0,
+        written,
+        min(long_lived, written),
+    )
+
+
+def _attachment(line: schema.RawRecord) -> list[Event]:
+    attachment = line.attachment
+    if not attachment or attachment.type != "queued_command":
+        return []
+    found = speaker.classify(
+        blocks.said(attachment.prompt),
+        is_meta=bool(attachment.is_meta or line.is_meta)
+        or attachment.command_mode not in (None, "prompt"),
+        is_sidechain=bool(line.is_sidechain),
+        origin=attachment.origin or line.origin,
+    )
+    for event in found:
+        if isinstance(event, Text) and speaker.is_real_user_text(event):
+            event.detail = "mid_turn"
+    return found
+
+
+def _queue_operation(line: schema.RawRecord) -> list[Event]:
+    if line.operation != "enqueue":
+        return [events.Dequeued(line.operation or "dequeue")]
+    return [events.Enqueued(speaker.typed(blocks.said(line.content)))]
+
+
+def _system(line: schema.RawRecord) -> list[Event]:
+    if line.subtype == "turn_duration":
+        return [] if line.duration_ms is None else [events.TurnEnd(line.duration_ms)]
+    if line.subtype == "compact_boundary":
+        return [events.ChapterBreak()]
+    if line.subtype == "local_command":
+        return speaker.local_command(blocks.said(line.content))
+    kind, detail, text = "notice", line.subtype, ""
+    if line.subtype == "away_summary":
+        kind, detail = "recap", "away"
+        text = blocks.said(line.content).text.removesuffix(_AWAY_SUMMARY_FOOTER)
+    elif line.subtype == "api_error":
+        text = f"API error: {_error_message(line.error) or blocks.said(line.content).text}"
+    elif line.subtype == "stop_hook_summary":
+        if line.hook_errors or line.prevented_continuation:
+            reasons = blocks.plain_text([line.hook_errors, line.stop_reason])
+            detail, text = "hook", f"Stop hook: {reasons or 'prevented continuation'}"
+    elif line.message:
+        detail, text = "system_prompt", blocks.said(_message(line).content).text
+    text = clean(text).strip().removesuffix(":")
+    return [Text(kind, "system", text, detail)] if text else []
+
+
+def _error_message(error: Any) -> str:
+    status = error.get("status") if isinstance(error, dict) else None
+    while isinstance(error, dict):
+        error = (
+            error.get("message") or error.get("error") or error.get("cause") or error.get("code")
+        )
+    return " ".join(str(part) for part in (status, error) if isinstance(part, str | int))
+
+
+def _title(source: str, text: str | None) -> list[Event]:
+    return [] if text is None else [events.Title(source, clean(text))]
+
+
+def _summary(line: schema.RawRecord) -> list[Event]:
+    if not (line.summary and line.leaf_uuid):
+        return []
+    return [events.Summary(key_of(line.leaf_uuid), clean(line.summary))]
+
+
+def _pull_request(line: schema.RawRecord) -> list[Event]:
+    if not line.pr_url:
+        return []
+    repository = clean(line.pr_repository) if line.pr_repository else None
+    return [events.PullRequest(clean(line.pr_url), repository, line.pr_number)]
+
+
+def _worktree(line: schema.RawRecord) -> list[Event]:
+    state = line.worktree_session
+    if not (state and state.worktree_path and state.original_cwd):
+        return []
+    return [events.Worktree(clean(state.worktree_path), clean(state.original_cwd))]
+
+
+def _relocated(line: schema.RawRecord) -> list[Event]:
+    return [events.Relocation(clean(line.relocated_cwd))] if line.relocated_cwd else []
+
+
+_CONVERSATION = (Text, events.ToolCall, events.ToolResult, events.Enqueued, events.TurnEnd)
+_READERS: dict[str, Callable[[schema.RawRecord], list[Event]]] = {
+    "user": _user,
+    "assistant": _assistant,
+    "attachment": _attachment,
+    "queue-operation": _queue_operation,
+    "system": _system,
+    "custom-title": lambda line: _title("custom", line.custom_title),
+    "ai-title": lambda line: _title("ai", line.ai_title),
+    "summary": _summary,
+    "pr-link": _pull_request,
+    "worktree-state": _worktree,
+    "relocated": _relocated,
+}
+KNOWN_TYPES = NOISE_TYPES | _READERS.keys() | {"tool_result"}

@@ -1,0 +1,21 @@
+"""Where Claude Code looks for a session, and the command that continues one."""
+
+from journal import paths
+from journal.agents.claude_code.launch_dirs import LAUNCH_DIRS
+from journal.model.sessions import Launch, ResumeCommand
+
+
+def command(launch: Launch) -> ResumeCommand:
+    # On its own, an id that starts with a dash would be read as an option.
+    if launch.session_id.startswith("-"):
+        arguments = [f"--resume={launch.session_id}"]
+    else:
+        arguments = ["--resume", launch.session_id]
+    return ResumeCommand("claude", arguments, _directory(launch))
+
+
+def _directory(launch: Launch) -> str | None:
+    """Claude Code finds a session only from the directory that it was launched in."""
+    if LAUNCH_DIRS.is_encoded(launch.launch_dir):
+        return launch.launch_path
+    return launch.project_path if paths.is_absolute(launch.project_path) else None

@@ -1,0 +1,1 @@
+"""Helpers that any agent's module may use. They know no agent."""

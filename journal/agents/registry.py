@@ -1,0 +1,40 @@
+"""Finding the agents: each module or package in this folder whose `AGENT` is one."""
+
+import pkgutil
+from functools import cache
+from importlib import import_module
+
+from journal import agents
+from journal.agents.base import Agent
+from journal.errors import JournalError
+
+# The agent whose sessions are read without being asked for.
+DEFAULT = "claude-code"
+_SUPPORT_MODULES = ("base", "common", "optional", "registry")
+
+
+@cache
+def names() -> list[str]:
+    """List every agent. The default comes last, since it takes any folder for one of its own."""
+    modules = (module.name for module in pkgutil.iter_modules(agents.__path__))
+    found = (name.replace("_", "-") for name in modules if name not in _SUPPORT_MODULES)
+    return sorted(found, key=lambda name: (name == DEFAULT, name))
+
+
+@cache
+def get(name: str) -> Agent:
+    if name != DEFAULT and name not in names():
+        raise JournalError(
+            f"This release of journal does not know the agent {name!r}. "
+            "Upgrade claude-code-journal to read its sessions."
+        )
+    agent: Agent = import_module(f"{agents.__name__}.{name.replace('-', '_')}").AGENT
+    return agent
+
+
+def default() -> Agent:
+    return get(DEFAULT)
+
+
+def every() -> list[Agent]:
+    return [get(name) for name in names()]

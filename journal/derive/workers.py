@@ -1,0 +1,105 @@
+"""Processes that take steps while the main one writes."""
+
+import gc
+import multiprocessing
+import os
+import signal
+import sqlite3
+import sys
+import threading
+from collections.abc import Iterator
+from concurrent.futures import Future, ProcessPoolExecutor
+from contextlib import contextmanager, suppress
+from functools import cache
+from pathlib import Path
+
+import msgspec
+
+from journal.derive import parse_step
+from journal.store import database
+
+# One writer cannot keep more busy, and each costs memory.
+MAX_WORKERS = 3
+
+
+class Workers:
+    def __init__(self, journal: Path, count: int) -> None:
+        self._journal = journal
+        self.count = count
+        # A forked child would inherit the open database, which SQLite forbids.
+        context = multiprocessing.get_context("spawn")
+        self._pool = ProcessPoolExecutor(count, context, initializer=_prepare)
+        with _interrupts_held():
+            for _ in range(count):
+                self.submit([])
+
+    def submit(self, jobs: list[parse_step.Job]) -> Future[bytes] | None:
+        """None once a worker has died, or if none could be started."""
+        try:
+            return self._pool.submit(_take_steps, self._journal, jobs)
+        except (RuntimeError, OSError):
+            return None
+
+    @staticmethod
+    def outcomes(submitted: Future[bytes]) -> list[parse_step.Outcome | None]:
+        """None for a job that raised."""
+        return msgspec.msgpack.decode(submitted.result(), type=list[parse_step.Outcome | None])
+
+    def close(self) -> None:
+        self._pool.shutdown(wait=True, cancel_futures=True)
+
+
+def start(journal: Path) -> Workers | None:
+    """None on one core, and where the system gives no processes or semaphores."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    if (cores or 1) < 2:
+        return None
+    try:
+        return Workers(journal, min(cores or 1, MAX_WORKERS))
+    except (OSError, NotImplementedError):
+        return None
+
+
+@contextmanager
+def _interrupts_held() -> Iterator[None]:
+    """A worker inherits this. Else Ctrl-C makes one that is starting print a traceback."""
+    if sys.platform == "win32":
+        yield
+        return
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
+
+
+def _prepare() -> None:
+    # Ctrl-C reaches the whole process group. The parent alone decides how to stop.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    # A step makes many objects and no cycles.
+    gc.set_threshold(100_000)
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+    if hasattr(os, "nice"):
+        # The writer is what everything waits for.
+        os.nice(5)
+
+
+def _end_with_parent() -> None:
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)
+
+
+@cache
+def _connection(journal: Path) -> sqlite3.Connection:
+    return database.connect(journal, "mode=ro")
+
+
+def _take_steps(journal: Path, jobs: list[parse_step.Job]) -> bytes:
+    outcomes: list[parse_step.Outcome | None] = [None] * len(jobs)
+    for index, job in enumerate(jobs):
+        # The main process takes such a job up again, and says what is wrong.
+        with suppress(Exception):
+            outcomes[index] = parse_step.take(_connection(journal), job)
+    # Pickling rows takes twice as long.
+    return msgspec.msgpack.encode(outcomes)

@@ -1,0 +1,1 @@
+"""Writing sessions as Markdown, HTML, JSON or events."""

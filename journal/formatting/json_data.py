@@ -1,0 +1,66 @@
+"""The JSON forms of query results. Their keys are part of the public contract."""
+
+import json
+from datetime import date
+from typing import TYPE_CHECKING, Any
+
+from journal.query.sessions import Session
+
+if TYPE_CHECKING:
+    from journal.query.blame import Blame
+    from journal.search import Results
+
+
+def to_plain(value: Any) -> Any:
+    """Typed records as dictionaries, all the way down."""
+    if isinstance(value, Session):
+        # No JSON names the agent while there is only one.
+        value = {key: item for key, item in value._asdict().items() if key != "agent"}
+    elif hasattr(value, "_asdict"):
+        value = value._asdict()
+    if isinstance(value, dict):
+        return {key: to_plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple | frozenset):
+        return [
+            to_plain(item) for item in (sorted(value) if isinstance(value, frozenset) else value)
+        ]
+    return value.isoformat() if isinstance(value, date) else value
+
+
+def dumps(value: Any, *, ascii_only: bool = False) -> str:
+    return json.dumps(to_plain(value), indent=2, ensure_ascii=ascii_only)
+
+
+def session(found: "Session") -> dict[str, Any]:
+    return {"session_id": found.id, **to_plain(found)}
+
+
+def search(found: "Results") -> dict[str, Any]:
+    results = [
+        {
+            "session_id": result.session.id,
+            "title": result.session.title,
+            "project": result.session.project,
+            "started_at": result.session.started_at,
+            "kind": result.session.kind,
+            "is_trivial": result.session.is_trivial,
+            "match": result.match,
+            "hit_count": result.hit_count,
+            "hits": to_plain(result.hits),
+        }
+        for result in found.results
+    ]
+    return {**to_plain(found._replace(results=[])), "results": results}
+
+
+def blame(found: list["Blame"]) -> list[dict[str, Any]]:
+    return [
+        {
+            "session_id": one.session.id,
+            "title": one.session.title,
+            "project": one.session.project,
+            "started_at": one.session.started_at,
+            "touches": to_plain(one.touches),
+        }
+        for one in found
+    ]

@@ -1,0 +1,47 @@
+"""What a tool call does, in terms that hold for every agent."""
+
+from collections.abc import Mapping, Sequence
+from enum import StrEnum
+from typing import Any, NamedTuple
+
+from journal.model.kinds import FileAction
+
+# The most characters in `tool_calls.summary`.
+SUMMARY_LENGTH = 200
+
+ToolInput = Mapping[str, Any]
+
+
+class CallKind(StrEnum):
+    COMMAND = "command"
+    EDIT = "edit"
+    READ = "read"
+    PLAN = "plan"
+    QUESTION = "question"
+    TODOS = "todos"
+    SUBAGENT = "subagent"
+    OTHER = "other"
+
+
+class Edit(NamedTuple):
+    old: str
+    new: str
+
+
+class CallView(NamedTuple):
+    """Pages, diffs, blame and digests work from this, and never from a tool's name or keys."""
+
+    kind: CallKind
+    subject: str = ""  # the command, path or pattern that says best what the call is about
+    # The tool is in nearly every session, so its name and keys are left out of the search index.
+    is_everyday: bool = False
+    # For COMMAND
+    command: str = ""
+    # For EDIT and READ
+    action: FileAction | None = None
+    path: str = ""
+    edits: Sequence[Edit] = ()
+    # For SUBAGENT
+    task: str = ""
+    description: str = ""
+    agent_type: str = ""

@@ -1,0 +1,165 @@
+"""The rows that a stretch of one transcript adds, and what it changes about earlier ones.
+
+Fields are named, and ordered, as the columns that they fill. A `position` is within the session.
+"""
+
+from msgspec import Struct
+
+
+class Row(Struct, array_like=True, gc=False):
+    pass
+
+
+class MessageRow(Row):
+    position: int
+    timestamp: str | None
+    role: str
+    kind: str
+    detail: str | None
+    chapter: int
+    is_sidechain: bool
+    active_ms: int
+    anchor: str
+    uuid: str | None
+    parent_uuid: str | None
+    cwd: str | None
+    text: str
+    terms: str
+    is_truncated: bool
+
+
+class CallRow(Row):
+    position: int
+    timestamp: str | None
+    name: str
+    summary: str
+    is_sidechain: bool
+    chapter: int
+    active_ms: int
+    tool_use_id: str
+    input: str
+    input_rest: str
+    input_path_1: str | None
+    input_path_2: str | None
+    terms: str
+    output: str | None = None
+    is_error: bool = False
+    is_truncated: bool = False
+
+
+class LateResult(Row):
+    """The result of a call that an earlier batch stored."""
+
+    position: int
+    output: str
+    is_error: bool
+    is_truncated: bool
+    terms: str
+
+
+class UsageRow(Row):
+    message_id: str
+    position: int
+    timestamp: str | None
+    claim: int
+    model: str
+    stop_reason: str | None
+    input_tokens: int
+    output_tokens: int
+    cache_read_tokens: int
+    cache_write_tokens: int
+    cache_write_1h_tokens: int
+
+
+class RecordKeyRow(Row):
+    key: int
+    sequence: int
+    claim: int
+    position: int
+    row_count: int
+    fingerprint: int
+
+
+class FileRow(Row):
+    position: int
+    timestamp: str | None
+    action: str
+    lines_added: int
+    lines_removed: int
+    path: str
+
+
+class SubagentCallRow(Row):
+    position: int
+    description: str | None
+    agent_type: str | None
+    task_key: int
+
+
+class SubagentResult(Row):
+    position: int
+    agent_id: str
+    tokens: int | None
+    duration_ms: int | None
+
+
+class TurnRow(Row):
+    position: int
+    timestamp: str | None
+    duration_ms: int
+
+
+class CommitRow(Row):
+    position: int
+    timestamp: str | None
+    sha: str | None
+    subject: str
+
+
+class PullRequestRow(Row):
+    timestamp: str | None
+    url: str
+    repository: str | None
+    number: int | None
+
+
+class ImageRow(Row):
+    position: int
+    sha256: str
+    media_type: str
+    data: bytes
+
+
+class SecretRow(Row):
+    position: int
+    field: str
+    kind: str
+    masked: str
+    start: int
+
+
+class Batch(Struct):
+    session_id: str
+    number: int
+    replaces_all: bool = False
+    follows: int = 0  # the last position before it, where earlier rows have their final times
+    messages: dict[int, MessageRow] = {}
+    calls: dict[int, CallRow] = {}
+    late_results: list[LateResult] = []
+    dropped_messages: list[int] = []
+    failed_touches: list[int] = []
+    rewound: list[tuple[int, int]] = []  # first and last position
+    usage: dict[str, UsageRow] = {}
+    keys: list[RecordKeyRow] = []
+    touches: list[FileRow] = []
+    subagent_calls: list[SubagentCallRow] = []
+    agent_reports: list[SubagentResult] = []
+    turns: list[TurnRow] = []
+    commits: list[CommitRow] = []
+    pull_requests: list[PullRequestRow] = []
+    images: list[ImageRow] = []
+    secrets: list[SecretRow] = []
+    summaries: dict[int, str] = {}
+    record_types: dict[str, int] = {}
+    unknown_types: set[str] = set()
+    damaged_lines: dict[int, str] = {}

@@ -1,0 +1,1 @@
+"""From a working directory to the project that it belongs to."""

@@ -1,0 +1,104 @@
+"""What the journal knows about its own state."""
+
+import sqlite3
+from datetime import UTC, datetime, timedelta
+from typing import NamedTuple
+
+from journal.store import journal_state
+from journal.text import count
+
+STALE_AFTER = timedelta(days=1)
+
+
+class SourceCoverage(NamedTuple):
+    sessions: int
+    first_at: str | None
+    last_at: str | None
+
+
+def last_ingest(db: sqlite3.Connection) -> str | None:
+    return journal_state.get(db, journal_state.LAST_INGEST)
+
+
+def days_behind(db: sqlite3.Connection) -> int:
+    """Whole days since the last ingest, once that is over a day ago."""
+    last = last_ingest(db)
+    age = datetime.now(UTC) - datetime.fromisoformat(last) if last else timedelta()
+    return age.days if age > STALE_AFTER else 0
+
+
+def is_demo(db: sqlite3.Connection) -> bool:
+    return journal_state.get(db, journal_state.DEMO) is not None
+
+
+def source_coverage(db: sqlite3.Connection, prefix: str) -> SourceCoverage:
+    """The sessions that were read from paths that start so."""
+    row = db.execute(
+        """SELECT count(*), min(started_at), max(ended_at) FROM sessions
+        WHERE id = root_id AND id IN (SELECT session_id FROM sightings
+            WHERE machine_id = ?2 AND path >= ?1 AND path < ?1 || char(0x10FFFF))""",
+        [prefix, journal_state.get(db, journal_state.MACHINE)],
+    ).fetchone()
+    return SourceCoverage(*row)
+
+
+def only_in_journal(db: sqlite3.Connection) -> int:
+    sql = "SELECT count(*) FROM sessions WHERE source_missing AND id = root_id"
+    return int(db.execute(sql).fetchone()[0])
+
+
+def unknown_types(db: sqlite3.Connection) -> dict[str, int]:
+    return dict(
+        db.execute("SELECT type, sum(records) FROM record_types WHERE NOT is_known GROUP BY 1")
+    )
+
+
+def damaged_lines(db: sqlite3.Connection) -> list[str]:
+    rows = db.execute(
+        """SELECT coalesce(message, session_id || ':' || damaged.line || ': ' || reason)
+        FROM damaged_lines AS damaged LEFT JOIN problems
+            ON kind = 'damaged_line' AND subject = session_id AND problems.line = damaged.line
+        ORDER BY session_id, damaged.line"""
+    )
+    return [message for (message,) in rows]
+
+
+def sessions_waiting(db: sqlite3.Connection) -> int:
+    """How many still have the rows that an older reader, or the run before a rebuild, gave them."""
+    if not journal_state.is_upgrading(db) or journal_state.get(db, journal_state.IS_BACKUP):
+        return 0
+    outdated = "id IN (SELECT session_id FROM stale_sessions WHERE is_outdated AND NOT failures)"
+    sql = f"SELECT count(DISTINCT root_id) FROM sessions WHERE ? OR {outdated}"
+    return int(db.execute(sql, [journal_state.has_older_reader(db)]).fetchone()[0])
+
+
+def upgrade_notice(db: sqlite3.Connection) -> str | None:
+    if not (waiting := sessions_waiting(db)):
+        return None
+    return (
+        f"{count(waiting, 'older session')} {'is' if waiting == 1 else 'are'} waiting to be "
+        "indexed again, and found as before until then."
+    )
+
+
+def projects_of_sessions(db: sqlite3.Connection) -> dict[str, str]:
+    """Each session's id, with its project's path. That is empty if the project's row is lost."""
+    return dict(
+        db.execute(
+            """SELECT sessions.id, coalesce(path, '') FROM sessions
+            LEFT JOIN projects ON projects.id = project_id"""
+        )
+    )
+
+
+def has_messages(db: sqlite3.Connection, session_id: str) -> bool:
+    return bool(db.execute("SELECT 1 FROM messages WHERE session_id = ?", [session_id]).fetchone())
+
+
+def stored_session_ids(db: sqlite3.Connection) -> set[str]:
+    """Every session or family of which the journal has bytes or rows."""
+    rows = db.execute(
+        """SELECT session_id FROM archive_files UNION SELECT family FROM archive_files
+        UNION SELECT session_id FROM derivations UNION SELECT family FROM derivations"""
+    )
+    return {session_id for (session_id,) in rows}

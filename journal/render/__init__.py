@@ -1,1 +1,0 @@
-"""From query results to text: Markdown, JSON, events and digests."""

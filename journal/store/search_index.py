@@ -1,0 +1,106 @@
+"""Keeping the search indexes and the vocabulary in step with the rows.
+
+There are no triggers: filling an index with one statement is several times quicker.
+"""
+
+import json
+import sqlite3
+from collections.abc import Iterable
+
+from journal.store import journal_state
+
+TOKENIZER = "unicode61 remove_diacritics 2"
+# Table: its id column and the indexed ones.
+INDEXED = {
+    "sessions": ("number", "title, terms"),
+    "messages": ("id", "text, terms"),
+    "tool_calls": ("id", "output, input_text, terms"),
+    "documents": ("id", "text, terms"),
+}
+# Up to this many new rows, tokenizing them again is quicker than reading a whole index's words.
+_FEW_ROWS = 1000
+# Chinese, Japanese and Korean are found through `terms`, and would swamp the vocabulary.
+_ADD_WORDS = """
+    INSERT OR IGNORE INTO vocabulary (word) SELECT term FROM temp.{words}
+    WHERE length(term) <= 200 AND term NOT GLOB '*[' || char(0x3005, 45, 0xD7A3) || ']*'
+"""
+
+
+class SearchIndex:
+    def __init__(self, db: sqlite3.Connection) -> None:
+        self._db = db
+        self._new: dict[str, set[int]] = {table: set() for table in INDEXED}
+
+    def add(self, table: str, ids: Iterable[int]) -> None:
+        """Have `flush` index these rows."""
+        self._new[table].update(ids)
+
+    def remove(self, table: str, first: int, last: int) -> None:
+        """Call this before the rows change or go: an index needs their text to let go of them."""
+        key, columns = INDEXED[table]
+        rows = self._db.execute(
+            f"SELECT {key} FROM {table} WHERE {key} BETWEEN ? AND ?", [first, last]
+        )
+        ids = {row_id for (row_id,) in rows}
+        if indexed := ids - self._new[table]:
+            self._db.execute(
+                f"""INSERT INTO {table}_fts ({table}_fts, rowid, {columns})
+                SELECT 'delete', {key}, {columns} FROM {table}
+                WHERE {key} IN (SELECT value FROM json_each(?)) ORDER BY {key}""",
+                [json.dumps(list(indexed))],
+            )
+        self._new[table] -= ids
+
+    def flush(self) -> None:
+        db = self._db
+        if sum(map(len, self._new.values())) > _FEW_ROWS:
+            journal_state.put(db, journal_state.VOCABULARY_OWED)
+        is_owed = journal_state.get(db, journal_state.VOCABULARY_OWED)
+        for table, ids in self._new.items():
+            if not ids:
+                continue
+            key, columns = INDEXED[table]
+            rows = f"FROM {table} WHERE {key} IN (SELECT value FROM json_each(?)) ORDER BY {key}"
+            listed = [json.dumps(sorted(ids))]
+            sql = f"INSERT INTO {table}_fts (rowid, {columns}) SELECT {key}, {columns} {rows}"
+            db.execute(sql, listed)
+            if not is_owed:
+                self._learn_words(columns, rows, listed)
+            ids.clear()
+
+    def complete_vocabulary(self) -> None:
+        """Read the indexes' own word lists, if a bulk fill left that to do."""
+        db = self._db
+        if not journal_state.get(db, journal_state.VOCABULARY_OWED):
+            return
+        for table in INDEXED:
+            words = f"{table}_words"
+            db.execute(
+                f"CREATE VIRTUAL TABLE IF NOT EXISTS temp.{words} "
+                f"USING fts5vocab(main, {table}_fts, row)"
+            )
+            db.execute(_ADD_WORDS.format(words=words))
+        journal_state.drop(db, journal_state.VOCABULARY_OWED)
+
+    def purge(self) -> None:
+        """Make the indexes again from the rows. This leaves no word of a removed row behind."""
+        self.flush()
+        for table in INDEXED:
+            self._db.execute(f"INSERT INTO {table}_fts ({table}_fts) VALUES ('rebuild')")
+        self._db.execute("DELETE FROM vocabulary")
+        journal_state.put(self._db, journal_state.VOCABULARY_OWED)
+        self.complete_vocabulary()
+
+    def _learn_words(self, columns: str, rows: str, listed: list[str]) -> None:
+        db = self._db
+        db.execute(
+            "CREATE VIRTUAL TABLE IF NOT EXISTS temp.scratch USING fts5"
+            f"(text, content='', detail=none, tokenize='{TOKENIZER}')"
+        )
+        db.execute(
+            "CREATE VIRTUAL TABLE IF NOT EXISTS temp.scratch_words USING fts5vocab(scratch, row)"
+        )
+        text = " || ' ' || ".join(f"coalesce({column}, '')" for column in columns.split(", "))
+        db.execute(f"INSERT INTO temp.scratch (text) SELECT {text} {rows}", listed)
+        db.execute(_ADD_WORDS.format(words="scratch_words"))
+        db.execute("INSERT INTO temp.scratch (scratch) VALUES ('delete-all')")

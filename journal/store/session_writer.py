@@ -1,0 +1,203 @@
+"""Writing what is settled about a session as a whole: its row, its project and its totals."""
+
+import sqlite3
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
+
+from journal import cjk
+from journal.store import tables
+from journal.store.database import ROW_SPAN
+from journal.store.row_ids import id_range
+from journal.store.search_index import SearchIndex
+from journal.store.tables import Stage
+
+# Some models charge more for a request with more input than this.
+LONG_CONTEXT_TOKENS = 200_000
+
+# The quarter of an hour that a time lies in. Rows without a time go to the session's start.
+_SLOT = """substr(coalesce(timestamp, :start), 1, 14)
+    || substr('00153045', substr(coalesce(timestamp, :start), 15, 2) / 15 * 2 + 1, 2)
+    || ':00.000Z'"""
+
+
+_FAMILY = "SELECT number FROM derivations WHERE family = :family"
+# Joins each session of a family, as `member`, to its rows in a table that is keyed by row id.
+_FAMILY_ROWS = f"""({_FAMILY}) AS member CROSS JOIN {{0}}
+    ON {{0}}.id BETWEEN member.number * {ROW_SPAN} AND (member.number + 1) * {ROW_SPAN} - 1"""
+
+
+class SessionRow(NamedTuple):
+    id: str
+    number: int
+    title: str
+    project_id: int
+    kind: str
+    started_at: str
+    ended_at: str
+    git_branch: str | None
+    user_messages: int
+    assistant_text_chars: int
+    tool_call_count: int
+    files_changed: int
+    active_ms: int
+    is_trivial: bool
+    parent_id: str | None
+    root_id: str
+    launch_dir: str
+    launch_path: str | None
+    launched_elsewhere: bool
+    title_source: str
+    slug: str
+    source_missing: bool
+    machine: str | None
+    team: str | None
+    agent_type: str | None
+
+
+class Filed(NamedTuple):
+    """The part of a stored session that its family has a say in, or that has a say in it."""
+
+    id: str
+    root_id: str
+    project_id: int
+    launch_dir: str
+    launch_path: str | None
+    launched_elsewhere: bool
+    tool_call_count: int
+
+
+class SubagentCall(NamedTuple):
+    id: int
+    tool_use_id: str
+    description: str | None
+    agent_type: str | None
+    task_key: int
+    agent_id: str | None
+    subagent_id: str | None
+
+
+def save(db: sqlite3.Connection, index: SearchIndex, session: SessionRow) -> None:
+    columns = ", ".join(SessionRow._fields)
+    stored = db.execute(f"SELECT {columns} FROM sessions WHERE id = ?", [session.id]).fetchone()
+    if stored == session:
+        return
+    if stored is None or SessionRow(*stored).title != session.title:
+        index.remove("sessions", session.number, session.number)
+        index.add("sessions", [session.number])
+    db.execute(
+        f"INSERT OR REPLACE INTO sessions ({columns}, terms) VALUES ({'?, ' * len(session)}?)",
+        [*session, cjk.terms(session.title)],
+    )
+
+
+def remove(db: sqlite3.Connection, index: SearchIndex, session_id: str, number: int) -> None:
+    index.remove("sessions", number, number)
+    index.remove("documents", *id_range(number))
+    for table in tables.of_stage(Stage.SETTLED):
+        tables.delete_session(db, table, session_id, number)
+
+
+def add_labels(db: sqlite3.Connection, session_id: str, labels: Iterable[tuple[str, str]]) -> None:
+    db.execute("DELETE FROM session_labels WHERE session_id = ?", [session_id])
+    db.executemany(
+        "INSERT OR IGNORE INTO session_labels (session_id, kind, value) VALUES (?, ?, ?)",
+        [(session_id, *label) for label in labels],
+    )
+
+
+def project_id(db: sqlite3.Connection, path: str) -> int:
+    row = db.execute("SELECT id FROM projects WHERE path = ?", [path]).fetchone()
+    sql = "INSERT INTO projects (path, name) VALUES (?1, ?1) RETURNING id"
+    found: int = (row or db.execute(sql, [path]).fetchone())[0]
+    return found
+
+
+def tidy_projects(db: sqlite3.Connection, name_all: Callable[[list[str]], dict[str, str]]) -> None:
+    db.execute(
+        """DELETE FROM projects
+        WHERE NOT EXISTS (SELECT 1 FROM sessions WHERE project_id = projects.id)"""
+    )
+    names = name_all([path for (path,) in db.execute("SELECT path FROM projects")])
+    db.executemany("UPDATE projects SET name = ?2 WHERE path = ?1 AND name <> ?2", names.items())
+
+
+def place_files(db: sqlite3.Connection, number: int, canonical: Callable[[str], str]) -> set[str]:
+    """Give each file that a session touched its canonical path. Returns those that it changed."""
+    rows = db.execute(
+        "SELECT id, path, canonical_path, action FROM files WHERE id BETWEEN ? AND ?",
+        id_range(number),
+    ).fetchall()
+    placed = {path: canonical(path) for path in {row[1] for row in rows}}
+    db.executemany(
+        "UPDATE files SET canonical_path = ? WHERE id = ?",
+        [(placed[path], row_id) for row_id, path, stored, _ in rows if placed[path] != stored],
+    )
+    return {placed[path] for _, path, _, action in rows if action != "read"}
+
+
+def of_family(db: sqlite3.Connection, family: str) -> dict[str, Filed]:
+    sql = f"SELECT {', '.join(Filed._fields)} FROM sessions WHERE number IN ({_FAMILY})"
+    return {row[0]: Filed(*row) for row in db.execute(sql, {"family": family})}
+
+
+def count_changed_files(db: sqlite3.Connection, family: str) -> int:
+    sql = f"""SELECT count(DISTINCT canonical_path) FROM {_FAMILY_ROWS.format("files")}
+        WHERE action <> 'read'"""
+    return int(db.execute(sql, {"family": family}).fetchone()[0])
+
+
+def set_trivial(db: sqlite3.Connection, root_id: str, is_trivial: bool) -> None:
+    sql = "UPDATE sessions SET is_trivial = ?2 WHERE root_id = ?1 AND is_trivial <> ?2"
+    db.execute(sql, [root_id, is_trivial])
+
+
+def subagent_calls(db: sqlite3.Connection, family: str) -> list[SubagentCall]:
+    rows = db.execute(
+        f"""SELECT call.id, tool_use_id, description, agent_type, task_key, agent_id, subagent_id
+        FROM {_FAMILY_ROWS.format("subagent_calls")}
+        CROSS JOIN tool_calls AS call ON call.id = subagent_calls.id
+        ORDER BY call.session_id, call.id""",
+        {"family": family},
+    )
+    return [SubagentCall(*row) for row in rows]
+
+
+def link_subagent(db: sqlite3.Connection, call_id: int, subagent_id: str | None) -> None:
+    db.execute("UPDATE tool_calls SET subagent_id = ? WHERE id = ?", [subagent_id, call_id])
+
+
+def total_up(db: sqlite3.Connection, session: SessionRow, after: int) -> None:
+    """Bring `activity` and `spending` up to date. Copies count for their owner alone.
+
+    The rows up to the position `after` are in `activity` already.
+    """
+    number, (first, last) = session.number, id_range(session.number)
+    values = {"id": session.id, "number": number, "start": session.started_at}
+    values |= {"first": first + after + 1, "last": last}
+    if not after:
+        db.execute("DELETE FROM activity WHERE session = ?", [number])
+    db.execute(
+        f"""INSERT INTO activity (session, slot, active_ms, prompts, tool_calls, failed_calls)
+        SELECT :number, {_SLOT}, sum(active_ms), sum(prompts), sum(calls), sum(failed) FROM (
+            SELECT timestamp, active_ms, kind = 'prompt' AS prompts, 0 AS calls, 0 AS failed
+            FROM messages WHERE id BETWEEN :first AND :last AND NOT is_copy
+            UNION ALL
+            SELECT timestamp, active_ms, 0, 1, is_error
+            FROM tool_calls WHERE id BETWEEN :first AND :last AND NOT is_copy
+        ) GROUP BY 2
+        ON CONFLICT DO UPDATE SET active_ms = active_ms + excluded.active_ms,
+            prompts = prompts + excluded.prompts, tool_calls = tool_calls + excluded.tool_calls,
+            failed_calls = failed_calls + excluded.failed_calls""",
+        values,
+    )
+    db.execute("DELETE FROM spending WHERE session = ?", [number])
+    db.execute(
+        f"""INSERT INTO spending (session, slot, model, is_long_context, replies, input_tokens,
+            output_tokens, cache_read_tokens, cache_write_tokens, cache_write_1h_tokens)
+        SELECT :number, {_SLOT}, model,
+            input_tokens + cache_read_tokens + cache_write_tokens > {LONG_CONTEXT_TOKENS},
+            count(*), sum(input_tokens), sum(output_tokens), sum(cache_read_tokens),
+            sum(cache_write_tokens), sum(cache_write_1h_tokens)
+        FROM usage WHERE session_id = :id GROUP BY 2, 3, 4""",
+        values,
+    )
