@@ -210,7 +210,7 @@ def _entry(
         reply["kind"], text, size = entry.kind, entry.text, _TEXT_CHARS
         reply |= {"is_truncated": True} if entry.is_truncated else {}
     else:
-        given = tool_input.for_display(entry)
+        given = tool_input.for_display(entry, session.agent)
         reply |= {"kind": "tool_call", "call": display.call_line(entry, session.project_path)[:300]}
         reply |= {"failed": True} if entry.is_error else {}
         reply |= {"subagent_id": entry.delegation.subagent_id} if entry.delegation else {}

@@ -149,7 +149,7 @@ class Page:
         return marked
 
     def _message(self, message: Message) -> Iterator[RenderableType]:
-        name = display.speaker(message)
+        name = display.speaker(message, self._session.agent)
         if message.is_sidechain and self._session.kind == "main":
             name = f"Subagent · {name}"
         if message.kind in _TYPED:
@@ -159,7 +159,7 @@ class Page:
             for line in self._marked(message.text, "bold").wrap(self._console, self._width - 2):
                 yield Text.assemble(("▌ ", "cyan"), line)
         elif message.kind == "reply":
-            if name != display.speaker(message):
+            if name != display.speaker(message, self._session.agent):
                 yield Text(f"  {name}", "magenta")
             yield self._markdown(message.text)
         elif message.kind == "thinking":
@@ -188,7 +188,11 @@ class Page:
         if call.delegation and call.delegation.subagent_id in self._short_ids:
             command = f"journal show {self._short_ids[call.delegation.subagent_id or '']}"
             yield Text(f"    ↳ subagent: {printable(command)}", "magenta")
-        given = tool_input.for_display(call) if self._is_unfolded or self._is_at_hit else None
+        given = (
+            tool_input.for_display(call, self._session.agent)
+            if self._is_unfolded or self._is_at_hit
+            else None
+        )
         if given and given.text != subject:
             yield from self._folded(given.text, is_diff=given.language == "diff")
             yield Text("    ├", "dim")

@@ -110,9 +110,15 @@ class _Body:
                 if is_prose
                 else safe_markdown.fenced(message.text)
             )
-            return _folded(display.speaker(message), text)
+            return _folded(display.speaker(message, self._session.agent), text)
         heading = " · ".join(
-            filter(None, [display.speaker(message), display.local_time(message.timestamp, "%H:%M")])
+            filter(
+                None,
+                [
+                    display.speaker(message, self._session.agent),
+                    display.local_time(message.timestamp, "%H:%M"),
+                ],
+            )
         )
         text = (
             safe_markdown.fenced(message.text)
@@ -123,7 +129,7 @@ class _Body:
 
     def _call(self, call: ToolCall) -> str:
         parts = []
-        if given := tool_input.for_display(call):
+        if given := tool_input.for_display(call, self._session.agent):
             parts.append(safe_markdown.fenced(given.text, given.language))
         if call.output:
             parts.append(safe_markdown.fenced(call.output, "text"))

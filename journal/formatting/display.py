@@ -4,6 +4,7 @@ from collections.abc import Collection
 from typing import TYPE_CHECKING
 
 from journal import clock, paths
+from journal.agents import registry
 from journal.text import count
 
 if TYPE_CHECKING:
@@ -18,7 +19,6 @@ _SPEAKERS = {
     "answer": "You answered",
     "command": "You ran",
     "command_output": "Command output",
-    "reply": "Claude",
     "thinking": "Thinking",
     "recap": "Recap",
     "task": "Task",
@@ -65,7 +65,9 @@ def local_time(stored: str | None, form: str = "%Y-%m-%d %H:%M") -> str:
     return clock.local(stored).strftime(form) if stored else ""
 
 
-def speaker(message: "Message") -> str:
+def speaker(message: "Message", agent_name: str) -> str:
+    if message.kind == "reply":
+        return registry.get(agent_name).speaker
     if message.kind == "prompt" and message.detail == "mid_turn":
         return "You, mid-turn"
     return _SPEAKERS.get(message.kind) or _NOTICES.get(message.detail or "", "Notice")

@@ -18,7 +18,7 @@ class DisplayedInput(NamedTuple):
     text: str
 
 
-def for_display(call: ToolCall) -> DisplayedInput | None:
+def for_display(call: ToolCall, agent_name: str) -> DisplayedInput | None:
     """None where the call's one line says it all."""
     fields = tools.parse_input(call.input)
     if changes := tools.edits(call.name, fields):

@@ -77,7 +77,7 @@ class Conversation:
 
     def parts(self, call: ToolCall) -> list[Part]:
         found = []
-        if given := tool_input.for_display(call):
+        if given := tool_input.for_display(call, self.session.agent):
             found.append(
                 self._cut(call, given.text, "diff" if given.language == "diff" else "input")
             )
