@@ -25,7 +25,7 @@ from journal.query import digest as digests
 from journal.query.entries import Entry, Message
 from journal.query.filters import Filters
 from journal.query.prices import PriceList
-from journal.query.session_view import masked_entry
+from journal.query.redaction import redact_entry
 from journal.search import locate
 from journal.store import database
 
@@ -204,7 +204,7 @@ def _read(
 def _entry(
     entry: Entry, session: sessions.Session, from_char: int | None, around: str | None
 ) -> Reply:
-    entry = masked_entry(entry)
+    entry = redact_entry(entry, session.agent)
     reply: Reply = {"position": entry.position, "timestamp": entry.timestamp}
     if isinstance(entry, Message):
         reply["kind"], text, size = entry.kind, entry.text, _TEXT_CHARS

@@ -1,33 +1,43 @@
-"""A session as a Markdown note."""
+"""Exporting a session as a Markdown note."""
 
 import html
 from collections.abc import Iterator
 
 from journal import clock
-from journal.export.document import Export, checksummed
+from journal.agents import registry
+from journal.export import signature
+from journal.export.document import ASSETS_FOLDER, Export
 from journal.formatting import display, safe_markdown, tool_input
+from journal.model.kinds import Detail, MessageKind, Role, SessionKind
 from journal.query.entries import Entry, Message, ToolCall
 from journal.query.session_view import SessionLoader, SessionView
 from journal.query.sessions import Session
 from journal.text import count, one_line, printable
 
-_FOLDED_KINDS = ("thinking", "recap", "notice", "command_output")
+# These are shown collapsed, and do not end the agent's section.
+_COLLAPSED_KINDS = (
+    MessageKind.THINKING,
+    MessageKind.RECAP,
+    MessageKind.NOTICE,
+    MessageKind.COMMAND_OUTPUT,
+)
+_PROSE_KINDS = (MessageKind.THINKING, MessageKind.RECAP)
 _CALL_LINE_CHARS = 120
 
 
-def export(reader: SessionLoader, session: Session, include_subagents: bool) -> Export:
+def export(loader: SessionLoader, session: Session, include_subagents: bool) -> Export:
     assets: dict[str, bytes] = {}
-    main, *subagents = reader.with_subagents(session, include_subagents)
-    blocks = [*_header(main), *_Body(reader, main, assets).blocks()]
-    for reading in subagents:
-        blocks.append(f"# Subagent: {safe_markdown.inline(reading.details.session.title)}")
-        blocks += _Body(reader, reading, assets).blocks()
-    note = checksummed(_front_matter(main), "\n\n".join(blocks) + "\n")
-    return Export(note, {f"assets/{name}": data for name, data in assets.items()})
+    main, *subagents = loader.with_subagents(session, include_subagents)
+    blocks = [*_header(main), *_ConversationWriter(loader, main, assets).blocks()]
+    for view in subagents:
+        blocks.append(f"# Subagent: {safe_markdown.inline(view.details.session.title)}")
+        blocks += _ConversationWriter(loader, view, assets).blocks()
+    note = signature.with_checksum(_front_matter(main), "\n\n".join(blocks) + "\n")
+    return Export(note, {f"{ASSETS_FOLDER}/{name}": data for name, data in assets.items()})
 
 
-def _front_matter(reading: SessionView) -> str:
-    details = reading.details
+def _front_matter(view: SessionView) -> str:
+    details = view.details
     session, spend = details.session, details.spend
     fields = {
         "generator": "journal",
@@ -53,84 +63,72 @@ def _front_matter(reading: SessionView) -> str:
     return "\n".join(lines)
 
 
-def _header(reading: SessionView) -> Iterator[str]:
-    details = reading.details
+def _header(view: SessionView) -> Iterator[str]:
+    details = view.details
     yield f"# {safe_markdown.inline(details.session.title)}"
     yield "\n".join(
         f"- **{name}:** {safe_markdown.inline(value)}"
         for name, value in display.header_fields(details)
     )
-    if details.session.kind == "history":
+    if details.session.kind == SessionKind.HISTORY:
         yield "*Prompts only: the transcript of this session was never seen.*"
     for note in details.session.notes:
         yield safe_markdown.quote(f"**Note:** {note}")
     for document in details.documents:
-        yield _folded(document.kind.capitalize(), safe_markdown.block(document.text, 2))
+        yield _collapsed(document.kind.capitalize(), safe_markdown.block(document.text, 2))
 
 
-class _Body:
-    def __init__(
-        self, reader: SessionLoader, reading: SessionView, assets: dict[str, bytes]
-    ) -> None:
-        self._reader = reader
-        self._reading = reading
-        self._session = reading.details.session
+class _ConversationWriter:
+    """Writes one session's entries as Markdown, and adds their images to `assets`."""
+
+    def __init__(self, loader: SessionLoader, view: SessionView, assets: dict[str, bytes]) -> None:
+        self._loader = loader
+        self._view = view
+        self._session = view.details.session
         self._assets = assets
 
     def blocks(self) -> Iterator[str]:
-        chapter, is_rewound, has_claude_spoken = 1, False, False
-        for entry in self._reading.entries:
+        chapter, is_rewound, is_in_agent_section = 1, False, False
+        for entry in self._view.entries:
             if entry.chapter != chapter:
                 yield f"---\n\n# Chapter {entry.chapter}"
             if entry.is_rewound != is_rewound:
                 yield "*Rewound from here:*" if entry.is_rewound else "*End of the rewound part.*"
             chapter, is_rewound = entry.chapter, entry.is_rewound
-            is_claude = isinstance(entry, ToolCall) or entry.role == "assistant"
-            if is_claude and not has_claude_spoken:
-                yield "## Claude"
-            is_aside = isinstance(entry, Message) and entry.kind in _FOLDED_KINDS
-            has_claude_spoken = is_claude or (has_claude_spoken and is_aside)
+            if isinstance(entry, ToolCall) or entry.role == Role.ASSISTANT:
+                if not is_in_agent_section:
+                    yield f"## {registry.get(self._session.agent).speaker}"
+                is_in_agent_section = True
+            elif entry.kind not in _COLLAPSED_KINDS:
+                is_in_agent_section = False
             yield self._call(entry) if isinstance(entry, ToolCall) else self._message(entry)
             if isinstance(entry, Message) and entry.is_truncated:
                 yield f"*{display.MESSAGE_IS_CUT}*"
             yield from self._images(entry)
-            cost = self._reading.costs.get(entry.position)
+            cost = self._view.costs.get(entry.position)
             if cost and (line := display.turn_cost(cost)):
                 yield f"*{line}*"
 
     def _message(self, message: Message) -> str:
-        if message.kind == "reply":
+        if message.kind == MessageKind.REPLY:
             return safe_markdown.block(message.text, 2)
-        if message.kind in _FOLDED_KINDS:
-            is_prose = message.kind in ("thinking", "recap") or message.detail == "plan"
-            if message.detail == "interrupt":
+        speaker = display.speaker(message, self._session.agent)
+        if message.kind in _COLLAPSED_KINDS:
+            if message.detail == Detail.INTERRUPT:
                 return "*Interrupted.*"
-            text = (
-                safe_markdown.block(message.text, 2)
-                if is_prose
-                else safe_markdown.fenced(message.text)
-            )
-            return _folded(display.speaker(message, self._session.agent), text)
-        heading = " · ".join(
-            filter(
-                None,
-                [
-                    display.speaker(message, self._session.agent),
-                    display.local_time(message.timestamp, "%H:%M"),
-                ],
-            )
-        )
-        text = (
-            safe_markdown.fenced(message.text)
-            if message.kind == "command"
-            else safe_markdown.quote(message.text)
-        )
-        return f"## {heading}\n\n{text}"
+            if message.kind in _PROSE_KINDS or message.detail == Detail.PLAN:
+                return _collapsed(speaker, safe_markdown.block(message.text, 2))
+            return _collapsed(speaker, safe_markdown.fenced(message.text))
+        time = display.local_time(message.timestamp, "%H:%M")
+        heading = f"## {speaker} · {time}" if time else f"## {speaker}"
+        if message.kind == MessageKind.COMMAND:
+            return f"{heading}\n\n{safe_markdown.fenced(message.text)}"
+        return f"{heading}\n\n{safe_markdown.quote(message.text)}"
 
     def _call(self, call: ToolCall) -> str:
         parts = []
-        if given := tool_input.for_display(call, self._session.agent):
-            parts.append(safe_markdown.fenced(given.text, given.language))
+        if shown := tool_input.for_display(call, self._session.agent):
+            parts.append(safe_markdown.fenced(shown.text, shown.language))
         if call.output:
             parts.append(safe_markdown.fenced(call.output, "text"))
         if call.is_truncated:
@@ -138,15 +136,15 @@ class _Body:
         lines = count(call.output.count("\n") + 1, "line") if call.output else "no output"
         outcome = "failed" if call.is_error else lines
         line = one_line(display.call_line(call, self._session.project_path), _CALL_LINE_CHARS)
-        return _folded(f"{line} ({outcome})", "\n\n".join(parts))
+        return _collapsed(f"{line} ({outcome})", "\n\n".join(parts))
 
     def _images(self, entry: Entry) -> Iterator[str]:
         for image in entry.images:
-            if raster := self._reader.raster(self._session.id, image):
-                self._assets[raster.name] = raster.data
-                yield f"![Image](assets/{raster.name})"
+            if safe := self._loader.safe_image(self._session.id, image):
+                self._assets[safe.file_name] = safe.data
+                yield f"![Image]({ASSETS_FOLDER}/{safe.file_name})"
 
 
-def _folded(summary: str, content: str) -> str:
+def _collapsed(summary: str, content: str) -> str:
     summary = html.escape(" ".join(printable(summary).split()), quote=False)
     return f"<details>\n<summary>{summary}</summary>\n\n{content}\n\n</details>"

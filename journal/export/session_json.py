@@ -1,4 +1,4 @@
-"""A session as JSON, with everything that is known about it."""
+"""Exporting a session as JSON, with everything that is known about it."""
 
 import base64
 import json
@@ -12,18 +12,17 @@ from journal.query.session_view import SessionLoader, SessionView
 from journal.query.sessions import Session
 
 
-def export(reader: SessionLoader, session: Session, include_subagents: bool) -> Export:
-    """Subagents are part of everything, so they are there whether asked for or not."""
-    reading = reader.read(session)
-    whole = _everything(reader, reading)
-    whole["subagents"] = [
-        _everything(reader, reader.read(one)) for one in reading.details.subagents
-    ]
-    return Export(json_data.dumps({"generator": "journal", "id": session.id, **whole}) + "\n", {})
+def export(loader: SessionLoader, session: Session, include_subagents: bool) -> Export:
+    """Export everything. Subagents are always included, whatever `include_subagents` says."""
+    view = loader.read(session)
+    data = {"generator": "journal", "id": session.id, **_full_data(loader, view)}
+    data["subagents"] = [_full_data(loader, loader.read(child)) for child in view.details.subagents]
+    return Export(json_data.dumps(data) + "\n", {})
 
 
-def from_view(reading: SessionView) -> dict[str, Any]:
-    details = reading.details
+def from_view(view: SessionView) -> dict[str, Any]:
+    """Return the data that `show --json` and the session page give."""
+    details = view.details
     return {
         **json_data.session(details.session),
         "models": details.models,
@@ -32,39 +31,39 @@ def from_view(reading: SessionView) -> dict[str, Any]:
         "pull_requests": json_data.to_plain(details.pull_requests),
         "commits": json_data.to_plain(details.commits),
         "documents": json_data.to_plain(details.documents),
-        "subagent_ids": [one.id for one in details.subagents],
-        "teammate_ids": [one.id for one in details.teammates],
+        "subagent_ids": [subagent.id for subagent in details.subagents],
+        "teammate_ids": [teammate.id for teammate in details.teammates],
         "turns": [
             {
                 "last_position": position,
                 "duration_ms": cost.duration_ms,
                 **json_data.to_plain(cost.spend),
             }
-            for position, cost in sorted(reading.costs.items())
+            for position, cost in sorted(view.costs.items())
         ],
-        "entries": list(map(_entry, reading.entries)),
+        "entries": list(map(_entry, view.entries)),
     }
 
 
 def _entry(entry: Entry) -> dict[str, Any]:
     if isinstance(entry, Message):
         return {"type": "message", **json_data.to_plain(entry)}
-    given = json.loads(entry.input)
     return {
         "type": "tool_call",
         **json_data.to_plain(entry),
         "tool_use_id": entry.anchor,
-        "input": given,
+        "input": json.loads(entry.input),
     }
 
 
-def _everything(reader: SessionLoader, reading: SessionView) -> dict[str, Any]:
-    db, session_id = reader.db, reading.details.session.id
-    digests = dict.fromkeys(image.sha256 for entry in reading.entries for image in entry.images)
-    images = {one: entries.image_data(db, session_id, one) or b"" for one in digests}
+def _full_data(loader: SessionLoader, view: SessionView) -> dict[str, Any]:
+    """Return the view's data, plus token usage, secret findings and the images' bytes."""
+    db, session_id = loader.db, view.details.session.id
+    digests = dict.fromkeys(image.sha256 for entry in view.entries for image in entry.images)
+    images = {digest: entries.image_data(db, session_id, digest) or b"" for digest in digests}
     return {
-        **from_view(reading),
+        **from_view(view),
         "usage": json_data.to_plain(session_details.replies(db, session_id)),
         "secrets": json_data.to_plain(secret_findings.in_sessions(db, [session_id])),
-        "images": {one: base64.b64encode(image).decode() for one, image in images.items()},
+        "images": {digest: base64.b64encode(image).decode() for digest, image in images.items()},
     }

@@ -1,31 +1,41 @@
-"""A folder of exports, kept up to date without harm to whatever else is in it."""
+"""Keeping a folder of exports up to date, without touching any other file in it."""
 
 import os
 import re
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
+from enum import StrEnum
 from pathlib import Path
 from typing import NamedTuple
 
 from journal import clock, files
 from journal.errors import JournalError
-from journal.export import document
-from journal.export.document import Export
+from journal.export import signature
+from journal.export.document import ASSETS_FOLDER, Export
 from journal.model.keys import key_of
 from journal.query.sessions import Session
 from journal.text import slugify
 
-# What follows a session's name in the path of its main file. Events get a folder.
+# What follows a session's name in the path of its main file. An events export is a folder.
 ENDINGS = {"md": ".md", "html": ".html", "json": ".json", "events": f"{os.sep}manifest.json"}
+# Windows cannot make a folder with one of these names.
 _WINDOWS_DEVICE = r"(?i)(?:con|prn|aux|nul|com[0-9]|lpt[0-9])"
-_SIGNATURE_BYTES = 4096
+# This much of a file's start is enough to find its session id.
+_SIGNATURE_CHARS = 4096
+
+
+class SaveStatus(StrEnum):
+    WRITTEN = "written"
+    RENAMED = "renamed"
+    UNCHANGED = "unchanged"
+    EDITED = "edited"  # it is out of date, but was left alone because the user has edited it
 
 
 class Saved(NamedTuple):
     session_id: str
     path: str
-    status: str  # written, renamed, unchanged, or edited: changed by hand, and so left
+    status: SaveStatus
 
 
 class Vault:
@@ -34,88 +44,110 @@ class Vault:
             raise JournalError(f"{folder} is not a folder. Name one with --output-dir.")
         self._folder = folder
         self._ending = ENDINGS[form]
-        self._is_folder_each = form == "events"
-        self._ours: dict[str, list[Path]] = defaultdict(list)
-        for path in sorted(self._listing()):
-            if session_id := document.session_of(_read(path, _SIGNATURE_BYTES)):
-                self._ours[session_id].append(path)
+        self._has_folder_per_session = form == "events"
+        # The main files of earlier exports, by session id.
+        self._exported: dict[str, list[Path]] = defaultdict(list)
+        for path in sorted(self._possible_exports()):
+            if session_id := signature.session_id_in(_read(path, _SIGNATURE_CHARS)):
+                self._exported[session_id].append(path)
 
     def save(self, session: Session, export: Export) -> Saved:
-        ours = self._ours[session.id]
-        names = self._names(session)
-        target = next(
-            name for name in names if name in ours or not os.path.lexists(self._unit(name))
-        )
-        # With several copies, the others are the user's. With one, it is the export, renamed.
-        old = (
-            target
-            if target in ours
-            else next((p for p in ours if not document.is_edited(_read(p))), None)
-        )
-        old = old or next(iter(ours), None)
-        held = _read(old) if old else None
-        if old and held and document.is_edited(held):
-            is_current = document.checksum_in(held) == document.checksum_in(export.text)
-            return Saved(session.id, str(old), "unchanged" if is_current else "edited")
-        if old and old != target:
-            self._move(old, target)
-        changed = [
-            self._put_beside(target.parent / name, data) for name, data in export.files.items()
-        ]
-        if held != export.text:
+        """Write the export, renaming an earlier one if the session's name has changed."""
+        target = self._target(session)
+        previous = self._previous_export(session, target)
+        previous_text = _read(previous) if previous else None
+        if previous_text and signature.is_edited(previous_text):
+            is_current = signature.checksum_in(previous_text) == signature.checksum_in(export.text)
+            status = SaveStatus.UNCHANGED if is_current else SaveStatus.EDITED
+            return Saved(session.id, str(previous), status)
+        is_renamed = previous is not None and previous != target
+        if previous and is_renamed:
+            self._move(previous, target)
+        is_written = False
+        for name, data in export.files.items():
+            is_written |= _write_if_changed(target.parent / name, data)
+        if previous_text != export.text:
             files.replace(target, export.text.encode())
-        self._ours[session.id] = [target]
-        status = "written" if held != export.text or any(changed) else "unchanged"
-        return Saved(session.id, str(target), "renamed" if old and old != target else status)
+            is_written = True
+        self._exported[session.id] = [target]
+        if is_renamed:
+            return Saved(session.id, str(target), SaveStatus.RENAMED)
+        status = SaveStatus.WRITTEN if is_written else SaveStatus.UNCHANGED
+        return Saved(session.id, str(target), status)
 
-    def _names(self, session: Session) -> Iterator[Path]:
-        """The plain name, then those to use where something else has it."""
+    def _target(self, session: Session) -> Path:
+        """Return the first candidate path that is free or is already this session's."""
+        return next(
+            path
+            for path in self._candidate_paths(session)
+            if path in self._exported[session.id] or not os.path.lexists(self._file_or_folder(path))
+        )
+
+    def _candidate_paths(self, session: Session) -> Iterator[Path]:
+        """Yield the session's plain path, and then paths with suffixes in case that is taken."""
         project = slugify(session.project)
-        project += "-project" * bool(re.fullmatch(_WINDOWS_DEVICE, project))
+        if re.fullmatch(_WINDOWS_DEVICE, project):
+            project += "-project"
         stem = self._folder / project / f"{clock.local(session.started_at):%Y-%m-%d}-{session.slug}"
-        own = f"{stem}-{key_of(session.id) % 16**6:06x}"
-        names = [Path(f"{stem}{self._ending}"), Path(f"{own}{self._ending}")]
-        # A session keeps its suffix even if the plain name has come free.
-        yield from sorted(names, key=lambda name: name not in self._ours[session.id])
+        suffixed = f"{stem}-{key_of(session.id) % 16**6:06x}"
+        paths = [Path(f"{stem}{self._ending}"), Path(f"{suffixed}{self._ending}")]
+        # A session keeps its suffix even if the plain name has become free.
+        yield from sorted(paths, key=lambda path: path not in self._exported[session.id])
         for number in range(2, 10_000):
-            yield Path(f"{own}-{number}{self._ending}")
+            yield Path(f"{suffixed}-{number}{self._ending}")
 
-    def _unit(self, main_file: Path) -> Path:
-        return main_file.parent if self._is_folder_each else main_file
+    def _previous_export(self, session: Session, target: Path) -> Path | None:
+        """Return the file to update. Other files that name the session are the user's copies."""
+        paths = self._exported[session.id]
+        if not paths:
+            return None
+        if target in paths:
+            return target
+        return next((path for path in paths if not signature.is_edited(_read(path))), paths[0])
+
+    def _file_or_folder(self, main_file: Path) -> Path:
+        """Return the path that carries the export's name."""
+        return main_file.parent if self._has_folder_per_session else main_file
 
     def _move(self, old: Path, new: Path) -> None:
+        source, destination = self._file_or_folder(old), self._file_or_folder(new)
         try:
-            self._unit(new).parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-            self._unit(old).rename(self._unit(new))
+            destination.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            source.rename(destination)
         except OSError as error:
             raise JournalError(f"Cannot rename {old} to {new}: {error.strerror}.") from error
-        if self._unit(old).parent != self._folder:
+        if source.parent != self._folder:
+            # This removes the old project's folder only if it is now empty.
             with suppress(OSError):
-                self._unit(old).parent.rmdir()
+                source.parent.rmdir()
 
-    def _put_beside(self, path: Path, data: bytes) -> bool:
-        # An image is named by its content, so one that is there needs no writing.
-        if os.path.lexists(path) and (path.parent.name == "assets" or path.read_bytes() == data):
-            return False
-        files.replace(path, data)
-        return True
-
-    def _listing(self) -> Iterator[Path]:
-        for folder, below, names in os.walk(self._folder):
-            below[:] = [name for name in below if not name.startswith(".")]
+    def _possible_exports(self) -> Iterator[Path]:
+        """Yield the files that are named like this format's main file, outside hidden folders."""
+        for folder, subfolders, names in os.walk(self._folder):
+            subfolders[:] = [name for name in subfolders if not name.startswith(".")]
             for path in (Path(folder, name) for name in names):
                 is_manifest = str(path).endswith(ENDINGS["events"])
-                is_wanted = str(path).endswith(self._ending) and is_manifest == self._is_folder_each
                 if (
-                    is_wanted
+                    str(path).endswith(self._ending)
+                    and is_manifest == self._has_folder_per_session
                     and path.is_file()
                     and not path.is_symlink()
-                    and self._unit(path) != self._folder
+                    and self._file_or_folder(path) != self._folder
                 ):
                     yield path
 
 
+def _write_if_changed(path: Path, data: bytes) -> bool:
+    """Return whether the file was written."""
+    # An image is named after its content, so one that exists is up to date.
+    if os.path.lexists(path) and (path.parent.name == ASSETS_FOLDER or path.read_bytes() == data):
+        return False
+    files.replace(path, data)
+    return True
+
+
 def _read(path: Path, size: int = -1) -> str:
+    """Return the file's text, or "" if it cannot be read."""
     try:
         with path.open(encoding="utf-8", errors="replace") as file:
             return file.read(size)

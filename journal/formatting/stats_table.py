@@ -1,38 +1,45 @@
-"""The columns and bars of statistics, for the terminal and the web alike."""
+"""The columns and bars of the statistics table, shared by the terminal and the web page."""
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 from journal.formatting import display
 from journal.query.stats import Stats, StatsRow
 
-Column = tuple[str, Callable[[StatsRow], str]]
+
+class StatsColumn(NamedTuple):
+    heading: str
+    format: Callable[[StatsRow], str]
 
 
 def tokens(row: StatsRow) -> int:
     return row.input_tokens + row.output_tokens + row.cache_read_tokens + row.cache_write_tokens
 
 
-_SESSIONS: Column = ("Sessions", lambda row: f"{row.sessions:,}")
-_ACTIVE: Column = ("Active", lambda row: display.duration(row.active_ms))
-_CALLS: list[Column] = [
-    ("Calls", lambda row: f"{row.tool_calls:,}"),
-    ("Failed", lambda row: display.percent(row.failure_rate)),
+_SESSIONS = StatsColumn("Sessions", lambda row: f"{row.sessions:,}")
+_ACTIVE = StatsColumn("Active", lambda row: display.duration(row.active_ms))
+_CALLS = [
+    StatsColumn("Calls", lambda row: f"{row.tool_calls:,}"),
+    StatsColumn("Failed", lambda row: display.percent(row.failure_rate)),
 ]
-_SPEND: list[Column] = [
-    ("Tokens", lambda row: display.short_number(tokens(row))),
-    ("Cached", lambda row: display.percent(row.cache_hit_rate)),
-    ("Cost", lambda row: display.money(row.cost_usd, row.unpriced_models)),
+_SPEND = [
+    StatsColumn("Tokens", lambda row: display.short_number(tokens(row))),
+    StatsColumn("Cached", lambda row: display.percent(row.cache_hit_rate)),
+    StatsColumn("Cost", lambda row: display.money(row.cost_usd, row.unpriced_models)),
 ]
 
 
-def columns(by: str) -> list[Column]:
+def columns(by: str) -> list[StatsColumn]:
+    """Return the columns that make sense for a grouping."""
     if by == "tool":
         return [_SESSIONS, *_CALLS]
-    return [_SESSIONS, *_SPEND] if by == "model" else [_SESSIONS, _ACTIVE, *_CALLS, *_SPEND]
+    if by == "model":
+        return [_SESSIONS, *_SPEND]
+    return [_SESSIONS, _ACTIVE, *_CALLS, *_SPEND]
 
 
 def bar_lengths(stats: Stats) -> list[float]:
-    """Each row's calls or cost, as a share of the largest."""
+    """Return each row's cost, or a tool's calls, as a fraction of the largest."""
     values = [row.tool_calls if stats.by == "tool" else row.cost_usd or 0 for row in stats.rows]
     longest = max(values, default=0) or 1
     return [value / longest for value in values]

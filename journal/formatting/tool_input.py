@@ -1,49 +1,65 @@
-"""The parts of a tool call that are worth showing."""
+"""Choosing how to show a tool call's input: as a diff, a command, plain text or JSON."""
 
 import difflib
 import json
+from enum import StrEnum
 from typing import NamedTuple
 
-from journal.agents.claude_code import tools
-from journal.model.calls import Edit
+from journal.model.calls import CallKind, Edit
+from journal.query import call_input
 from journal.query.entries import ToolCall
 from journal.text import clean
 
-# Matching takes quadratic time at worst. Longer edits are shown as all out, then all in.
+# Matching lines takes quadratic time at worst. A longer edit is shown as all of its old lines
+# removed, and then all of its new lines added.
 _MAX_MATCHED_LINES = 1500
 
 
+class Language(StrEnum):
+    """Each value is the label of a Markdown code block."""
+
+    DIFF = "diff"
+    BASH = "bash"
+    JSON = "json"
+    TEXT = "text"
+
+
 class DisplayedInput(NamedTuple):
-    language: str  # diff, bash, json or text
+    language: Language
     text: str
 
 
 def for_display(call: ToolCall, agent_name: str) -> DisplayedInput | None:
-    """None where the call's one line says it all."""
-    fields = tools.parse_input(call.input)
-    if changes := tools.edits(call.name, fields):
-        return DisplayedInput("diff", clean("\n@@\n".join(map(_diff, changes))))
-    if command := tools.command(call.name, fields):
-        return DisplayedInput("bash", clean(command))
-    if call.delegation:
-        return DisplayedInput("text", clean(tools.text(fields, "prompt")))
-    if not fields or list(fields.values()) == [call.summary]:
+    """Return the call's input for display, or None if it adds nothing to the call's summary."""
+    fields = call_input.as_fields(json.loads(call.input))
+    view = call_input.describe(agent_name, call.name, fields)
+    if view.edits:
+        return DisplayedInput(Language.DIFF, clean("\n@@\n".join(map(_diff, view.edits))))
+    if view.command:
+        return DisplayedInput(Language.BASH, clean(view.command))
+    if view.kind == CallKind.SUBAGENT:
+        return DisplayedInput(Language.TEXT, clean(view.task))
+    values = list(fields.values())
+    if not values or values == [call.summary]:
         return None
-    if len(fields) == 1 and isinstance(only := next(iter(fields.values())), str):
-        return DisplayedInput("text", clean(only))
-    return DisplayedInput("json", json.dumps(fields, indent=2, ensure_ascii=False))
+    if len(values) == 1 and isinstance(values[0], str):
+        return DisplayedInput(Language.TEXT, clean(values[0]))
+    return DisplayedInput(Language.JSON, json.dumps(fields, indent=2, ensure_ascii=False))
 
 
 def _diff(edit: Edit) -> str:
     old, new = edit.old.splitlines(), edit.new.splitlines()
+    if not old or not new or len(old) + len(new) > _MAX_MATCHED_LINES:
+        return "\n".join(_prefixed("-", old) + _prefixed("+", new))
     lines: list[str] = []
-    is_matched = old and new and len(old) + len(new) <= _MAX_MATCHED_LINES
-    whole = [("replace", 0, len(old), 0, len(new))]
-    for change, a, b, c, d in (
-        difflib.SequenceMatcher(None, old, new).get_opcodes() if is_matched else whole
-    ):
+    matcher = difflib.SequenceMatcher(None, old, new)
+    for change, old_start, old_end, new_start, new_end in matcher.get_opcodes():
         if change == "equal":
-            lines += [f" {line}" for line in old[a:b]]
+            lines += _prefixed(" ", old[old_start:old_end])
         else:
-            lines += [*(f"-{line}" for line in old[a:b]), *(f"+{line}" for line in new[c:d])]
+            lines += _prefixed("-", old[old_start:old_end]) + _prefixed("+", new[new_start:new_end])
     return "\n".join(lines)
+
+
+def _prefixed(sign: str, lines: list[str]) -> list[str]:
+    return [sign + line for line in lines]

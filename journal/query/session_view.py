@@ -1,36 +1,25 @@
-"""A session, or a stretch of one, gathered for reading and, on request, with its secrets masked."""
+"""Loading all that is needed to show or export a session, or a range of its entries."""
 
-import json
 import sqlite3
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from journal import secrets
-from journal.agents.claude_code import tools
-from journal.query import entries, session_details
-from journal.query.entries import Entry, Image, Message
+from journal.model.kinds import SessionKind
+from journal.query import entries, redaction, safe_images, session_details
+from journal.query.entries import Entry, Image
 from journal.query.prices import PriceList
+from journal.query.safe_images import SafeImage
 from journal.query.session_details import Details, Turn, TurnCost
 from journal.query.sessions import Session
-from journal.store.database import ROW_SPAN
-from journal.text import one_line
-
-# How a file of each raster format starts. What a transcript says that an image is, is not trusted.
-_RASTER_FORMATS = ((b"\x89PNG\r\n\x1a\n", "png"), (b"\xff\xd8\xff", "jpeg"), (b"GIF8", "gif"))
+from journal.store.row_ids import MAX_POSITION
 
 
 class SessionView(NamedTuple):
     details: Details
     entries: list[Entry]
     turns: list[Turn]  # of the whole session
-    costs: dict[int, TurnCost]  # by the position of the entry that each turn ends with
-    last_position: int
-
-
-class Raster(NamedTuple):
-    name: str
-    media_type: str
-    data: bytes
+    costs: dict[int, TurnCost]  # by the position of each turn's last entry
+    last_position: int  # of the whole session
 
 
 class SessionLoader:
@@ -39,73 +28,44 @@ class SessionLoader:
         self.prices = prices
         self.redacts = redact
 
-    def read(self, session: Session, first: int = 0, last: int = ROW_SPAN - 1) -> SessionView:
-        db = self.db
-        details = session_details.load(db, session, self.prices)
-        found = entries.window(db, session.id, first, last)
-        turns = session_details.turns(db, session)
-        end = entries.last_position(db, session.id)
-        ending = [turn for turn in turns if first <= min(turn.last, end) <= last]
-        by_start = session_details.turn_costs(db, session.id, ending, self.prices)
-        positions, costs = [entry.position for entry in found], {}
-        for turn in reversed(ending):
+    def read(self, session: Session, first: int = 0, last: int = MAX_POSITION) -> SessionView:
+        """Load the session with its entries from position `first` to `last`, inclusive."""
+        details = session_details.load(self.db, session, self.prices)
+        loaded = entries.window(self.db, session.id, first, last)
+        turns = session_details.turns(self.db, session)
+        last_position = entries.last_position(self.db, session.id)
+        ending_here = [turn for turn in turns if first <= min(turn.last, last_position) <= last]
+        costs = self._turn_costs(session, ending_here, loaded)
+        if self.redacts:
+            details = redaction.redact_details(details)
+            loaded = [redaction.redact_entry(entry, session.agent) for entry in loaded]
+            turns = [redaction.redact_turn(turn) for turn in turns]
+        return SessionView(
+            details=details, entries=loaded, turns=turns, costs=costs, last_position=last_position
+        )
+
+    def with_subagents(self, session: Session, include: bool) -> Iterator[SessionView]:
+        """Yield the session and then, if `include` is true, each of its subagents."""
+        view = self.read(session)
+        yield view
+        if include:
+            for subagent in view.details.subagents:
+                if subagent.kind == SessionKind.SUBAGENT:
+                    yield self.read(subagent)
+
+    def safe_image(self, session_id: str, image: Image) -> SafeImage | None:
+        return safe_images.load(self.db, session_id, image.sha256)
+
+    def _turn_costs(
+        self, session: Session, turns: list[Turn], loaded: list[Entry]
+    ) -> dict[int, TurnCost]:
+        """Return each turn's cost, keyed by the position of its last loaded entry."""
+        by_start = session_details.turn_costs(self.db, session.id, turns, self.prices)
+        positions = [entry.position for entry in loaded]
+        costs = {}
+        for turn in reversed(turns):
             while positions and positions[-1] > turn.last:
                 positions.pop()
             if positions and positions[-1] >= turn.first:
                 costs[positions[-1]] = by_start[turn.first]
-        if self.redacts:
-            details, found = _masked(details), [masked_entry(entry) for entry in found]
-            turns = [_masked_turn(turn) for turn in turns]
-        return SessionView(details, found, turns, costs, end)
-
-    def with_subagents(self, session: Session, include: bool) -> Iterator[SessionView]:
-        yield (reading := self.read(session))
-        for subagent in reading.details.subagents if include else ():
-            if subagent.kind == "subagent":
-                yield self.read(subagent)
-
-    def raster(self, session_id: str, image: Image) -> Raster | None:
-        return raster(self.db, session_id, image.sha256)
-
-
-def raster(db: sqlite3.Connection, session_id: str, sha256: str) -> Raster | None:
-    """None for anything else, such as an SVG, which could hold a script."""
-    data = entries.image_data(db, session_id, sha256) or b""
-    kind = next((name for start, name in _RASTER_FORMATS if data.startswith(start)), None)
-    if data[:4] == b"RIFF" and data[8:12] == b"WEBP":
-        kind = "webp"
-    if kind is None:
-        return None
-    return Raster(f"{sha256[:16]}.{kind.replace('jpeg', 'jpg')}", f"image/{kind}", data)
-
-
-def masked_entry(entry: Entry) -> Entry:
-    if isinstance(entry, Message):
-        return entry._replace(text=secrets.mask(entry.text))
-    fields = json.loads(entry.input)
-    masked = _masked(fields)
-    if masked != fields and isinstance(masked, dict):
-        # An older release's summary has the secret on one line, where it may not look like one.
-        subject = tools.subject(masked) or json.dumps(masked, ensure_ascii=False)
-        entry = entry._replace(summary=one_line(subject, tools.SUMMARY_LENGTH))
-    given = json.dumps(masked, ensure_ascii=False)
-    return _masked(entry._replace(input=""))._replace(input=given)  # type: ignore[no-any-return]
-
-
-def _masked_turn(turn: Turn) -> Turn:
-    """An opening is cut, and the stump of a key would pass for a word."""
-    masked = secrets.mask(turn.opening)
-    is_cut = len(turn.opening) >= session_details.OPENING_CHARS
-    return turn._replace(opening=masked.rpartition(" ")[0] if is_cut else masked)
-
-
-def _masked(value: Any, key: str = "") -> Any:
-    if isinstance(value, str):
-        # The key may be all that marks the value as a secret.
-        before, after = (f'{key}="', '"') if key else ("", "")
-        return secrets.mask(before + value + after, len(before), len(before) + len(value))
-    if isinstance(value, dict):
-        return {secrets.mask(name): _masked(item, name) for name, item in value.items()}
-    if not isinstance(value, list | tuple):
-        return value
-    return getattr(value, "_make", type(value))(_masked(item, key) for item in value)
+        return costs

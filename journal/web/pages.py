@@ -11,13 +11,14 @@ from journal import search as searching
 from journal.errors import JournalError, NotFoundError
 from journal.export import session_json
 from journal.formatting import digest_text, json_data, stats_table
+from journal.formatting.html import safe_html
 from journal.query import dates, digest, entries, project_details, resume_command, sessions
 from journal.query import stats as statistics
 from journal.query.filters import Filters
 from journal.query.prices import PriceList
 from journal.query.session_view import SessionLoader
-from journal.web import charts, markup, templating
-from journal.web.conversation import Conversation
+from journal.web import charts, templating
+from journal.web.paged_conversation import PagedConversation
 from journal.web.site import Site
 
 SESSIONS_PER_PAGE = 50
@@ -64,7 +65,7 @@ class Page(NamedTuple):
 def warm_up() -> None:
     """Do the slow imports now rather than in the first request."""
     PriceList({}).spend("claude-sonnet-4-5", None, False, 1, 1, 0, 0, 0)
-    markup.warm_up()
+    safe_html.warm_up()
     templating.warm_up()
 
 
@@ -122,7 +123,7 @@ def search(visit: Visit) -> Page:
     )
     values = {
         "found": found,
-        "is_asked": bool(given("q", "").strip()) or within.is_narrowed,
+        "has_query": bool(given("q", "").strip()) or within.is_narrowed,
         "kinds": searching.KINDS,
         "projects": sessions.projects(visit.db),
         "page": visit.page,
@@ -141,7 +142,7 @@ def session(visit: Visit) -> Page:
     reading = SessionLoader(db, visit.prices).read(found, first, last)
     spans = searching.highlighter(db, visit.query["q"]) if visit.query.get("q") else None
     values = {
-        "talk": Conversation(reading, visit.site, target, spans),
+        "conversation": PagedConversation(reading, visit.site, target, spans),
         "resume": resume_command.shell_command(found),
         "started_by": entries.call_that_started(db, found.id),
         "page": page,

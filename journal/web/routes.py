@@ -10,7 +10,8 @@ from datasette import Forbidden, Response
 
 from journal.errors import JournalError, NotFoundError
 from journal.formatting import json_data
-from journal.query import journal_status, session_view, sessions
+from journal.formatting.html.environment import STYLESHEET
+from journal.query import journal_status, safe_images, sessions
 from journal.store import database, marks
 from journal.text import without_surrogates
 from journal.web import pages, templating
@@ -22,6 +23,7 @@ POLICY = (
     "form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
 )
 _STATIC_TYPES = {"css": "text/css; charset=utf-8", "js": "text/javascript; charset=utf-8"}
+_SCRIPT = Path(__file__).parent / "static" / "journal.js"
 _NAME = "(?P<name>[^/]+)"
 
 View = Callable[[Any, Any], Awaitable[Any]]
@@ -108,7 +110,7 @@ def _page(site: Site, build: Callable[[Visit], Page], request: Any) -> Any:
 
 def _image(site: Site, request: Any) -> Any:
     with database.reading(site.config.db) as db:
-        image = session_view.raster(db, _name(request), request.url_vars["digest"])
+        image = safe_images.load(db, _name(request), request.url_vars["digest"])
     if image is None:
         raise NotFoundError("There is no such image, or it is not one that is safe to show.")
     return Response(
@@ -118,7 +120,7 @@ def _image(site: Site, request: Any) -> Any:
 
 def _static(request: Any) -> Any:
     kind = _name(request)
-    body = (Path(__file__).parent / "static" / f"journal.{kind}").read_bytes()
+    body = (STYLESHEET if kind == "css" else _SCRIPT).read_bytes()
     return Response(
         body, content_type=_STATIC_TYPES[kind], headers={"cache-control": "private, max-age=300"}
     )

@@ -1,4 +1,4 @@
-"""Untrusted text as HTML. Everything here escapes first and adds its own tags after."""
+"""Turning untrusted text into HTML. Each function escapes the text before it adds any tags."""
 
 import html
 import re
@@ -13,20 +13,23 @@ from pygments.formatters.html import HtmlFormatter
 from pygments.lexer import Lexer
 from pygments.lexers import get_all_lexers, get_lexer_by_name
 
-Spans = Callable[[str], Iterable[tuple[int, int]]]
+# Returns the start and end of each search match in a text.
+FindMatches = Callable[[str], Iterable[tuple[int, int]]]
 
 # Longer text is shown plain: lexers and the Markdown parser can be slow on hostile input.
 _MAX_HIGHLIGHTED_CHARS = 6000
 _MAX_MARKDOWN_CHARS = 60_000
-_USUAL_LANGUAGES = ("bash", "go", "python", "json", "js", "ts", "yaml", "diff", "sql", "rust")
+_COMMON_LANGUAGES = ("bash", "go", "python", "json", "js", "ts", "yaml", "diff", "sql", "rust")
 _DIFF_CLASSES = {"+": "added", "-": "removed", "@": "gap"}
 _FORMATTER = HtmlFormatter(nowrap=True, classprefix="t-")
 
 
 @cache
 def _parser() -> MarkdownIt:
-    # js-default leaves raw HTML as text. An image would be fetched from wherever it points.
-    parser = MarkdownIt("js-default", {"highlight": _highlighted, "breaks": True}).disable("image")
+    # The js-default preset escapes raw HTML. Images are off, since they would load from any URL.
+    parser = MarkdownIt("js-default", {"highlight": _highlight_code, "breaks": True}).disable(
+        "image"
+    )
     parser.validateLink = lambda url: url.lower().startswith(("http://", "https://"))  # type: ignore[method-assign]
 
     def with_attributes(self: Any, tokens: Any, index: int, options: Any, env: Any) -> Any:
@@ -51,15 +54,16 @@ def _lexer(language: str) -> Lexer:
     return get_lexer_by_name(language, stripnl=False)
 
 
-def _highlighted(code: str, language: str, attributes: str = "") -> str:
-    """Empty tells the parser to escape the code itself."""
+def _highlight_code(code: str, language: str, attributes: str = "") -> str:
+    """Return the code with syntax colours, or "" to have the parser escape it instead."""
     if len(code) > _MAX_HIGHLIGHTED_CHARS or language.lower() not in _languages():
         return ""
     return highlight(code, _lexer(language.lower()), _FORMATTER)
 
 
 def warm_up() -> None:
-    for language in _USUAL_LANGUAGES:
+    """Load the parser and the most used lexers."""
+    for language in _COMMON_LANGUAGES:
         markdown(f"```{language}\nx = 1\n```")
 
 
@@ -70,13 +74,13 @@ def markdown(text: str) -> Markup:
     return Markup(_parser().render(text))
 
 
-def line(text: str) -> Markup:
-    """One line of Markdown, without a paragraph round it."""
+def inline_markdown(text: str) -> Markup:
+    """Render one line of Markdown without an enclosing paragraph."""
     return Markup(_parser().renderInline(text))
 
 
 def path(text: str) -> Markup:
-    """It wraps after a slash rather than in the middle of a name."""
+    """Render a path so that it wraps after a slash, and not in the middle of a name."""
     return Markup("/<wbr>").join(text.split("/"))
 
 
@@ -86,7 +90,8 @@ def diff(text: str) -> Markup:
     return Markup().join(rows)
 
 
-def with_spans(text: str, spans: Iterable[tuple[int, int]]) -> Markup:
+def with_highlights(text: str, spans: Iterable[tuple[int, int]]) -> Markup:
+    """Escape plain text, and put each span of it in a `<mark>`."""
     parts, done = [], 0
     for start, end in spans:
         parts += [escape(text[done:start]), Markup("<mark>{}</mark>").format(text[start:end])]
@@ -94,20 +99,21 @@ def with_spans(text: str, spans: Iterable[tuple[int, int]]) -> Markup:
     return Markup().join([*parts, escape(text[done:])])
 
 
-def marked(safe: Markup, find: Spans) -> Markup:
-    """Mark matches in the text between the tags of HTML that this module made."""
-    parts = re.split(r"(<[^>]*>)", str(safe))
+def highlight_matches(rendered: Markup, find_matches: FindMatches) -> Markup:
+    """Put each match in a `<mark>`, in HTML that this module rendered."""
+    parts = re.split(r"(<[^>]*>)", str(rendered))
     texts = [html.unescape(part) for part in parts[::2]]
-    # A match may run across tags, as code does across its colours.
-    spans, offset = list(find("".join(texts))), 0
+    # The texts are searched as one, since a match can cross tags, as in code with syntax colours.
+    spans = list(find_matches("".join(texts)))
+    text_start = 0
     for index, text in enumerate(texts):
-        end = offset + len(text)
+        text_end = text_start + len(text)
         inside = [
-            (max(a, offset) - offset, min(b, end) - offset)
-            for a, b in spans
-            if a < end and b > offset
+            (max(start, text_start) - text_start, min(end, text_end) - text_start)
+            for start, end in spans
+            if start < text_end and end > text_start
         ]
         if inside and text.strip():
-            parts[index * 2] = with_spans(text, inside)
-        offset = end
+            parts[index * 2] = with_highlights(text, inside)
+        text_start = text_end
     return Markup("".join(parts))

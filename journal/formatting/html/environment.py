@@ -1,0 +1,39 @@
+"""The Jinja environment that every HTML page is rendered in."""
+
+from functools import cache
+from pathlib import Path
+
+from jinja2 import Environment, FileSystemLoader
+
+from journal.formatting import digest_text, display, stats_table
+from journal.formatting.html import safe_html
+from journal.query.entries import ToolCall
+from journal.query.prices import ESTIMATE_NOTE
+from journal.text import count, one_line
+
+STYLESHEET = Path(__file__).parent / "journal.css"
+_SHARED_TEMPLATES = Path(__file__).parent / "templates"
+
+
+@cache
+def with_templates(folder: Path) -> Environment:
+    """Return an environment that loads the templates in `folder` and the shared ones."""
+    environment = Environment(
+        loader=FileSystemLoader([folder, _SHARED_TEMPLATES]),
+        autoescape=True,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+    )
+    environment.globals.update(
+        display=display,
+        digest_text=digest_text,
+        stats_table=stats_table,
+        safe_html=safe_html,
+        count=count,
+        estimate_note=ESTIMATE_NOTE,
+    )
+    environment.filters["one_line"] = one_line
+    environment.tests["tool_call"] = lambda entry: isinstance(entry, ToolCall)
+    environment.tests["http_url"] = lambda url: url.startswith(("https://", "http://"))
+    return environment
