@@ -1,10 +1,10 @@
-"""Stored times, which are UTC text, and the local days that people think in."""
+"""Converting between stored timestamps, which are UTC text, and local times."""
 
 from datetime import UTC, date, datetime, time
 
 
 def stamp(moment: datetime) -> str:
-    """The stored form of a time. It sorts as text."""
+    """Return the stored form of a time, which sorts correctly as text."""
     return moment.astimezone(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
 
 
@@ -13,6 +13,7 @@ def now() -> str:
 
 
 def from_epoch(seconds: float) -> str:
+    """Return the stored form of a Unix time, clamped to a range that `datetime` accepts."""
     return stamp(datetime.fromtimestamp(min(max(seconds, 0), 2**33), UTC))
 
 
@@ -21,5 +22,5 @@ def local(stored: str) -> datetime:
 
 
 def start_of(day: date) -> str:
-    """The stored form of a local day's first instant."""
+    """Return the stored form of the midnight that starts a local day."""
     return stamp(datetime.combine(day, time()))

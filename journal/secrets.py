@@ -6,141 +6,174 @@ is bounded, or cannot be entered again from inside itself, so a scan takes linea
 
 import re
 from collections.abc import Callable
+from enum import StrEnum
 from functools import cache
 from typing import NamedTuple
 
-# How much of a key stays visible, so that its owner can tell which one it is.
+# This many characters of a key stay visible, so that its owner can tell which key it is.
 VISIBLE_PREFIX = 4
 MASK = "[redacted]"
 
 _PLACEHOLDER = (
     r"(?i)x{5}|\*{3}|\.{3}|…|example|placeholder|redacted|changeme|your[-_]|dummy|[-_]here$"
 )
-# Values that stand for a password in documentation and tests, and types that follow `password=`.
-_STAND_INS = frozenset(
+# These stand for a password in documentation and tests, or are types that follow `password=`.
+_DUMMY_PASSWORDS = frozenset(
     "password passwd pass pwd secret token test none null nil true false undefined string str "
     "required optional foo bar empty value".split()
 )
-
-
 _PASSWORD = r"[pP](?:assw(?:or)?d|ASSW(?:OR)?D)"
 
 
-class Finding(NamedTuple):
-    kind: str
+class SecretKind(StrEnum):
+    PRIVATE_KEY = "private_key"
+    API_KEY = "api_key"
+    GITHUB_TOKEN = "github_token"
+    AWS_KEY = "aws_key"
+    SLACK_TOKEN = "slack_token"
+    GOOGLE_KEY = "google_key"
+    JWT = "jwt"
+    BEARER_TOKEN = "bearer_token"
+    URL_PASSWORD = "url_password"
+    PASSWORD = "password"
+
+
+class SecretMatch(NamedTuple):
+    kind: SecretKind
     start: int
     end: int
-    masked: str
+    masked: str  # the text that replaces it
 
 
-def _is_key(value: str) -> bool:
+def _is_not_placeholder(value: str) -> bool:
     return not re.search(_PLACEHOLDER, value)
 
 
-def _is_random(value: str) -> bool:
-    """Keys mix digits or cases; `sk-learn-model-selection` and `Bearer authentication` do not."""
+def _looks_random(value: str) -> bool:
+    """Does it have digits or mixed case, unlike `sk-learn-model-selection` and other words?"""
     has_digit = any(char.isdigit() for char in value)
-    return _is_key(value) and (has_digit or sum(char.isupper() for char in value) > 3)
+    return _is_not_placeholder(value) and (has_digit or sum(char.isupper() for char in value) > 3)
 
 
-def _is_password(value: str) -> bool:
+def _looks_like_password(value: str) -> bool:
     is_reference = re.match(
         r"[$%<{\[(#]|\s*[+,.]\s|[\w.]+[(\[]|[A-Za-z_]\w*(?:\.[A-Za-z_]+)+$|[A-Za-z_]+(?:\.[A-Za-z_]\w*)+$",
         value,
     )
     is_variable = re.fullmatch(r"(?i)[a-z_-]*(?:password|passwd|token|secret|pwd)[a-z_-]*", value)
-    return _is_key(value) and not (is_reference or is_variable or value.lower() in _STAND_INS)
+    return _is_not_placeholder(value) and not (
+        is_reference or is_variable or value.lower() in _DUMMY_PASSWORDS
+    )
 
 
 class _Rule(NamedTuple):
-    kind: str
-    literals: tuple[str, ...]
-    pattern: str  # the secret is the group named `secret`, else the whole match
-    is_real: Callable[[str], bool] = _is_key
+    kind: SecretKind
+    literals: tuple[str, ...]  # the pattern is tried only on text that has one of these
+    pattern: str  # the secret is the group named `secret`, or else the whole match
+    is_real: Callable[[str], bool] = _is_not_placeholder
     shows_prefix: bool = True
 
 
 def _at_word_start(prefix: str, length: int) -> str:
-    # Looking behind after the prefix lets the engine search for the prefix, which is far quicker.
-    # An escaped newline or a URL's `%3D` ends in a letter, and is no part of a word.
-    since = f".{{{length}}}"
-    return rf"{prefix}(?:(?<![A-Za-z0-9_-]{since})|(?<=\\[nrt]{since})|(?<=%[0-9A-F]{{2}}{since}))"
+    """Return a pattern for `prefix`, which matches `length` characters, at a word's start."""
+    # The lookbehind comes after the prefix so that the engine can scan for the prefix, which is far
+    # quicker. An escaped newline or a URL's `%3D` ends in a letter, but is not part of a word.
+    back = f".{{{length}}}"
+    return rf"{prefix}(?:(?<![A-Za-z0-9_-]{back})|(?<=\\[nrt]{back})|(?<=%[0-9A-F]{{2}}{back}))"
 
 
 _RULES = (
     _Rule(
-        "private_key",
+        SecretKind.PRIVATE_KEY,
         ("PRIVATE KEY",),
         r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----"
         r"(?:[^-]|-(?!----)){40,12000}+(?:-----END [A-Z ]{0,40}-----)?",
         lambda value: re.search(r"[A-Za-z0-9+/]{16}", value) is not None,
         shows_prefix=False,
     ),
-    _Rule("api_key", ("sk-",), _at_word_start("sk-", 3) + r"[A-Za-z0-9_-]{20,}", _is_random),
-    _Rule("github_token", ("gh",), _at_word_start("gh[pousr]_", 4) + r"[A-Za-z0-9]{30,}"),
-    _Rule("github_token", ("_pat_",), _at_word_start("github_pat_", 11) + r"\w{30,}"),
     _Rule(
-        "aws_key", ("AKIA", "ASIA"), _at_word_start("A[KS]IA", 4) + r"[A-Z0-9]{16}(?![A-Za-z0-9])"
+        SecretKind.API_KEY,
+        ("sk-",),
+        _at_word_start("sk-", 3) + r"[A-Za-z0-9_-]{20,}",
+        _looks_random,
+    ),
+    _Rule(SecretKind.GITHUB_TOKEN, ("gh",), _at_word_start("gh[pousr]_", 4) + r"[A-Za-z0-9]{30,}"),
+    _Rule(SecretKind.GITHUB_TOKEN, ("_pat_",), _at_word_start("github_pat_", 11) + r"\w{30,}"),
+    _Rule(
+        SecretKind.AWS_KEY,
+        ("AKIA", "ASIA"),
+        _at_word_start("A[KS]IA", 4) + r"[A-Z0-9]{16}(?![A-Za-z0-9])",
     ),
     _Rule(
-        "aws_key",
+        SecretKind.AWS_KEY,
         ("ccess_key", "CCESS_KEY", "AccessKey"),
         r"(?i)secret_?access_?key[\"' ]{0,3}[=:][\"' ]{0,3}(?P<secret>[A-Za-z0-9+/]{40})",
         shows_prefix=False,
     ),
-    _Rule("slack_token", ("xox",), _at_word_start("xox[abeprs]-", 5) + r"[\w-]{10,}", _is_random),
     _Rule(
-        "slack_token",
+        SecretKind.SLACK_TOKEN,
+        ("xox",),
+        _at_word_start("xox[abeprs]-", 5) + r"[\w-]{10,}",
+        _looks_random,
+    ),
+    _Rule(
+        SecretKind.SLACK_TOKEN,
         ("hooks.slack",),
         r"hooks\.slack\.com/services/(?P<secret>T[A-Za-z0-9/]{20,200})",
     ),
-    _Rule("google_key", ("AIza",), _at_word_start("AIza", 4) + r"[A-Za-z0-9_-]{30,}"),
-    _Rule("google_key", ("GOCSPX-",), _at_word_start("GOCSPX-", 7) + r"[A-Za-z0-9_-]{20,}"),
+    _Rule(SecretKind.GOOGLE_KEY, ("AIza",), _at_word_start("AIza", 4) + r"[A-Za-z0-9_-]{30,}"),
     _Rule(
-        "jwt",
+        SecretKind.GOOGLE_KEY, ("GOCSPX-",), _at_word_start("GOCSPX-", 7) + r"[A-Za-z0-9_-]{20,}"
+    ),
+    _Rule(
+        SecretKind.JWT,
         ("eyJ",),
         _at_word_start("eyJ", 3) + r"[A-Za-z0-9_-]{8,}+\.[A-Za-z0-9_-]{8,}+\.[A-Za-z0-9_-]{8,}",
     ),
     _Rule(
-        "bearer_token",
+        SecretKind.BEARER_TOKEN,
         ("earer ", "EARER "),
         r"(?:Bearer|bearer|BEARER) {1,4}(?P<secret>[A-Za-z0-9._~+/-]{16,}=*)",
-        _is_random,
+        _looks_random,
     ),
     _Rule(
-        "url_password",
+        SecretKind.URL_PASSWORD,
         ("@",),
         r"://[^\s/:@\"']{0,200}+:(?P<secret>[^\s/\"']{3,200})@[\w\[]",
-        _is_password,
+        _looks_like_password,
         shows_prefix=False,
     ),
     _Rule(
-        "password",
+        SecretKind.PASSWORD,
         ("assw", "ASSW"),
-        # In quotes, which may be escaped. Else after `=`, up to a space or the next parameter.
+        # The value is in quotes, which may be escaped. Or else it follows `=`, and runs up to a
+        # space or the next parameter.
         rf"""{_PASSWORD}(?:=(?![=>])|(?:\\?["'])?(?: = |=|: ?)(?P<quote>\\?["']))(?P<secret>"""
         r"(?(quote)(?:(?!(?P=quote))[^\n]){4,200}+(?=(?P=quote))"
         r"""|(?:[^\s"'`&;,)\\]|[&;](?![\s&"']|$|[\w ]{1,30}=)){4,200}))""",
-        _is_password,
+        _looks_like_password,
         shows_prefix=False,
     ),
     _Rule(
-        "password",
+        SecretKind.PASSWORD,
         ("assw", "ASSW"),
-        # A line of an INI or YAML file. Without a digit, it is more likely code or prose.
+        # This is a line of INI or YAML. A value without a digit is more likely code or prose.
         rf"""{_PASSWORD}(?: = |: )(?P<secret>[^\s"'`{{}}()]{{6,200}}+)(?=\r?\n|$)""",
-        lambda value: _is_password(value) and re.search("[0-9].*[^,;]$|[0-9]$", value) is not None,
+        lambda value: (
+            _looks_like_password(value) and re.search("[0-9].*[^,;]$|[0-9]$", value) is not None
+        ),
         shows_prefix=False,
     ),
 )
 
 
 def _commonness(char: str) -> int:
+    """Rank a character by how common it is in transcripts. The listed ones are the rarest."""
     return f"XJKWYzV@xRIkw_{char}".index(char)
 
 
-# Each literal, with its least common character.
-_GATES = [
+# Each rule's literals are listed with their rarest characters, which are looked for first.
+_PREFILTERS = [
     (min(literal, key=_commonness), literal, rule) for rule in _RULES for literal in rule.literals
 ]
 
@@ -150,30 +183,31 @@ def _compiled(pattern: str) -> re.Pattern[str]:
     return re.compile(pattern, re.DOTALL)
 
 
-def find(text: str) -> list[Finding]:
-    """The secrets in `text`, in order and never overlapping."""
-    found: list[Finding] = []
+def find(text: str) -> list[SecretMatch]:
+    """Return the secrets in `text`, in order. Secrets that overlap are merged into one."""
+    found: list[SecretMatch] = []
     # Looking for one character is many times quicker than looking for several.
-    for rule in {rule for char, literal, rule in _GATES if char in text and literal in text}:
-        found += _apply(rule, text)
+    for rule in {rule for char, literal, rule in _PREFILTERS if char in text and literal in text}:
+        found += _find_with_rule(rule, text)
     if len(found) < 2:
         return found
-    kept: list[Finding] = []
-    for finding in sorted(found, key=lambda finding: (finding.start, -finding.end, finding.kind)):
-        if kept and finding.start < kept[-1].end:
-            kept[-1] = kept[-1]._replace(end=max(finding.end, kept[-1].end))
+    kept: list[SecretMatch] = []
+    for secret in sorted(found, key=lambda secret: (secret.start, -secret.end, secret.kind)):
+        if kept and secret.start < kept[-1].end:
+            kept[-1] = kept[-1]._replace(end=max(secret.end, kept[-1].end))
         else:
-            kept.append(finding)
+            kept.append(secret)
     return kept
 
 
-def _apply(rule: _Rule, text: str) -> list[Finding]:
+def _find_with_rule(rule: _Rule, text: str) -> list[SecretMatch]:
     pattern = _compiled(rule.pattern)
     group = pattern.groupindex.get("secret", 0)
     return [
-        Finding(
-            rule.kind,
-            *match.span(group),
+        SecretMatch(
+            kind=rule.kind,
+            start=match.start(group),
+            end=match.end(group),
             masked=match[group][: VISIBLE_PREFIX if rule.shows_prefix else 0] + MASK,
         )
         for match in pattern.finditer(text)
@@ -182,11 +216,11 @@ def _apply(rule: _Rule, text: str) -> list[Finding]:
 
 
 def mask(text: str, start: int = 0, end: int | None = None) -> str:
-    """`text[start:end]` with every secret replaced, even one that the slice cuts through."""
+    """Return `text[start:end]` with every secret masked, even one that the slice cuts through."""
     end = len(text) if end is None else end
     pieces = []
-    for finding in find(text):
-        if finding.end > start and finding.start < end:
-            pieces += [text[start : max(start, finding.start)], finding.masked]
-            start = finding.end
+    for secret in find(text):
+        if secret.end > start and secret.start < end:
+            pieces += [text[start : max(start, secret.start)], secret.masked]
+            start = secret.end
     return "".join([*pieces, text[start:end]])

@@ -1,4 +1,4 @@
-"""Making untrusted text fit to store, to print and to use as a name."""
+"""Making untrusted text safe to store, to print and to use in a file name."""
 
 import re
 
@@ -9,12 +9,12 @@ SLUG_BYTES = 180
 _ANSI = re.compile(
     r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]{0,2048}(?:\x07|\x1b\\)|[()][0-9AB]|[=>78M])?"
 )
-# Controls other than tab and newline, and the marks that reorder text around them.
+# These are the control characters other than tab and newline, and the bidirectional controls.
 _UNPRINTABLE = "[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]"
 
 
 def clean(text: str) -> str:
-    """Remove ANSI codes and NULs, keeping the words on both sides apart or joined as they look."""
+    """Remove ANSI codes. Replace NULs with spaces, so that the words around them stay apart."""
     if "\x1b" in text:
         text = _ANSI.sub("", text)
     if "\x00" in text:
@@ -28,12 +28,12 @@ def without_surrogates(text: str) -> str:
 
 
 def printable(text: str) -> str:
-    """Text that cannot move a terminal's cursor or change its state."""
+    """Remove whatever could move a terminal's cursor or change its state."""
     return re.sub(_UNPRINTABLE, "", clean(text))
 
 
 def one_line(text: str, length: int) -> str:
-    """The start of `text` on one line of at most `length` characters."""
+    """Return the start of `text` on one line of at most `length` characters."""
     words = text.split(maxsplit=length)[:length]
     line = " ".join(words)
     if len(line) <= length:
@@ -43,7 +43,7 @@ def one_line(text: str, length: int) -> str:
 
 
 def slugify(title: str) -> str:
-    """A file-name-safe form of `title`, in whatever script it is written."""
+    """Return a form of `title` that is safe in a file name, keeping letters of any script."""
     import unicodedata
 
     kept = (
@@ -55,5 +55,5 @@ def slugify(title: str) -> str:
 
 
 def count(number: int, noun: str) -> str:
-    """`1 session`, `1,200 sessions`."""
+    """Return a number with its noun, such as `1 session` or `1,200 sessions`."""
     return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -1,10 +1,11 @@
-"""How figures, times and tool calls are worded, the same in every output."""
+"""Formatting numbers, times, labels and tool calls as short text, the same in every output."""
 
 from collections.abc import Collection
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from journal import clock, paths
 from journal.agents import registry
+from journal.model.kinds import Detail, FileAction, MessageKind, SessionKind
 from journal.text import count
 
 if TYPE_CHECKING:
@@ -14,24 +15,34 @@ if TYPE_CHECKING:
     from journal.search import Hit, Results
 
 MESSAGE_IS_CUT = "This is cut at 1 MiB. The archive has all of it."
-_SPEAKERS = {
-    "prompt": "You",
-    "answer": "You answered",
-    "command": "You ran",
-    "command_output": "Command output",
-    "thinking": "Thinking",
-    "recap": "Recap",
-    "task": "Task",
+_MESSAGE_LABELS: dict[str, str] = {
+    MessageKind.PROMPT: "You",
+    MessageKind.ANSWER: "You answered",
+    MessageKind.COMMAND: "You ran",
+    MessageKind.COMMAND_OUTPUT: "Command output",
+    MessageKind.THINKING: "Thinking",
+    MessageKind.RECAP: "Recap",
+    MessageKind.TASK: "Task",
 }
-_NOTICES = {
-    "context": "Added context",
-    "interrupt": "Interrupted",
-    "notification": "Notification",
-    "plan": "Plan",
-    "tool_result": "Tool result",
-    "api_error": "API error",
-    "hook": "Hook",
+_NOTICE_LABELS: dict[str, str] = {
+    Detail.CONTEXT: "Added context",
+    Detail.INTERRUPT: "Interrupted",
+    Detail.NOTIFICATION: "Notification",
+    Detail.PLAN: "Plan",
+    Detail.TOOL_RESULT: "Tool result",
+    Detail.API_ERROR: "API error",
+    Detail.HOOK: "Hook",
 }
+_SESSION_LABELS: dict[str, str] = {
+    SessionKind.HISTORY: "prompts only",
+    SessionKind.SUBAGENT: "subagent",
+    SessionKind.RECAP: "compaction recap",
+}
+
+
+class HeaderField(NamedTuple):
+    name: str
+    value: str
 
 
 def duration(ms: int) -> str:
@@ -43,6 +54,7 @@ def duration(ms: int) -> str:
 
 
 def short_number(number: int) -> str:
+    """Round to three digits and a unit, such as `1.25M`."""
     for size, letter in ((10**9, "B"), (10**6, "M"), (10**3, "K")):
         if number >= size * 0.9995:
             return f"{number / size:.3g}{letter}"
@@ -50,7 +62,7 @@ def short_number(number: int) -> str:
 
 
 def money(usd: float | None, unpriced: Collection[str] = ()) -> str:
-    """A model without a price is never shown as free."""
+    """Format a cost. `unpriced` lists the models without a price, which must not look free."""
     if usd is None or (unpriced and not usd):
         return "unpriced"
     figure = "<$0.01" if 0 < usd < 0.005 else f"${usd:,.2f}"
@@ -66,11 +78,12 @@ def local_time(stored: str | None, form: str = "%Y-%m-%d %H:%M") -> str:
 
 
 def speaker(message: "Message", agent_name: str) -> str:
-    if message.kind == "reply":
+    """Return the heading of a message: who said it, or what kind of text it is."""
+    if message.kind == MessageKind.REPLY:
         return registry.get(agent_name).speaker
-    if message.kind == "prompt" and message.detail == "mid_turn":
+    if message.kind == MessageKind.PROMPT and message.detail == Detail.MID_TURN:
         return "You, mid-turn"
-    return _SPEAKERS.get(message.kind) or _NOTICES.get(message.detail or "", "Notice")
+    return _MESSAGE_LABELS.get(message.kind) or _NOTICE_LABELS.get(message.detail or "", "Notice")
 
 
 def call_subject(call: "ToolCall", project_path: str) -> str:
@@ -82,13 +95,13 @@ def call_subject(call: "ToolCall", project_path: str) -> str:
 
 
 def call_change(call: "ToolCall") -> str:
-    if call.file is None or call.file.action == "read":
+    if call.file is None or call.file.action == FileAction.READ:
         return ""
     return f"+{call.file.lines_added} -{call.file.lines_removed}"
 
 
 def call_line(call: "ToolCall", project_path: str) -> str:
-    """`Edit src/app.py +4 -3`"""
+    """Summarise a call on one line: its tool, its subject, and any lines added and removed."""
     return " ".join(filter(None, [call.name, call_subject(call, project_path), call_change(call)]))
 
 
@@ -104,37 +117,51 @@ def turn_cost(cost: "TurnCost") -> str:
 
 
 def session_size(session: "Session") -> list[str]:
-    parts = [count(session.user_messages, "prompt")] * (session.parent_id is None)
-    if session.active_ms >= 1000 and session.kind != "history":
+    """List the session's prompts, active time and changed files, where each applies."""
+    parts = []
+    if session.parent_id is None:
+        parts.append(count(session.user_messages, "prompt"))
+    if session.active_ms >= 1000 and session.kind != SessionKind.HISTORY:
         parts.append(duration(session.active_ms))
-    return parts + [count(session.files_changed, "file")] * bool(session.files_changed)
+    if session.files_changed:
+        parts.append(count(session.files_changed, "file"))
+    return parts
 
 
 def labels(session: "Session") -> list[str]:
-    kinds = {"history": "prompts only", "subagent": "subagent", "recap": "compaction recap"}
-    found = [kinds[session.kind]] if session.kind in kinds else []
-    found += ["trivial"] * (session.is_trivial and session.parent_id is None)
-    return found + [f"team {session.team}"] * bool(session.team) + [f"#{t}" for t in session.tags]
+    """List the session's badges: an unusual kind, whether it is trivial, its team and its tags."""
+    found = []
+    if session.kind in _SESSION_LABELS:
+        found.append(_SESSION_LABELS[session.kind])
+    if session.is_trivial and session.parent_id is None:
+        found.append("trivial")
+    if session.team:
+        found.append(f"team {session.team}")
+    return found + [f"#{tag}" for tag in session.tags]
 
 
-def header_fields(details: "Details") -> list[tuple[str, str]]:
-    """The lines of a session's header."""
+def header_fields(details: "Details") -> list[HeaderField]:
+    """Return the lines of a session's header, leaving out those with no value."""
     session, spend = details.session, details.spend
+    launched_in = (session.launch_path or session.launch_dir) if session.launched_elsewhere else ""
     ended = local_time(session.ended_at).removeprefix(local_time(session.started_at, "%Y-%m-%d "))
-    active = "" if session.kind == "history" else f", {duration(session.active_ms)} active"
+    when = f"{local_time(session.started_at)} to {ended}"
+    if session.kind != SessionKind.HISTORY:
+        when += f", {duration(session.active_ms)} active"
     cost = f"{money(spend.cost_usd, spend.unpriced_models)} at API list prices"
-    lines = [
-        ("Project", session.project_path),
-        ("Launched in", (session.launch_path or session.launch_dir) * session.launched_elsewhere),
-        ("Branch", ", ".join(details.branches)),
-        ("When", f"{local_time(session.started_at)} to {ended}{active}"),
-        ("Models", ", ".join(details.models)),
-        ("Tokens", f"{short_number(spend.tokens)}, {cost}" if spend.tokens else ""),
+    fields = [
+        HeaderField("Project", session.project_path),
+        HeaderField("Launched in", launched_in),
+        HeaderField("Branch", ", ".join(details.branches)),
+        HeaderField("When", when),
+        HeaderField("Models", ", ".join(details.models)),
+        HeaderField("Tokens", f"{short_number(spend.tokens)}, {cost}" if spend.tokens else ""),
     ]
-    return [(name, value) for name, value in lines if value]
+    return [field for field in fields if field.value]
 
 
 def hit_label(hit: "Hit", session_id: str) -> str:
+    """Say what kind of text a hit is in. `session_id` is the root that it is listed under."""
     label = (
         f"{hit.tool} {hit.kind.removeprefix('tool_')}" if hit.tool else hit.kind.replace("_", " ")
     )
@@ -142,13 +169,20 @@ def hit_label(hit: "Hit", session_id: str) -> str:
 
 
 def match_notice(found: "Results") -> str:
-    """Says so when the first result is not just what was asked for."""
-    taken = [
-        f"{' or '.join(spellings)} for {word}" for word, spellings in found.corrections.items()
-    ]
-    spelling = f"Took the close spelling {', '.join(taken)}." if taken else ""
+    """Explain how the first result differs from the query. Return "" if it matches exactly."""
+    corrections = [_correction(word, spellings) for word, spellings in found.corrections.items()]
     if found.match == "partial":
-        return f"Partial match: the first result has only some of the words. {spelling}".strip()
+        return " ".join(
+            ["Partial match: the first result has only some of the words.", *corrections]
+        )
     if found.match == "close":
-        return f"No exact match. {spelling or 'These have the words, but not as typed.'}"
+        return (
+            " ".join(corrections)
+            or "No exact match. These results have the words, but not as typed."
+        )
     return ""
+
+
+def _correction(word: str, spellings: list[str]) -> str:
+    shown = " or ".join(f"'{spelling}'" for spelling in spellings)
+    return f"No match for '{word}'. Showing {shown}."

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 
 def to_plain(value: Any) -> Any:
-    """Typed records as dictionaries, all the way down."""
+    """Convert records, sets and dates, at any depth, to the types that JSON has."""
     if isinstance(value, Session):
         # No JSON names the agent while there is only one.
         value = {key: item for key, item in value._asdict().items() if key != "agent"}
@@ -20,10 +20,10 @@ def to_plain(value: Any) -> Any:
         value = value._asdict()
     if isinstance(value, dict):
         return {key: to_plain(item) for key, item in value.items()}
-    if isinstance(value, list | tuple | frozenset):
-        return [
-            to_plain(item) for item in (sorted(value) if isinstance(value, frozenset) else value)
-        ]
+    if isinstance(value, frozenset):
+        value = sorted(value)
+    if isinstance(value, list | tuple):
+        return [to_plain(item) for item in value]
     return value.isoformat() if isinstance(value, date) else value
 
 
@@ -31,7 +31,7 @@ def dumps(value: Any, *, ascii_only: bool = False) -> str:
     return json.dumps(to_plain(value), indent=2, ensure_ascii=ascii_only)
 
 
-def session(found: "Session") -> dict[str, Any]:
+def session(found: Session) -> dict[str, Any]:
     return {"session_id": found.id, **to_plain(found)}
 
 
@@ -56,11 +56,11 @@ def search(found: "Results") -> dict[str, Any]:
 def blame(found: list["Blame"]) -> list[dict[str, Any]]:
     return [
         {
-            "session_id": one.session.id,
-            "title": one.session.title,
-            "project": one.session.project,
-            "started_at": one.session.started_at,
-            "touches": to_plain(one.touches),
+            "session_id": result.session.id,
+            "title": result.session.title,
+            "project": result.session.project,
+            "started_at": result.session.started_at,
+            "touches": to_plain(result.touches),
         }
-        for one in found
+        for result in found
     ]

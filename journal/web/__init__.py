@@ -1,7 +1,7 @@
 """The Datasette plugin.
 
-It loads into every Datasette that shares its environment, so each hook does nothing where no
-journal is attached, and the pages are imported only where one is.
+Every Datasette in the same Python environment loads it. So each hook does nothing unless a journal
+is attached, and the pages are imported only then.
 """
 
 from collections.abc import Callable
@@ -17,21 +17,21 @@ def register_routes(datasette: Any) -> list[tuple[str, Callable[..., Any]]]:
         return []
     from journal.web import routes
 
-    return routes.of(site)
+    return routes.for_site(site)
 
 
 def asgi_wrapper(datasette: Any) -> Callable[[Any], Any]:
     site = site_of(datasette)
     if site is None or site.access is None:
         return lambda app: app
-    from journal.web import guard
+    from journal.web import access_control
 
     access = site.access
-    return lambda app: guard.Guard(app, access)
+    return lambda app: access_control.AccessMiddleware(app, access)
 
 
 def skip_csrf(datasette: Any, scope: dict[str, Any]) -> bool:
-    """The guard has refused any write from another site by now."""
+    """Skip Datasette's check where `AccessMiddleware` has already refused cross-site writes."""
     site = site_of(datasette)
     return bool(site and site.access and scope["path"].startswith(PREFIX))
 
@@ -42,9 +42,9 @@ def render_cell(
     site = site_of(datasette)
     if site is None or database != site.database:
         return None
-    from journal.web import cells
+    from journal.web import table_links
 
-    return cells.link(site, table, column, value, row)
+    return table_links.cell_link(site, table, column, value, row)
 
 
 def menu_links(datasette: Any) -> list[dict[str, str]]:
@@ -54,6 +54,6 @@ def menu_links(datasette: Any) -> list[dict[str, str]]:
 
 for _hook in (register_routes, render_cell, menu_links):
     hookimpl(_hook)
-# The last wrapper is the outermost, so nothing answers before the guard has looked.
+# The last wrapper is the outermost, so access is checked before any other plugin can respond.
 hookimpl(trylast=True)(asgi_wrapper)
 hookimpl(optionalhook=True)(skip_csrf)

@@ -1,6 +1,7 @@
 """The geometry of the heatmap and the charts, which the templates draw as SVG."""
 
 from bisect import bisect_left
+from collections.abc import Callable
 from datetime import date, timedelta
 from typing import NamedTuple
 
@@ -9,91 +10,107 @@ from journal.query.stats import DayActivity, Stats
 
 WEEKS = 53
 SHADES = 4
+# A chart has room for at least this many columns, so that two or three do not fill its width.
+_MIN_COLUMNS = 8
 
 
-class Cell(NamedTuple):
+class HeatmapCell(NamedTuple):
     week: int
     weekday: int
     day: date
-    shade: int  # 0 where nothing happened
+    shade: int  # 0 if nothing happened
     activity: DayActivity | None
 
 
+class MonthLabel(NamedTuple):
+    week: int  # that of the month's first Monday
+    name: str
+
+
 class Heatmap(NamedTuple):
-    cells: list[Cell]
-    months: list[tuple[int, str]]  # the week that each starts in
+    cells: list[HeatmapCell]
+    months: list[MonthLabel]
     active_days: int
     active_ms: int
     last: date
 
 
-class Column(NamedTuple):
-    start: float  # of the chart's width, as is `width`
-    width: float
-    height: float  # of the tallest
+class ChartColumn(NamedTuple):
+    start: float  # as a fraction of the chart's width
+    width: float  # likewise
+    height: float  # as a fraction of the tallest column
     label: str
 
 
 class Chart(NamedTuple):
     title: str
-    top: str
-    first: str
+    top: str  # the largest value, formatted
+    first: str  # the first and last periods
     last: str
-    columns: list[Column]
+    columns: list[ChartColumn]
 
 
 def heatmap(activity: dict[date, DayActivity]) -> Heatmap | None:
-    """The year up to the last day on which anything happened."""
+    """Lay out the year that ends on the last active day."""
     if not activity:
         return None
     last = max(activity)
     first = last - timedelta(days=last.weekday(), weeks=WEEKS - 1)
-    times = sorted(one.active_ms for day, one in activity.items() if day >= first)
+    times = sorted(work.active_ms for day, work in activity.items() if day >= first)
     cells = []
     for offset in range((last - first).days + 1):
         day = first + timedelta(days=offset)
-        done = activity.get(day)
-        # By rank, so that one very long day does not wash out the rest.
-        shade = 1 + bisect_left(times, done.active_ms) * SHADES // len(times) if done else 0
-        cells.append(Cell(*divmod(offset, 7), day, shade, done))
-    starts = (cell for cell in cells if cell.weekday == 0 and cell.day.day <= 7)
-    months = [(cell.week, f"{cell.day:%b}") for cell in starts if cell.week < WEEKS - 1]
-    return Heatmap(cells, months, len(times), sum(times), last)
+        work = activity.get(day)
+        # Shades go by rank, so that one very long day does not make all the others pale.
+        shade = 1 + bisect_left(times, work.active_ms) * SHADES // len(times) if work else 0
+        week, weekday = divmod(offset, 7)
+        cells.append(HeatmapCell(week=week, weekday=weekday, day=day, shade=shade, activity=work))
+    months = [
+        MonthLabel(cell.week, f"{cell.day:%b}")
+        for cell in cells
+        if cell.weekday == 0 and cell.day.day <= 7 and cell.week < WEEKS - 1
+    ]
+    return Heatmap(
+        cells=cells, months=months, active_days=len(times), active_ms=sum(times), last=last
+    )
 
 
 def over_time(stats: Stats) -> list[Chart]:
+    """Return charts of cost and active time, if the statistics are grouped by a period."""
     if stats.by not in ("day", "week", "month") or not stats.rows:
         return []
-    steps = [_step(stats.by, row.key) for row in stats.rows]
-    # A few columns stay columns rather than fill the chart.
-    span = steps[-1] - steps[0] + 1
-    width = 1 / max(span, 8)
+    costs = [row.cost_usd or 0 for row in stats.rows]
+    times: list[float] = [row.active_ms for row in stats.rows]
+    return [
+        _chart("Cost", stats, costs, display.money),
+        _chart("Active time", stats, times, lambda ms: display.duration(int(ms))),
+    ]
+
+
+def _chart(
+    title: str, stats: Stats, values: list[float], format_value: Callable[[float], str]
+) -> Chart:
+    periods = [_period_number(stats.by, row.key) for row in stats.rows]
+    span = periods[-1] - periods[0] + 1
+    width = 1 / max(span, _MIN_COLUMNS)
     margin = (1 - span * width) / 2
-    measures = (
-        ("Cost", [row.cost_usd or 0 for row in stats.rows], display.money),
-        (
-            "Active time",
-            [row.active_ms for row in stats.rows],
-            lambda ms: display.duration(int(ms)),
-        ),
-    )
-    found = []
-    for title, values, show in measures:
-        top = max(values)
-        columns = [
-            Column(
-                margin + (step - steps[0]) * width,
-                width,
-                value / (top or 1),
-                f"{row.key}: {show(value)}",
-            )
-            for step, value, row in zip(steps, values, stats.rows, strict=True)
-        ]
-        found.append(Chart(title, show(top), stats.rows[0].key, stats.rows[-1].key, columns))
-    return found
+    top = max(values)
+    columns = [
+        ChartColumn(
+            start=margin + (period - periods[0]) * width,
+            width=width,
+            height=value / (top or 1),
+            label=f"{row.key}: {format_value(value)}",
+        )
+        for period, value, row in zip(periods, values, stats.rows, strict=True)
+    ]
+    first, last = stats.rows[0].key, stats.rows[-1].key
+    return Chart(title=title, top=format_value(top), first=first, last=last, columns=columns)
 
 
-def _step(by: str, key: str) -> int:
+def _period_number(by: str, key: str) -> int:
+    """Number the days, weeks or months consecutively, so that an idle one leaves a gap."""
     if by == "month":
-        return int(key[:4]) * 12 + int(key[5:])
+        year, _, month = key.partition("-")
+        return int(year) * 12 + int(month)
     return date.fromisoformat(key).toordinal() // (7 if by == "week" else 1)

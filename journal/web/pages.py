@@ -1,19 +1,17 @@
-"""What each page shows. Each has a JSON twin at `?format=json`."""
+"""Gathering what each web page shows. Every page gives its data as JSON with `?format=json`."""
 
 import sqlite3
 from collections.abc import Callable
-from datetime import date
 from itertools import groupby
+from math import ceil
 from typing import Any, NamedTuple
 
-from journal import clock
-from journal import search as searching
+from journal import clock, search
 from journal.errors import JournalError, NotFoundError
 from journal.export import session_json
 from journal.formatting import digest_text, json_data, stats_table
 from journal.formatting.html import safe_html
-from journal.query import dates, digest, entries, project_details, resume_command, sessions
-from journal.query import stats as statistics
+from journal.query import dates, digest, entries, project_details, resume_command, sessions, stats
 from journal.query.filters import Filters
 from journal.query.prices import PriceList
 from journal.query.session_view import SessionLoader
@@ -28,157 +26,170 @@ ENTRIES_PER_PAGE = 150
 _SIDEBAR_ITEMS = 12
 
 
-class Visit(NamedTuple):
+class PageRequest(NamedTuple):
     site: Site
     db: sqlite3.Connection
-    name: str  # what the path names: a session, a project or a day
+    name: str  # the session, project or day in the URL's path
     query: dict[str, str]
 
     @property
-    def page(self) -> int:
-        given = self.query.get("page", "")
-        return max(int(given), 1) if given.isdecimal() and len(given) < 7 else 1
+    def page_number(self) -> int:
+        """Return the `page` parameter, or 1 if it is not a usable number."""
+        text = self.query.get("page", "")
+        return max(int(text), 1) if text.isdecimal() and len(text) < 7 else 1
 
     @property
     def prices(self) -> PriceList:
         return PriceList(self.site.config.prices)
 
     def filters(self) -> Filters:
-        given = self.query.get
         return Filters(
-            project=given("project"),
-            days=dates.between(given("since"), given("until")),
-            branch=given("branch"),
-            tags=list(filter(None, [given("tag")])),
-            starred=bool(given("starred")),
-            machine=given("machine"),
-            include_trivial=bool(given("all")),
+            project=self.query.get("project"),
+            days=dates.between(self.query.get("since"), self.query.get("until")),
+            branch=self.query.get("branch"),
+            tags=self.as_list("tag"),
+            starred=bool(self.query.get("starred")),
+            machine=self.query.get("machine"),
+            include_trivial=bool(self.query.get("all")),
         )
 
+    def as_list(self, parameter: str) -> list[str]:
+        """Return a parameter's value as a list of one, or an empty list if it has none."""
+        value = self.query.get(parameter)
+        return [value] if value else []
 
-class Page(NamedTuple):
+
+class PageContent(NamedTuple):
     template: str
-    values: dict[str, Any]
-    as_data: Callable[[], object]
+    values: dict[str, Any]  # for the template
+    as_data: Callable[[], object]  # for `?format=json`
 
 
 def warm_up() -> None:
-    """Do the slow imports now rather than in the first request."""
-    PriceList({}).spend("claude-sonnet-4-5", None, False, 1, 1, 0, 0, 0)
+    """Do the slow imports now, and not in the first request."""
+    # Looking up any model loads the price data.
+    PriceList({}).spend("any-model", None, False, 1, 1, 0, 0, 0)
     safe_html.warm_up()
     templating.warm_up()
 
 
-def front(visit: Visit) -> Page:
-    values = _timeline(visit, visit.filters())
-    values["projects"] = sessions.projects(visit.db)
-    return Page("front", values, lambda: [json_data.session(one) for one in values["sessions"]])
+def front_page(request: PageRequest) -> PageContent:
+    values = _timeline(request, request.filters())
+    values["projects"] = sessions.projects(request.db)
+    return PageContent("front", values, lambda: list(map(json_data.session, values["sessions"])))
 
 
-def projects(visit: Visit) -> Page:
-    found = sorted(sessions.projects(visit.db), key=lambda one: one.last_active_at, reverse=True)
-    return Page("projects", {"projects": found}, lambda: found)
+def projects_page(request: PageRequest) -> PageContent:
+    projects = sessions.projects(request.db)
+    latest_first = sorted(projects, key=lambda project: project.last_active_at, reverse=True)
+    return PageContent("projects", {"projects": latest_first}, lambda: latest_first)
 
 
-def project(visit: Visit) -> Page:
-    found = next((one for one in sessions.projects(visit.db) if visit.name in one[:2]), None)
-    if found is None:
-        raise NotFoundError(f"No project is called {visit.name}.")
-    about = {
-        "project": found,
-        "branches": project_details.branches(visit.db, found.path, _SIDEBAR_ITEMS),
-        "files": project_details.most_changed(visit.db, found.path, _SIDEBAR_ITEMS),
+def project_page(request: PageRequest) -> PageContent:
+    projects = sessions.projects(request.db)
+    project = next((one for one in projects if request.name in (one.name, one.path)), None)
+    if project is None:
+        raise NotFoundError(f"No project is called {request.name}.")
+    details = {
+        "project": project,
+        "branches": project_details.branches(request.db, project.path, _SIDEBAR_ITEMS),
+        "files": project_details.most_changed(request.db, project.path, _SIDEBAR_ITEMS),
     }
-    timeline = _timeline(visit, visit.filters()._replace(project=found.path))
-    return Page("project", about | timeline, lambda: about | {"sessions": timeline["sessions"]})
-
-
-def _timeline(visit: Visit, filters: Filters) -> dict[str, Any]:
-    found = sessions.recent(
-        visit.db, filters, SESSIONS_PER_PAGE, (visit.page - 1) * SESSIONS_PER_PAGE
+    timeline = _timeline(request, request.filters()._replace(project=project.path))
+    return PageContent(
+        "project", details | timeline, lambda: details | {"sessions": timeline["sessions"]}
     )
-    total, trivial = sessions.count(visit.db, filters)
-    by_day = groupby(found, key=lambda one: clock.local(one.started_at).date())
-    return {
-        "sessions": found,
-        "days": [(day, list(group)) for day, group in by_day],
-        "total": total,
-        "trivial": trivial,
-        "heatmap": charts.heatmap(statistics.calendar(visit.db, filters)),
-        "page": visit.page,
-        "pages": -(-total // SESSIONS_PER_PAGE),
-    }
 
 
-def search(visit: Visit) -> Page:
-    given = visit.query.get
-    within = searching.SearchScope(
-        list(filter(None, [given("in")])), given("tool") or None, bool(given("errors"))
+def search_page(request: PageRequest) -> PageContent:
+    text = request.query.get("q", "")
+    scope = search.SearchScope(
+        request.as_list("in"), request.query.get("tool") or None, bool(request.query.get("errors"))
     )
-    found = searching.run(
-        *(visit.db, given("q", ""), visit.filters(), within),
-        by_date=given("sort") == "date",
+    found = search.run(
+        request.db,
+        text,
+        request.filters(),
+        scope,
+        by_date=request.query.get("sort") == "date",
         limit=RESULTS_PER_PAGE,
-        offset=(visit.page - 1) * RESULTS_PER_PAGE,
+        offset=(request.page_number - 1) * RESULTS_PER_PAGE,
     )
     values = {
         "found": found,
-        "has_query": bool(given("q", "").strip()) or within.is_narrowed,
-        "kinds": searching.KINDS,
-        "projects": sessions.projects(visit.db),
-        "page": visit.page,
-        "pages": -(-found.total // RESULTS_PER_PAGE),
+        "has_query": bool(text.strip()) or scope.is_narrowed,
+        "kinds": search.KINDS,
+        "projects": sessions.projects(request.db),
+        "page": request.page_number,
+        "pages": ceil(found.total / RESULTS_PER_PAGE),
     }
-    return Page("search", values, lambda: json_data.search(found))
+    return PageContent("search", values, lambda: json_data.search(found))
 
 
-def session(visit: Visit) -> Page:
-    db, anchor = visit.db, visit.query.get("at")
-    found = sessions.find(db, visit.name)
-    target = entries.position_of(db, found.id, anchor) if anchor else None
-    pages = max(-(-entries.last_position(db, found.id) // ENTRIES_PER_PAGE), 1)
-    page = (target - 1) // ENTRIES_PER_PAGE + 1 if target else min(visit.page, pages)
+def session_page(request: PageRequest) -> PageContent:
+    db, anchor, text = request.db, request.query.get("at"), request.query.get("q")
+    session = sessions.find(db, request.name)
+    target = entries.position_of(db, session.id, anchor) if anchor else None
+    pages = max(ceil(entries.last_position(db, session.id) / ENTRIES_PER_PAGE), 1)
+    page = ceil(target / ENTRIES_PER_PAGE) if target else min(request.page_number, pages)
     first, last = (page - 1) * ENTRIES_PER_PAGE + 1, page * ENTRIES_PER_PAGE
-    reading = SessionLoader(db, visit.prices).read(found, first, last)
-    spans = searching.highlighter(db, visit.query["q"]) if visit.query.get("q") else None
+    view = SessionLoader(db, request.prices).read(session, first, last)
+    find_matches = search.highlighter(db, text) if text else None
+    paging = {"page": page, "pages": pages}
     values = {
-        "conversation": PagedConversation(reading, visit.site, target, spans),
-        "resume": resume_command.shell_command(found),
-        "started_by": entries.call_that_started(db, found.id),
-        "page": page,
-        "pages": pages,
+        "conversation": PagedConversation(view, request.site, target, find_matches),
+        "resume": resume_command.shell_command(session),
+        "started_by": entries.call_that_started(db, session.id),
+        **paging,
     }
-    return Page(
-        "session", values, lambda: {**session_json.from_view(reading), "page": page, "pages": pages}
-    )
+    return PageContent("session", values, lambda: session_json.from_view(view) | paging)
 
 
-def day(visit: Visit) -> Page:
-    chosen, filters = dates.day(visit.name), visit.filters()
+def day_page(request: PageRequest) -> PageContent:
+    chosen, filters = dates.day(request.name), request.filters()
     span = dates.Span(chosen, chosen)
-    days = digest.days(visit.db, span, filters, visit.prices)
-    active: list[date] = sorted(statistics.calendar(visit.db, filters))
+    days = digest.days(request.db, span, filters, request.prices)
+    active_days = stats.calendar(request.db, filters)
     values = {
         "date": chosen,
         "day": days[0] if days else None,
-        "before": max((one for one in active if one < chosen), default=None),
-        "after": min((one for one in active if one > chosen), default=None),
+        "before": max((day for day in active_days if day < chosen), default=None),
+        "after": min((day for day in active_days if day > chosen), default=None),
         "markdown": digest_text.markdown(span, days),
     }
-    return Page("day", values, lambda: digest_text.as_data(span, days))
+    return PageContent("day", values, lambda: digest_text.as_data(span, days))
 
 
-def stats(visit: Visit) -> Page:
-    by = visit.query.get("by") or "month"
-    if by not in statistics.GROUPINGS:
-        raise JournalError(f"Statistics go by {', '.join(statistics.GROUPINGS)}, not by {by}.")
-    found = statistics.totals(visit.db, by, visit.filters(), visit.prices)
+def stats_page(request: PageRequest) -> PageContent:
+    by = request.query.get("by") or "month"
+    if by not in stats.GROUPINGS:
+        raise JournalError(
+            f"Cannot group statistics by {by}. Choose one of {', '.join(stats.GROUPINGS)}."
+        )
+    totals = stats.totals(request.db, by, request.filters(), request.prices)
     values = {
-        "stats": found,
-        "groupings": statistics.GROUPINGS,
+        "stats": totals,
+        "groupings": stats.GROUPINGS,
         "columns": stats_table.columns(by),
-        "lengths": stats_table.bar_lengths(found),
-        "charts": charts.over_time(found),
-        "projects": sessions.projects(visit.db),
+        "lengths": stats_table.bar_lengths(totals),
+        "charts": charts.over_time(totals),
+        "projects": sessions.projects(request.db),
     }
-    return Page("stats", values, lambda: found)
+    return PageContent("stats", values, lambda: totals)
+
+
+def _timeline(request: PageRequest, filters: Filters) -> dict[str, Any]:
+    """Return the template values for the heatmap and one page of sessions, grouped by day."""
+    offset = (request.page_number - 1) * SESSIONS_PER_PAGE
+    listed = sessions.recent(request.db, filters, SESSIONS_PER_PAGE, offset)
+    total, trivial = sessions.count(request.db, filters)
+    by_day = groupby(listed, key=lambda session: clock.local(session.started_at).date())
+    return {
+        "sessions": listed,
+        "days": [(day, list(group)) for day, group in by_day],
+        "total": total,
+        "trivial": trivial,
+        "heatmap": charts.heatmap(stats.calendar(request.db, filters)),
+        "page": request.page_number,
+        "pages": ceil(total / SESSIONS_PER_PAGE),
+    }

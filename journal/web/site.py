@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import quote, urlencode
 
-from journal import config as configuration
+from journal import config
 from journal.config import Config
 
 PREFIX = "/-/journal/"
@@ -13,14 +13,16 @@ _ATTRIBUTE = "_journal_site"
 
 
 class Access(NamedTuple):
+    """Who `journal serve` lets in."""
+
     token: str | None  # None with --no-auth
     hosts: frozenset[str]
 
 
 class Site(NamedTuple):
     config: Config
-    database: str
-    # None in a Datasette that `journal serve` did not start: its own rules decide who reads there.
+    database: str  # its name in Datasette
+    # None if `journal serve` did not start this Datasette, whose own permissions then apply.
     access: Access | None = None
 
     @property
@@ -28,13 +30,15 @@ class Site(NamedTuple):
         return "/" if self.access else PREFIX
 
     def url(self, page: str, name: object = None, /, **query: object) -> str:
+        """Return the address of a page. Query parameters with empty values are left out."""
         path = self.home if page == "home" else PREFIX + page
-        path += "" if name is None else f"/{quote(str(name), safe='@')}"
-        given = {key: value for key, value in query.items() if value}
-        return f"{path}?{urlencode(given, doseq=True)}" if given else path
+        if name is not None:
+            path += f"/{quote(str(name), safe='@')}"
+        parameters = {key: value for key, value in query.items() if value}
+        return f"{path}?{urlencode(parameters, doseq=True)}" if parameters else path
 
     def entry_url(self, session_id: str, anchor: str | None, query: str = "") -> str:
-        """`at` tells the server which part of the session to send, and the fragment scrolls."""
+        """Link to an entry. `at` picks the page on the server, and the fragment scrolls to it."""
         url = self.url("session", session_id, at=anchor, q=query)
         return f"{url}#{quote(anchor, safe='')}" if anchor else url
 
@@ -44,13 +48,14 @@ def attach(datasette: Any, site: Site | None) -> None:
 
 
 def site_of(datasette: Any) -> Site | None:
+    """Return the attached site, or else one for the first database that is a journal."""
     if not hasattr(datasette, _ATTRIBUTE):
-        attach(datasette, _find(datasette))
+        attach(datasette, _detect_site(datasette))
     site: Site | None = getattr(datasette, _ATTRIBUTE)
     return site
 
 
-def _find(datasette: Any) -> Site | None:
+def _detect_site(datasette: Any) -> Site | None:
     from journal.errors import JournalError
     from journal.store import database
 
@@ -61,7 +66,7 @@ def _find(datasette: Any) -> Site | None:
             and database.is_journal(Path(attached.path))
         ):
             try:
-                return Site(configuration.load(attached.path), name)
+                return Site(config.load(attached.path), name)
             except JournalError:
-                return Site(Config(configuration.absolute(attached.path)), name)
+                return Site(Config(config.absolute(attached.path)), name)
     return None

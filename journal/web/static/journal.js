@@ -1,10 +1,10 @@
-// Conveniences only: every page reads and works without this file.
+// Keyboard shortcuts and other conveniences. Every page works without this file.
 "use strict";
 
 const all = (selector) => [...document.querySelectorAll(selector)];
 document.documentElement.classList.add("scripted");
 
-function step(direction) {
+function moveFocus(direction) {
   const stops = all("[data-stop]");
   let index = stops.indexOf(document.activeElement.closest("[data-stop]"));
   if (index >= 0) {
@@ -26,15 +26,15 @@ document.addEventListener("keydown", (event) => {
     box?.focus();
     box?.select();
   }
-  if (event.key === "j") step(1);
-  if (event.key === "k") step(-1);
+  if (event.key === "j") moveFocus(1);
+  if (event.key === "k") moveFocus(-1);
 });
 
 for (const field of all("[data-live] select, [data-live] [type=checkbox]")) {
   field.addEventListener("change", () => field.form.requestSubmit());
 }
 for (const field of all("[data-live] [type=date]")) {
-  // A year is a valid date from its first digit on, so wait for one that could be meant.
+  // The date is valid as soon as one digit of the year is typed, so wait for a year from 2000 on.
   field.addEventListener("change", () => /^(2|$)/.test(field.value) && field.form.requestSubmit());
 }
 
@@ -63,7 +63,7 @@ if (anchor && document.querySelector(".talk")) {
     const reveal = () => entry.querySelector("mark")?.scrollIntoView({ block: "nearest" });
     addEventListener("load", () => requestAnimationFrame(reveal));
   } else if (!new URLSearchParams(location.search).has("at")) {
-    // It is on another page of this session, and only the server knows which.
+    // The entry is on another page of this session, and only the server knows which.
     location.replace(`?at=${encodeURIComponent(anchor)}${location.hash}`);
   }
 }

@@ -1,4 +1,4 @@
-"""Links from the rows of Datasette's tables and queries to the journal's pages."""
+"""Linking the cells of Datasette's tables and query results to the journal's pages."""
 
 from typing import Any
 
@@ -10,7 +10,8 @@ _SESSION_COLUMNS = ("session_id", "parent_id", "root_id", "subagent_id")
 _ANCHOR_COLUMNS = ("anchor", "tool_use_id")
 
 
-def link(site: Site, table: str | None, column: str, value: Any, row: Any) -> Markup | None:
+def cell_link(site: Site, table: str | None, column: str, value: Any, row: Any) -> Markup | None:
+    """Return None for a cell that Datasette should render as usual."""
     label = value
     if isinstance(value, dict):
         # Datasette has looked up a foreign key's label.
@@ -19,18 +20,18 @@ def link(site: Site, table: str | None, column: str, value: Any, row: Any) -> Ma
         return None
     if column in _SESSION_COLUMNS:
         url = site.url("session", value)
-    elif (table, column) == ("sessions", "title") and (session_id := _field(row, "id")):
+    elif (table, column) == ("sessions", "title") and (session_id := _text_in(row, "id")):
         url = site.url("session", session_id)
     elif (table, column) == ("projects", "name"):
         url = site.url("project", value)
-    elif column in _ANCHOR_COLUMNS and (session_id := _field(row, "session_id")):
+    elif column in _ANCHOR_COLUMNS and (session_id := _text_in(row, "session_id")):
         url = site.entry_url(session_id, value)
     else:
         return None
     return Markup('<a href="{}">{}</a>').format(url, label)
 
 
-def _field(row: Any, column: str) -> str | None:
+def _text_in(row: Any, column: str) -> str | None:
     try:
         value = row[column]
     except (KeyError, IndexError, TypeError):
