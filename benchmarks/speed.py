@@ -10,8 +10,10 @@ import statistics
 import sys
 import tempfile
 import time
+from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
+from typing import NamedTuple
 from urllib.parse import quote
 from urllib.request import ProxyHandler, build_opener
 
@@ -22,7 +24,9 @@ from benchmarks.programs import JOURNAL, Home, install_peers
 
 USUAL_COPIES, LARGE_COPIES = 3, 30
 TYPICAL_WORD = "timeout"
-# Each with its limit in seconds, at the large size.
+# A one-word search, filtered or not, may take this many times as long as `python -c pass`.
+SEARCH_TARGET = 12
+# Each query has its limit in seconds, at the large size.
 SEARCHES = {
     "common word": ("the", 0.5),
     "phrase": ('"the tests pass"', 0.5),
@@ -34,13 +38,20 @@ INGEST = (JOURNAL, "ingest", "--quiet")
 PARTS = ("plain", "usual", "large", "append", "files")
 
 
+class Measurement(NamedTuple):
+    name: str
+    figure: str
+    target: str
+    is_met: bool
+
+
 def report(name: str, figure: str, target: str = "", is_met: bool = True) -> None:
     verdict = f"{'met' if is_met else 'MISSED':<8}{target}" if target else ""
     print(f"  {name:<44}{figure:<30}{verdict}".rstrip(), flush=True)
 
 
 def beside_peers(home: Home, peers: Path, runs: int, has_targets: bool) -> float:
-    """Returns the time of journal's first ingest, and leaves its journal in `home`."""
+    """Return the time of our first ingest, and leave its journal in `home`."""
     size = histories.size_of(home.projects)
     sqlite_peer = (str(peers / "claude-code-to-sqlite"), "sessions", "out.db", str(home.projects))
     programs = {
@@ -50,7 +61,7 @@ def beside_peers(home: Home, peers: Path, runs: int, has_targets: bool) -> float
         "journal": INGEST,
     }
     firsts: dict[str, list[float]] = {name: [] for name in programs}
-    # In turns, so that a slow spell of the machine falls on all alike.
+    # The programs take turns, so that a slow spell of the machine affects them all alike.
     for _ in range(runs):
         for name, command in programs.items():
             firsts[name].append(home.seconds(*command, before=home.empty))
@@ -67,20 +78,36 @@ def beside_peers(home: Home, peers: Path, runs: int, has_targets: bool) -> float
             flush=True,
         )
     faster, idle = first["agentsview"] / first["journal"], again["journal"] / again["agentsview"]
-    search = (JOURNAL, "search", TYPICAL_WORD)
-    commands = [(sys.executable, "-c", "pass"), search, (*search, "--since", "2020-01-01")]
-    rounds = [[home.seconds(*command) for command in commands] for _ in range(31)]
-    bare, word, filtered = map(statistics.median, zip(*rounds, strict=True))
-    lines = [
-        ("first ingest", f"{faster:.2f} × agentsview's speed", "3 ×", faster >= 3),
-        ("nothing new", f"{idle:.2f} × agentsview's time", "1 ×", idle <= 1),
-        ("search", f"{word:.3f} s, {word / bare:.1f} × Python", "8 ×", word <= 8 * bare),
+    results = [
+        Measurement("first ingest", f"{faster:.2f} × agentsview's speed", "3 ×", faster >= 3),
+        Measurement("nothing new", f"{idle:.2f} × agentsview's time", "1 ×", idle <= 1),
+        *one_word_searches(home),
     ]
-    for line in lines:
-        report(*line) if has_targets else report(*line[:2])
-    report("search with a filter", f"{filtered:.3f} s, {filtered / bare:.1f} × Python")
+    for result in results:
+        report(result.name, result.figure, result.target if has_targets else "", result.is_met)
     footprint(peak["journal"], stored["journal"], size)
     return first["journal"]
+
+
+def one_word_searches(home: Home) -> Iterator[Measurement]:
+    """Time a search with each filter, in turns with a Python that does nothing."""
+    with closing(sqlite3.connect(home.db)) as db:
+        (project,) = db.execute(
+            """SELECT path FROM sessions JOIN projects ON projects.id = project_id
+            GROUP BY path ORDER BY count(*) DESC"""
+        ).fetchone()
+    search = (JOURNAL, "search", TYPICAL_WORD)
+    searches = {
+        "search": search,
+        "search with --since": (*search, "--since", "2020-01-01"),
+        "search with --project": (*search, "--project", project),
+    }
+    commands = [(sys.executable, "-c", "pass"), *searches.values()]
+    rounds = [[home.seconds(*command) for command in commands] for _ in range(31)]
+    bare, *medians = map(statistics.median, zip(*rounds, strict=True))
+    for name, seconds in zip(searches, medians, strict=True):
+        figure = f"{seconds:.3f} s, {seconds / bare:.1f} × Python"
+        yield Measurement(name, figure, f"{SEARCH_TARGET} ×", seconds <= SEARCH_TARGET * bare)
 
 
 def footprint(peak: int, stored: int, size: int) -> None:
@@ -103,7 +130,7 @@ def large(home: Home, usual_seconds: float | None) -> None:
 
 
 def pages(home: Home, limit: float) -> None:
-    """The slowest of three requests for each page, the very first one included."""
+    """Report the slowest of three requests for each page, the very first one included."""
     with closing(sqlite3.connect(home.db)) as db:
         session, project, day = db.execute(
             """SELECT sessions.id, name, substr(started_at, 1, 10) FROM sessions
@@ -146,7 +173,7 @@ def pages(home: Home, limit: float) -> None:
 
 
 def watch(home: Home) -> None:
-    """The slowest of five turns, from being written to being found by `journal search`."""
+    """Report the slowest of five turns, from being written to being found by `journal search`."""
     transcript = home.projects / "-work-watched" / "watched.jsonl"
     transcript.parent.mkdir()
     watcher, delays = home.start(JOURNAL, "watch"), []

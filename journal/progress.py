@@ -1,11 +1,11 @@
-"""Where a long job says how far it has got."""
+"""How a long job reports its progress."""
 
 
 class Progress:
-    """This one says nothing. The terminal has a subclass that draws a bar."""
+    """Ignores the reports. The command line has a subclass that draws a bar."""
 
     def start(self, stage: str, total_bytes: int) -> None:
-        pass
+        """Begin a stage of the job."""
 
     def advance(self, done_bytes: int) -> None:
-        pass
+        """Count this many more bytes of the current stage as done."""

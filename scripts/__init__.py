@@ -1,1 +1,1 @@
-"""Chores that the Makefile runs."""
+"""Scripts that the Makefile runs."""

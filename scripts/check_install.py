@@ -24,7 +24,7 @@ def _require(wanted: str, text: str) -> None:
 
 
 def try_out(journal: Path, home: Path) -> None:
-    """The samples stand in for a user's history."""
+    """Run an installed `journal`, with the sample sessions in place of a user's history."""
     demo.build(home / ".claude")
     bare = {"HOME": str(home), "PATH": os.defpath}
 

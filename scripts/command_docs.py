@@ -4,11 +4,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-import typer
-
 from journal.cli import app
 
 PAGE = Path(__file__).parent.parent / "docs" / "commands.md"
+_WIDTH = 96
 _OPENING = """# Commands
 
 <!-- Made from --help by `make docs`. Change the help, not this page. -->
@@ -23,18 +22,17 @@ _OPENING = """# Commands
 """
 
 
-def _sections(group: Any, parent: Any, names: list[str]) -> Iterator[str]:
-    for name in names:
-        command = group.commands[name]
-        context = command.context_class(command, parent, name, terminal_width=96)
-        yield f"## {context.command_path}\n\n```text\n{command.get_help(context)}\n```\n"
-        yield from _sections(command, context, list(getattr(command, "commands", ())))
+def _sections(command: Any, context: Any) -> Iterator[str]:
+    """Yield the help of a command, and then that of each of its subcommands."""
+    yield f"## {context.command_path}\n\n```text\n{command.get_help(context)}\n```\n"
+    for name, subcommand in getattr(command, "commands", {}).items():
+        yield from _sections(subcommand, subcommand.context_class(subcommand, context, name))
 
 
 def page() -> str:
-    root = typer.main.get_command(app.build(list(app.COMMANDS)))
-    context = root.context_class(root, info_name="journal")
-    return "\n".join([_OPENING, *_sections(root, context, list(app.COMMANDS))])
+    root = app.build()
+    context = root.context_class(root, info_name="journal", terminal_width=_WIDTH)
+    return "\n".join([_OPENING, *_sections(root, context)])
 
 
 if __name__ == "__main__":

@@ -1,41 +1,42 @@
-"""Shell completion from the journal. Where that cannot be read, there is nothing to offer."""
+"""Shell completion of session ids and projects. A journal that cannot be read offers nothing."""
 
 import sqlite3
 from collections.abc import Callable
 
 import typer
 
-from journal import config
+from journal.cli.context import load_config
 from journal.errors import JournalError
 from journal.text import printable
 
-_MOST = 50
+_MAX_IDS = 50
 
-Offers = list[tuple[str, str]]
+# Each is a value and its description, as typer wants them.
+Completions = list[tuple[str, str]]
 
 
-def session_ids(ctx: typer.Context, incomplete: str) -> Offers:
+def session_ids(ctx: typer.Context, incomplete: str) -> Completions:
     from journal.query import sessions
 
-    return _offers(ctx, lambda db: sessions.ids_starting(db, incomplete, _MOST))
+    return _look_up(ctx, lambda db: sessions.ids_starting(db, incomplete, _MAX_IDS))
 
 
-def projects(ctx: typer.Context, incomplete: str) -> Offers:
+def projects(ctx: typer.Context, incomplete: str) -> Completions:
     from journal.query import sessions
 
-    every = _offers(ctx, lambda db: [(one.name, one.path) for one in sessions.projects(db)])
-    return [offer for offer in every if offer[0].startswith(incomplete)]
+    every = _look_up(ctx, lambda db: [(one.name, one.path) for one in sessions.projects(db)])
+    return [(name, path) for name, path in every if name.startswith(incomplete)]
 
 
-def _offers(ctx: typer.Context, ask: Callable[[sqlite3.Connection], Offers]) -> Offers:
+def _look_up(ctx: typer.Context, query: Callable[[sqlite3.Connection], Completions]) -> Completions:
     from journal.store import database
 
     try:
-        with database.reading(config.load(ctx.params.get("db")).db) as db:
-            found = ask(db)
+        with database.reading(load_config(ctx).db) as db:
+            found = query(db)
     except JournalError:
         return []
-    # Some shells evaluate what they are offered, so only harmless characters are.
+    # Some shells evaluate completions, so these may hold only harmless characters.
     return [(value, _harmless(about)) for value, about in found if value == _harmless(value)]
 
 

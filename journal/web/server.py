@@ -1,4 +1,4 @@
-"""Starting Datasette on a journal."""
+"""Running Datasette on a journal: the socket, the token and the HTTP server."""
 
 import errno
 import ipaddress
@@ -10,26 +10,35 @@ import socket
 import sys
 import threading
 import webbrowser
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import quote
 
+from journal import files
 from journal.config import Config, bundled
 from journal.errors import JournalError
-from journal.web import site as sites
-from journal.web.site import Access, Site
+from journal.web.site import Access, Site, attach
 
 DATABASE_NAME = "journal"
 _SETTINGS = {"truncate_cells_html": 300, "suggest_facets": False, "allow_download": False}
 
 
-def listen(host: str, port: int, *, needs_token: bool) -> socket.socket:
-    """Take the port before anything slow, so that a busy one is told at once."""
+class ServerOptions(NamedTuple):
+    host: str
+    port: int
+    needs_token: bool
+    opens_browser: bool
+    allowed_hosts: Sequence[str] = ()  # names that the server is reached by, besides `host`
+
+
+def listen(options: ServerOptions) -> socket.socket:
+    """Take the port. Call this before anything slow, so that a busy port is reported at once."""
+    host, port = options.host, options.port
     try:
         family, _, _, _, address = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)[0]
-        if not needs_token and not ipaddress.ip_address(address[0]).is_loopback:
+        if not options.needs_token and not ipaddress.ip_address(address[0]).is_loopback:
             raise JournalError(
                 f"--no-auth is for loopback only: on {host}, others could read your transcripts."
             )
@@ -44,6 +53,7 @@ def listen(host: str, port: int, *, needs_token: bool) -> socket.socket:
 
 
 def application(config: Config, access: Access) -> Any:
+    """Return Datasette's ASGI application, with the journal attached."""
     from datasette.app import Datasette
     from datasette.database import Database
 
@@ -54,7 +64,7 @@ def application(config: Config, access: Access) -> Any:
     if "_memory" in datasette.databases:
         datasette.remove_database("_memory")
     datasette.add_database(Database(datasette, str(config.db), is_mutable=True), DATABASE_NAME)
-    sites.attach(datasette, Site(config, DATABASE_NAME, access))
+    attach(datasette, Site(config, DATABASE_NAME, access))
     # With rich installed, Datasette prints a traceback with every local variable for a plain 404.
     if errors := sys.modules.get("datasette.handle_exception"):
         errors.rich = None  # type: ignore[attr-defined]
@@ -64,33 +74,34 @@ def application(config: Config, access: Access) -> Any:
 def run(
     config: Config,
     listener: socket.socket,
-    hosts: list[str],
-    needs_token: bool,
-    opens_browser: bool,
-    say: Callable[[str, str], None],
+    options: ServerOptions,
+    on_serving: Callable[[str], None],
 ) -> None:
+    """Serve until stopped. `on_serving` is given the directions for reaching the server."""
     import uvicorn
 
     from journal.web import pages
 
-    token = _token(config.db) if needs_token else None
+    token = _token(config.db) if options.needs_token else None
+    allowed_hosts = {options.host, *options.allowed_hosts}
     host, port = listener.getsockname()[:2]
     if ipaddress.ip_address(host).is_unspecified:
-        hosts, host = [*hosts, socket.gethostname()], "localhost"
-    app = application(config, Access(token, frozenset(hosts)))
+        allowed_hosts.add(socket.gethostname())
+        host = "localhost"
+    app = application(config, Access(token, frozenset(allowed_hosts)))
     pages.warm_up()
     address = f"http://{f'[{host}]' if ':' in host else host}:{port}/"
-    entrance = f"{address}?token={quote(token, safe='')}" if token else address
+    login_address = f"{address}?token={quote(token, safe='')}" if token else address
     # Output that is not a terminal is a log, and the token stays out of logs.
     if token and not sys.stderr.isatty():
         where = "JOURNAL_TOKEN" if os.environ.get("JOURNAL_TOKEN") else _token_path(config.db)
-        say(
-            f"Serving the journal at {address}\nTo get in, add ?token= and the token in {where}", ""
+        on_serving(
+            f"Serving the journal at {address}\nTo get in, add ?token= and the token in {where}"
         )
     else:
-        say(f"Serving the journal at {entrance}\nCtrl-C stops.", "")
-    if opens_browser and _has_display():
-        threading.Thread(target=webbrowser.open, args=[entrance], daemon=True).start()
+        on_serving(f"Serving the journal at {login_address}\nCtrl-C stops.")
+    if options.opens_browser and _has_display():
+        threading.Thread(target=webbrowser.open, args=[login_address], daemon=True).start()
     settings = uvicorn.Config(app, log_level="error", access_log=False, timeout_graceful_shutdown=2)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with suppress(KeyboardInterrupt):
@@ -98,7 +109,7 @@ def run(
 
 
 def _has_display() -> bool:
-    """Without one, a text browser would take over the terminal."""
+    """Return whether a browser can open. With no display, a text one would take the terminal."""
     named = any(os.environ.get(name) for name in ("DISPLAY", "WAYLAND_DISPLAY", "BROWSER"))
     return named or sys.platform != "linux"
 
@@ -108,15 +119,14 @@ def _token_path(journal: Path) -> Path:
 
 
 def _token(journal: Path) -> str:
-    """The same each time, so that bookmarks keep working."""
+    """Return the access token. It is the same each time, so that bookmarks keep working."""
     if chosen := os.environ.get("JOURNAL_TOKEN", "").strip():
         return chosen
-    from journal import files
-
     path = _token_path(journal)
     if path.is_file() and (kept := path.read_text(encoding="ascii", errors="ignore").strip()):
         path.chmod(0o600)
         return kept
-    files.replace(path, f"{(token := secrets.token_urlsafe(24))}\n".encode())
+    token = secrets.token_urlsafe(24)
+    files.replace(path, f"{token}\n".encode())
     path.chmod(0o600)
     return token

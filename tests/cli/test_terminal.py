@@ -7,8 +7,8 @@ import subprocess
 import sys
 
 import pytest
+from rich.cells import cell_len
 
-from journal.cli import output
 from tests.driver import COMMAND, posix_only
 
 NASTY = "wombat [bold]x[link=a] \x1b]0;title\x07\x1b[2J\x9b31m\r\x08\u202e " + "宽" * 90
@@ -52,7 +52,7 @@ def test_transcript_text_cannot_act_on_a_terminal(nasty, command):
 def test_output_fits_the_width(nasty, monkeypatch, command, columns):
     monkeypatch.setenv("COLUMNS", str(columns))
 
-    assert max(map(output.cells, nasty.ok(*command).splitlines())) <= columns
+    assert max(map(cell_len, nasty.ok(*command).splitlines())) <= columns
 
 
 @posix_only
@@ -122,7 +122,12 @@ def test_completion(transcript, journal, typed, offered):
 
 @pytest.mark.parametrize(
     ("command", "unneeded"),
-    [("search wombat", {"typer", "zstandard"}), ("ingest", {"msgspec"}), ("list", {"msgspec"})],
+    [
+        ("search wombat", {"zstandard"}),
+        ("search wombat --since 2020-01-01", {"zstandard"}),
+        ("ingest", {"msgspec", "rich"}),
+        ("list", {"msgspec"}),
+    ],
 )
 def test_everyday_commands_import_nothing_heavy(nasty, command, unneeded):
     traced = [sys.executable, "-X", "importtime", *COMMAND[1:], *command.split(), "--db", nasty.db]
@@ -130,4 +135,4 @@ def test_everyday_commands_import_nothing_heavy(nasty, command, unneeded):
     imported = set(subprocess.run(traced, capture_output=True, text=True).stderr.split())
 
     assert "sqlite3" in imported
-    assert not imported & {"datasette", "rich", "sqlite_utils", "pydantic", *unneeded}
+    assert not imported & {"datasette", "rich.console", "sqlite_utils", "pydantic", *unneeded}

@@ -73,7 +73,8 @@ def keys(value, path):
 def commands(journal, words=()):
     """Each command, flag and choice, from `--help`."""
     text, command = journal.ok(*words, "--help"), " ".join(["journal", *words])
-    options, _, below = text.partition("\nOptions:")[2].partition("\nCommands:")
+    # The sections after the options list commands, under one heading or several.
+    options, _, below = text.partition("\nOptions:")[2].partition("\n\n")
     found = {command}
     for flags, choices in re.findall(r"(?m)^  (-[-\w, ]*?)(?: <(\S+)>| [A-Z]+)?(?:  |$)", options):
         for flag in flags.split(", "):

@@ -1,0 +1,62 @@
+"""`journal export`"""
+
+from typing import Annotated
+
+import typer
+
+from journal.cli import completion, options
+from journal.cli.context import open_journal
+from journal.cli.terminal import ingest_report, output
+from journal.config import Config, absolute
+from journal.errors import JournalError
+from journal.export.formats import ExportFormat
+from journal.query.filters import Filters
+
+
+def command(
+    config: Config,
+    filters: Filters,
+    ids: Annotated[
+        list[str] | None,
+        options.argument(
+            "[ID]...",
+            "Sessions, or paths of transcripts. With none, all that the filters select.",
+            autocompletion=completion.session_ids,
+        ),
+    ] = None,
+    form: Annotated[
+        ExportFormat, typer.Option("--format", help="The format to write.")
+    ] = ExportFormat.MARKDOWN,
+    folder: Annotated[
+        str | None, options.value("--output-dir", "DIR", "Write files here, not to stdout.")
+    ] = None,
+    include_subagents: Annotated[
+        bool, options.flag("--include-subagents", "Include the subagents' conversations.")
+    ] = False,
+    redact: options.Redact = False,
+    as_json: Annotated[
+        bool, options.flag("--json", "With --output-dir, list the files as JSON.")
+    ] = False,
+) -> None:
+    """Write sessions as Markdown, HTML, JSON or events."""
+    from journal.cli.terminal import export_report
+    from journal.export.batch import Exporter
+    from journal.export.selection import Selection
+
+    if not folder and len(ids or ()) != 1:
+        raise JournalError("Name one session to print, or a folder for many with --output-dir DIR.")
+    exporter = Exporter(config, form, include_subagents=include_subagents, redact=redact)
+    selection = Selection(
+        config,
+        ids or [],
+        filters,
+        open_journal=open_journal,
+        on_problems=ingest_report.print_problems,
+    )
+    if folder:
+        written = exporter.to_folder(selection, absolute(folder))
+        if as_json:
+            output.write_json(written.saved)
+        export_report.print_folder(written, list_paths=not as_json)
+    else:
+        export_report.print_text(exporter.to_text(selection))

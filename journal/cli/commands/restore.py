@@ -1,0 +1,47 @@
+"""`journal restore`"""
+
+from typing import Annotated
+
+from journal.admin import restore
+from journal.cli import exit_status, options
+from journal.cli.context import open_journal
+from journal.cli.terminal import output
+from journal.config import Config, absolute
+from journal.query import sessions
+from journal.text import count
+
+
+def command(
+    config: Config,
+    session_id: options.SessionId,
+    to: Annotated[
+        str | None, options.value("--to", "DIR", "Write here instead of in the agent's own folder.")
+    ] = None,
+    as_json: options.Json = False,
+) -> int:
+    """Write a session's files back from the archive."""
+    with open_journal(config) as db:
+        files = restore.restore(db, sessions.find(db, session_id), absolute(to) if to else None)
+    if as_json:
+        output.write_json(files)
+    for file in files:
+        if file.status == "written" and not as_json:
+            output.write(output.styled(file.path))
+        _print_notes(file)
+    if any(file.status == "differs" or file.loss for file in files):
+        return exit_status.INCOMPLETE
+    return exit_status.OK
+
+
+def _print_notes(file: restore.Restored) -> None:
+    if file.status == "present":
+        output.note(f"{file.path} is there already.")
+    elif file.status == "differs":
+        output.caution(
+            f"{file.path} exists and differs, so it was not replaced. Restore --to another folder."
+        )
+    if file.loss:
+        output.warning(file.loss)
+    if file.other_generations:
+        others = count(file.other_generations, "other generation")
+        output.note(f"The archive has {others} of {file.path}. The longest is the one restored.")

@@ -1,0 +1,36 @@
+"""`journal resume`"""
+
+import sys
+from typing import Annotated
+
+from journal.admin import resume
+from journal.cli import exit_status, options
+from journal.cli.context import open_journal
+from journal.cli.terminal import output
+from journal.config import Config
+from journal.text import count
+
+
+def command(
+    config: Config,
+    session_id: options.SessionId,
+    only_print: Annotated[
+        bool, options.flag("--print", "Print the command instead of running it.")
+    ] = False,
+) -> int:
+    """Continue a session in the agent that it ran in.
+
+    If the agent has deleted the transcript, that is restored first.
+    """
+    with open_journal(config) as db:
+        prepared = resume.prepare(db, session_id, will_run=not only_print)
+    for warning in prepared.warnings:
+        output.warning(warning)
+    if prepared.files_restored:
+        output.note(f"Restored {count(prepared.files_restored, 'file')} from the archive.")
+    if not only_print:
+        return resume.run(prepared)
+    # A shell that reads the command needs it exact, control characters included.
+    line = prepared.shell_command
+    output.write(output.styled(line) if sys.stdout.isatty() else line)
+    return exit_status.OK

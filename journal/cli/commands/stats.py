@@ -1,0 +1,34 @@
+"""`journal stats`"""
+
+from typing import Annotated, Literal
+
+import typer
+
+from journal.cli import options
+from journal.cli.context import open_journal
+from journal.cli.terminal import output
+from journal.config import Config
+from journal.formatting import json_data
+from journal.query import stats
+from journal.query.filters import Filters
+from journal.query.prices import ESTIMATE_NOTE, PriceList
+
+
+def command(
+    config: Config,
+    filters: Filters,
+    by: Annotated[
+        Literal["day", "week", "month", "project", "model", "tool"],
+        typer.Option(help="What to group by."),
+    ] = "month",
+    as_json: options.Json = False,
+) -> None:
+    """Count time, tokens, cost and tool calls in all sessions."""
+    with open_journal(config) as db:
+        found = stats.totals(db, by, filters, PriceList(config.prices))
+    if as_json:
+        output.write_json({**json_data.to_plain(found), "note": ESTIMATE_NOTE})
+    else:
+        from journal.cli.terminal import stats_report
+
+        stats_report.print_stats(found)

@@ -1,0 +1,1 @@
+"""What the commands print, and how. Transcript text is untrusted: all of it passes `printable`."""

@@ -1,0 +1,57 @@
+"""What `journal stats` prints."""
+
+from rich.bar import Bar
+from rich.cells import cell_len
+from rich.table import Table
+
+from journal.cli.terminal import layout, output, tables
+from journal.formatting import stats_table
+from journal.query.prices import ESTIMATE_NOTE
+from journal.query.stats import Stats
+
+_MIN_KEY_WIDTH, _MAX_KEY_WIDTH = 10, 28
+_MIN_BAR_WIDTH, _MAX_BAR_WIDTH = 4, 30
+
+
+def print_stats(stats: Stats) -> None:
+    if not stats.rows:
+        output.note("There is nothing to count.")
+        return
+    tables.print_table(_table(stats))
+    if stats.by != "tool":
+        output.note(ESTIMATE_NOTE)
+    if stats.totals.unpriced_models:
+        models = ", ".join(stats.totals.unpriced_models)
+        output.caution(f"No price is known for {models}. Set one under [prices] in the config.")
+
+
+def _table(stats: Stats) -> Table:
+    """Lay out the table. The figures are never cut, and the keys and bars share what is left."""
+    rows = [*stats.rows, stats.totals]
+    figures = {name: [show(row) for row in rows] for name, show in stats_table.columns(stats.by)}
+    figures_width = sum(_widest([name, *cells]) + tables.GAP for name, cells in figures.items())
+    spare = layout.terminal_width() - figures_width - tables.GAP
+    key_width = min(max(spare - _MIN_BAR_WIDTH, _MIN_KEY_WIDTH), _MAX_KEY_WIDTH)
+    heading, keys = stats.by.capitalize(), [layout.fit(row.key, key_width) for row in rows]
+    bar_width = min(max(spare - _widest([heading, *keys]), _MIN_BAR_WIDTH), _MAX_BAR_WIDTH)
+
+    table = tables.new(show_header=True)
+    table.add_column(heading)
+    for name in figures:
+        table.add_column(name, justify="right")
+    table.add_column(width=bar_width)
+    *body, total = zip(keys, *figures.values(), strict=True)
+    for cells, share in zip(body, stats_table.bar_lengths(stats), strict=True):
+        table.add_row(*map(tables.cell, cells), _bar(share, bar_width))
+    table.add_row(*map(tables.cell, total), style="bold")
+    return table
+
+
+def _widest(texts: list[str]) -> int:
+    return max(map(cell_len, texts))
+
+
+def _bar(share: float, width: int) -> Bar:
+    # Rich draws in eighths of a cell and rounds down, which would hide small values.
+    eighths = width * 8
+    return Bar(size=eighths, begin=0, end=round(share * eighths), color="cyan")

@@ -1,0 +1,77 @@
+"""Getting a journal ready and serving it: the first ingest, the watcher, and the samples."""
+
+import os
+import tempfile
+import threading
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from pathlib import Path
+from typing import Protocol
+
+from journal.config import Config
+from journal.errors import JournalError
+from journal.ingest import pipeline, sources
+from journal.progress import Progress
+from journal.store import database
+from journal.web import server
+from journal.web.server import ServerOptions
+
+
+class ServerObserver(Protocol):
+    """Tells the person who started the server what it is doing."""
+
+    def progress(self) -> AbstractContextManager[Progress]: ...
+    def on_first_ingest(self, report: pipeline.Report) -> None: ...
+    def on_later_ingest(self, report: pipeline.Report) -> None: ...
+    def on_samples_built(self, journal: Path) -> None: ...
+    def on_serving(self, directions: str) -> None: ...
+    def on_error(self, message: str) -> None: ...
+
+
+def has_nothing_to_serve(config: Config) -> bool:
+    return not os.path.exists(config.db) and not sources.has_transcripts(config)
+
+
+def serve(
+    config: Config,
+    options: ServerOptions,
+    observer: ServerObserver,
+    *,
+    ingest_first: bool,
+    watch: bool,
+) -> None:
+    """Serve the journal until stopped."""
+    with server.listen(options) as listener:
+        if ingest_first or (watch and not os.path.exists(config.db)):
+            with observer.progress() as progress:
+                report = pipeline.ingest(config, progress=progress, allow_missing=True)
+            observer.on_first_ingest(report)
+        # Opening the journal reports a missing or unusable one now, and not on the first request.
+        with database.reading(config.db):
+            pass
+        if watch:
+            threading.Thread(target=_keep_ingesting, args=[config, observer], daemon=True).start()
+        server.run(config, listener, options, observer.on_serving)
+
+
+def serve_samples(
+    build: Callable[[Path], Config], options: ServerOptions, observer: ServerObserver
+) -> None:
+    """Serve the journal that `build` makes in a temporary folder, until stopped."""
+    with (
+        server.listen(options) as listener,
+        tempfile.TemporaryDirectory(prefix="journal-demo-") as folder,
+    ):
+        config = build(Path(folder))
+        observer.on_samples_built(config.db)
+        server.run(config, listener, options, observer.on_serving)
+
+
+def _keep_ingesting(config: Config, observer: ServerObserver) -> None:
+    from journal.ingest.watcher import Watcher
+
+    watcher = Watcher(config, [], observer.on_later_ingest, observer.on_error)
+    try:
+        watcher.run(threading.Event())
+    except JournalError as error:
+        observer.on_error(f"No longer ingesting: {error}")
