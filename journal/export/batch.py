@@ -9,7 +9,7 @@ from journal.export import events, markdown, session_json
 from journal.export.document import Export
 from journal.export.formats import ExportFormat
 from journal.export.selection import SelectedSession, Selection
-from journal.export.vault import Saved, Vault
+from journal.export.vault import Saved, SaveStatus, Vault
 from journal.query import secret_findings, sessions
 from journal.query.prices import PriceList
 from journal.query.session_view import SessionLoader
@@ -55,7 +55,7 @@ class Exporter:
             for selected in found:
                 saved = vault.save(selected.session, self._render(selected))
                 all_saved.append(saved)
-                if saved.status not in ("unchanged", "edited"):
+                if saved.status not in (SaveStatus.UNCHANGED, SaveStatus.EDITED):
                     possible_secrets += self._count_secrets(selected)
         return FolderExport(all_saved, possible_secrets)
 

@@ -62,12 +62,11 @@ def test_a_mistake_in_installing_the_hook_is_an_error(journal):
     assert "journal hook install --help" in journal.refuses("hook", "install", "--nope")
 
 
-@pytest.mark.parametrize(
-    ("words", "query"),
-    [("rm -rf", "rm -rf"), ("git --force-with-lease=a", None), ("-- --all", "--all"), ("a -", None)],
-)
-def test_words_that_start_with_a_dash_are_searched_for(journal, words, query):
-    assert journal.ingest().json("search", *words.split())["query"] == (query or words)
+@pytest.mark.parametrize("words", ["git --force-with-lease=main", "-- --all", "git -wombat"])
+def test_words_that_start_with_a_dash_are_part_of_the_query(transcript, journal, words):
+    journal.ingest(transcript.chat("run git push --all --force-with-lease=main"))
+
+    assert journal.found(*words.split()) == [transcript.id]
 
 
 def test_a_misspelt_command_gets_a_suggestion(journal):

@@ -5,6 +5,7 @@ from collections import Counter
 
 from journal.cli.terminal import output
 from journal.export.batch import FolderExport, TextExport
+from journal.export.vault import SaveStatus
 from journal.text import count
 
 
@@ -19,11 +20,11 @@ def print_text(export: TextExport) -> None:
 
 def print_folder(export: FolderExport, *, list_paths: bool) -> None:
     for saved in export.saved:
-        if saved.status == "edited":
+        if saved.status == SaveStatus.EDITED:
             output.caution(
                 f"{saved.path} was edited, so it was not replaced. Delete it to export it again."
             )
-        elif saved.status != "unchanged" and list_paths:
+        elif saved.status != SaveStatus.UNCHANGED and list_paths:
             output.write(saved.path)
     if sys.stderr.isatty():
         statuses = Counter(saved.status for saved in export.saved)

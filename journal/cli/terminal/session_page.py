@@ -196,7 +196,9 @@ class SessionPage:
         if self._is_unfolded or self._is_at_hit:
             given = tool_input.for_display(call, self._session.agent)
             if given and given.text != subject:
-                yield from self._folded(given.text, is_diff=given.language == "diff")
+                yield from self._folded(
+                    given.text, is_diff=given.language == tool_input.Language.DIFF
+                )
                 yield Text("    ├", "dim")
         if call.output:
             cut_notice = "\n[cut at 1 MiB]" if call.is_truncated else ""
