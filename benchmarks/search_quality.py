@@ -11,7 +11,7 @@ import tempfile
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from benchmarks import histories
 from benchmarks.programs import JOURNAL, Home, install_peers
@@ -25,8 +25,12 @@ _LITERAL_SHAPES = (
     r"(?<![\w./-])[\w-]+\.[a-z]{1,4}:[0-9]{1,4}\b",
 )
 
-Case = tuple[str, str]  # the query, and the session that it should find
 Searcher = Callable[[str], list[str]]
+
+
+class KnownItem(NamedTuple):
+    query: str
+    session_id: str  # the one that it should find
 
 
 def _records(path: Path) -> Iterator[tuple[bytes, dict[str, Any]]]:
@@ -38,16 +42,18 @@ def _records(path: Path) -> Iterator[tuple[bytes, dict[str, Any]]]:
         yield line, record if isinstance(record, dict) else {}
 
 
-def _mains(projects: Path) -> list[Path]:
+def _main_transcripts(projects: Path) -> list[Path]:
     return sorted(path for path in projects.glob("*/*.jsonl") if not path.name.startswith("agent-"))
 
 
-def take_titles(projects: Path) -> list[Case]:
+def take_titles(projects: Path) -> list[KnownItem]:
     """Remove every title and summary record, and return the titles that a model gave."""
     titles: dict[str, str] = {}
     summaries: dict[str, str] = {}
     uuids: dict[str, list[str]] = {}
-    large = {path.stem for path in _mains(projects) if path.stat().st_size > MIN_SESSION_BYTES}
+    large = {
+        path.stem for path in _main_transcripts(projects) if path.stat().st_size > MIN_SESSION_BYTES
+    }
     for path in sorted(projects.rglob("*.jsonl")):
         records = list(_records(path))
         for _, record in records:
@@ -59,10 +65,10 @@ def take_titles(projects: Path) -> list[Case]:
         path.write_bytes(
             b"\n".join(line for line, r in records if r.get("type") not in _TITLE_TYPES)
         )
-    for session, held in uuids.items():
-        if about := [summaries[one] for one in held if one in summaries]:
+    for session, own in uuids.items():
+        if about := [summaries[one] for one in own if one in summaries]:
             titles.setdefault(session, about[-1])
-    return [(titles[session], session) for session in sorted(large & titles.keys())]
+    return [KnownItem(titles[session], session) for session in sorted(large & titles.keys())]
 
 
 def _tool_output(record: dict[str, Any]) -> Iterator[str]:
@@ -74,10 +80,10 @@ def _tool_output(record: dict[str, Any]) -> Iterator[str]:
             yield from (re.sub(r"\x1b\[[0-9;]*m", "", part) for part in parts)
 
 
-def draw_literals(projects: Path, seed: int) -> list[Case]:
-    """Strings of each shape in turn: in one session's tool output, and in no other's files."""
+def draw_literals(projects: Path, seed: int) -> list[KnownItem]:
+    """Draw strings of each shape in turn that only one session has, in its tool output."""
     found: list[dict[str, str]] = [{} for _ in _LITERAL_SHAPES]
-    for path in _mains(projects):
+    for path in _main_transcripts(projects):
         text = "\n".join(part for _, record in _records(path) for part in _tool_output(record))
         for shape, strings in zip(_LITERAL_SHAPES, found, strict=True):
             strings |= dict.fromkeys(re.findall(shape, text), path.stem)
@@ -85,20 +91,20 @@ def draw_literals(projects: Path, seed: int) -> list[Case]:
     for path in sorted(path for path in projects.rglob("*") if path.is_file()):
         files[Path(path.relative_to(projects).parts[1]).stem] += path.read_bytes().lower()
 
-    def unique(strings: dict[str, str]) -> Iterator[Case]:
+    def unique(strings: dict[str, str]) -> Iterator[KnownItem]:
         for string in random.Random(seed).sample(sorted(strings), len(strings)):
             session, needle = strings[string], string.lower().encode()
             if not any(needle in data for other, data in files.items() if other != session):
-                yield string, session
+                yield KnownItem(string, session)
 
-    cases: list[Case] = []
+    cases: list[KnownItem] = []
     pools = [unique(strings) for strings in found]
     while len(cases) < LITERALS and (drawn := [c for pool in pools if (c := next(pool, None))]):
         cases += drawn
     return cases[:LITERALS]
 
 
-def score(name: str, search: Searcher, cases: list[Case], is_verbose: bool) -> None:
+def score(name: str, search: Searcher, cases: list[KnownItem], is_verbose: bool) -> None:
     ranks = []
     for query, session in cases:
         top = search(query)[:5]
@@ -123,31 +129,31 @@ def main() -> None:
     parser.add_argument(
         "--misses", action="store_true", help="list what journal does not put first"
     )
-    given = parser.parse_args()
-    agsearch = str(install_peers(given.peers) / "agsearch")
+    options = parser.parse_args()
+    agsearch = str(install_peers(options.peers) / "agsearch")
     with tempfile.TemporaryDirectory(prefix="journal-bench-") as folder:
-        projects = histories.projects_folder(given.corpus, Path(folder))
+        projects = histories.projects_folder(options.corpus, Path(folder))
         tests = {
             "Titles (model-labelled; target: 80% first, 92% in the top five)": take_titles(
                 projects
             ),
-            "Literals (target: all in the top five)": draw_literals(projects, given.seed),
+            "Literals (target: all in the top five)": draw_literals(projects, options.seed),
         }
         home = Home(Path(folder) / "home", projects)
         home.output(JOURNAL, "ingest")
 
-        def ours(query: str) -> list[str]:
+        def search_journal(query: str) -> list[str]:
             found = json.loads(home.output(JOURNAL, "search", "--json", "--limit=5", "--", query))
             return [result["session_id"] for result in found["results"]]
 
-        def theirs(query: str) -> list[str]:
+        def search_agsearch(query: str) -> list[str]:
             return re.findall(r"(?m)^[0-9a-f]{8}[0-9a-f-]*", home.output(agsearch, "-n", query))
 
         for name, cases in tests.items():
             print(f"{name}: {len(cases)} queries")
             if cases:
-                score("journal", ours, cases, given.misses)
-                score("agsearch", theirs, cases, False)
+                score("journal", search_journal, cases, options.misses)
+                score("agsearch", search_agsearch, cases, is_verbose=False)
 
 
 if __name__ == "__main__":

@@ -29,7 +29,7 @@ __all__ = [
 ]
 
 
-class _Selection(TypedDict, total=False):
+class _FilterArguments(TypedDict, total=False):
     project: str | None
     since: date | str | None
     until: date | str | None
@@ -41,7 +41,10 @@ class _Selection(TypedDict, total=False):
 
 
 class Journal:
-    """Read-only. Each call sees the journal as it is then, and holds nothing open afterwards."""
+    """A journal, open for reading only.
+
+    Each call sees the journal as it is then, and holds nothing open afterwards.
+    """
 
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -63,27 +66,29 @@ class Journal:
         errors: bool = False,
         limit: int = 10,
         offset: int = 0,
-        **filters: Unpack[_Selection],
+        **filters: Unpack[_FilterArguments],
     ) -> Results:
-        """The same results as `journal search`."""
+        """Return the same results as `journal search`."""
         _check_counts(limit, offset)
-        within = search.SearchScope(_listed(kinds), tool, errors)
+        within = search.SearchScope(kinds=_as_list(kinds), tool=tool, errors=errors)
         with database.reading(self.path) as db:
             return search.run(db, query, _filters(**filters), within, limit=limit, offset=offset)
 
-    def sessions(self, *, limit: int | None = None, **filters: Unpack[_Selection]) -> list[Session]:
-        """Latest first."""
+    def sessions(
+        self, *, limit: int | None = None, **filters: Unpack[_FilterArguments]
+    ) -> list[Session]:
+        """Return the sessions that `journal list` shows, latest first."""
         _check_counts(limit or 0)
         with database.reading(self.path) as db:
             return sessions.recent(db, _filters(**filters), limit)
 
     def session(self, session_id: str) -> Session:
-        """Takes a whole id or a unique prefix, as the next two do."""
+        """Find a session by its id or a unique prefix. `entries` and `subagents` take the same."""
         with database.reading(self.path) as db:
             return sessions.find(db, session_id)
 
     def entries(self, session_id: str) -> list[Message | ToolCall]:
-        """A session's messages and tool calls in order, with secrets as they were written."""
+        """Return a session's messages and tool calls in order, with secrets unmasked."""
         with database.reading(self.path) as db:
             return entries.window(db, sessions.find(db, session_id).id)
 
@@ -93,7 +98,7 @@ class Journal:
 
 
 def open(path: str | os.PathLike[str] | None = None) -> Journal:
-    """The journal at `path`, or else the one that the commands use."""
+    """Open the journal at `path`, or else the one that the commands use."""
     return Journal(config.load().db if path is None else config.absolute(os.fspath(path)))
 
 
@@ -108,10 +113,18 @@ def _filters(
     include_trivial: bool = False,
 ) -> Filters:
     days = dates.between(*(str(day)[:10] if day else None for day in (since, until)))
-    return Filters(project, None, days, branch, _listed(tags), starred, machine, include_trivial)
+    return Filters(
+        project=project,
+        days=days,
+        branch=branch,
+        tags=_as_list(tags),
+        starred=starred,
+        machine=machine,
+        include_trivial=include_trivial,
+    )
 
 
-def _listed(names: Sequence[str]) -> Sequence[str]:
+def _as_list(names: Sequence[str]) -> Sequence[str]:
     return [names] if isinstance(names, str) else names
 
 

@@ -14,7 +14,7 @@ _RANGES = (
     "\u1100-\u11ff\u3005-\u3007\u3041-\u3096\u3099\u309a\u309d-\u309f\u30a1-\u30fa\u30fc-\u30ff"
     "\u3131-\u318e\u3400-\u9fff\uac00-\ud7a3\uf900-\ufaff\uff66-\uff9f\U00020000-\U000323af"
 )
-# A character of those ranges starts with one of these bytes in UTF-8.
+# In UTF-8, no character of those ranges starts with one of these bytes.
 _NOT_LEADS = bytes(set(range(256)) - {0xE0, 0xE1, *range(0xE3, 0xEE), 0xEF, 0xF0})
 
 
@@ -30,7 +30,7 @@ def has_cjk(text: str) -> bool:
 
 
 def split(text: str) -> list[str]:
-    """Alternating pieces: other scripts at even places, CJK runs at odd ones."""
+    """Split text into pieces, with other scripts at even indexes and runs of CJK at odd ones."""
     return _runs().split(unicodedata.normalize("NFKC", text))
 
 
@@ -39,7 +39,7 @@ def pairs(run: str) -> list[str]:
 
 
 def terms(text: str) -> str:
-    """What the index needs beyond `text` itself. Results can be concatenated."""
+    """Return the words that the index needs beyond `text` itself. Results can be concatenated."""
     if not has_cjk(text):
         return ""
     words: list[str] = []

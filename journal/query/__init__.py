@@ -1,1 +1,1 @@
-"""Every read, as typed values. The terminal, the web pages and the MCP server all come here."""
+"""Reading the journal as typed records, for the terminal, the web pages and the MCP server."""

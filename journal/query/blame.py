@@ -1,24 +1,27 @@
-"""The sessions that changed or read a file."""
+"""Finding the sessions that changed or read a file."""
 
 import json
 import sqlite3
 from collections import defaultdict
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from journal import paths, secrets
-from journal.agents.claude_code import tools
-from journal.query import filters as filtering
+from journal.agents import registry
+from journal.model.kinds import FileAction, MessageKind, SessionKind
 from journal.query import sessions
-from journal.query.filters import Filters
+from journal.query.filters import Condition, Filters, forks_without_origin, selected_roots
+from journal.query.named_rows import select_named
 from journal.query.sessions import Session
-from journal.store.database import ROW_SPAN
+from journal.store import row_ids
 from journal.text import one_line
 
 PROMPT_LENGTH = 300
+_IN_LIST = "IN (SELECT value FROM json_each(?))"
 
 
 class FileEvent(NamedTuple):
-    action: str  # read, edit or write
+    action: FileAction
     path: str
     lines_added: int
     lines_removed: int
@@ -36,59 +39,90 @@ class Blame(NamedTuple):
 def of_file(
     db: sqlite3.Connection, spellings: list[str], typed: str, filters: Filters, limit: int
 ) -> list[Blame]:
-    """Newest first. `spellings` are the absolute paths that the file may go by.
+    """Return the families that touched a file, latest first.
 
-    Where none was touched, `typed` is tried as the end of a path: the project may be on another
-    machine, or gone. Trivial sessions are included, since a change is a change.
+    `spellings` are the absolute paths that the file may go by. Where none was touched, `typed` is
+    tried as the end of a path: the project may be on another machine, or gone. Trivial sessions
+    are included, since a change is a change.
     """
-    listed = "IN (SELECT value FROM json_each(?))"
-    tests = [(f"path {listed} OR canonical_path {listed}", [json.dumps(spellings)] * 2)]
+    is_spelled_so = f"path {_IN_LIST} OR canonical_path {_IN_LIST}"
+    listed = json.dumps(spellings)
+    rows = _file_rows(db, Condition(is_spelled_so, [listed, listed]), filters)
     ending = "/" + paths.slashed(paths.normal(typed)).replace("\\", "/")
-    if not paths.is_absolute(typed) and not ending.startswith("/.."):
-        tests.append(("substr(replace(canonical_path, '\\', '/'), -length(?)) = ?", [ending] * 2))
-    where, values = filtering.selected_roots(db, filters)
-    forks = json.dumps(list(filtering.forks_without_origin(db, filters)))
-    for test, given in tests:
-        rows = db.execute(
-            f"""SELECT s.id, files.id, action, canonical_path, lines_added, lines_removed,
-                files.timestamp, files.session_id, tool_use_id
-            FROM files CROSS JOIN tool_calls AS call ON call.id = files.id
-            JOIN sessions AS own ON own.id = files.session_id
-            JOIN sessions AS s ON s.id = own.root_id
-            WHERE canonical_path IN (SELECT canonical_path FROM files WHERE {test})
-                AND (NOT is_copy OR own.number {listed}) AND {where}
-            ORDER BY files.timestamp, files.id""",
-            [*given, forks, *values],
-        ).fetchall()
-        if rows:
-            break
-    by_session = defaultdict(list)
+    if not rows and not paths.is_absolute(typed) and not ending.startswith("/.."):
+        ends_so = "substr(replace(canonical_path, '\\', '/'), -length(?)) = ?"
+        rows = _file_rows(db, Condition(ends_so, [ending, ending]), filters)
+    by_root = defaultdict(list)
     for row in rows:
-        by_session[row[0]].append(row[1:])
-    latest = sorted(by_session, key=lambda id_: by_session[id_][-1][5] or "", reverse=True)[:limit]
-    found = sessions.by_ids(db, latest)
-    return [Blame(found[id_], [_touch(db, *row) for row in by_session[id_]]) for id_ in latest]
+        by_root[row["root_id"]].append(row)
+    latest = sorted(by_root, key=lambda id_: by_root[id_][-1]["timestamp"] or "", reverse=True)
+    roots = sessions.by_ids(db, latest[:limit])
+    return [Blame(roots[id_], [_event(db, row) for row in by_root[id_]]) for id_ in latest[:limit]]
 
 
-def _touch(db: sqlite3.Connection, row_id: int, *columns: object) -> FileEvent:
-    return FileEvent._make([*columns, _prompt_before(db, row_id)])
+def _file_rows(
+    db: sqlite3.Connection, is_the_file: Condition, filters: Filters
+) -> list[sqlite3.Row]:
+    where, values = selected_roots(db, filters)
+    forks = json.dumps(list(forks_without_origin(db, filters)))
+    return select_named(
+        db,
+        f"""SELECT own.root_id, files.id, action, canonical_path, lines_added, lines_removed,
+            files.timestamp, files.session_id, tool_use_id
+        FROM files CROSS JOIN tool_calls AS call ON call.id = files.id
+        JOIN sessions AS own ON own.id = files.session_id
+        JOIN sessions AS s ON s.id = own.root_id
+        WHERE canonical_path IN (SELECT canonical_path FROM files WHERE {is_the_file.sql})
+            AND (NOT is_copy OR own.number {_IN_LIST}) AND {where}
+        ORDER BY files.timestamp, files.id""",
+        [*is_the_file.values, forks, *values],
+    ).fetchall()
 
 
-def _prompt_before(db: sqlite3.Connection, row_id: int) -> str | None:
-    """In a subagent, the prompt that led to the call that started it, else its task."""
-    started_by = db.execute(
+def _event(db: sqlite3.Connection, row: sqlite3.Row) -> FileEvent:
+    return FileEvent(
+        action=row["action"],
+        path=row["canonical_path"],
+        lines_added=row["lines_added"],
+        lines_removed=row["lines_removed"],
+        timestamp=row["timestamp"],
+        session_id=row["session_id"],
+        tool_use_id=row["tool_use_id"],
+        prompt=_prompt_behind(db, row["id"]),
+    )
+
+
+def _prompt_behind(db: sqlite3.Connection, call_id: int) -> str | None:
+    """Return the prompt that led to a call.
+
+    In a subagent that is the prompt before the call that started it, or else its own task.
+    """
+    (starting_call_id,) = db.execute(
         """SELECT min(id) FROM tool_calls
         WHERE subagent_id = (SELECT id FROM sessions WHERE number = ?)""",
-        [row_id // ROW_SPAN],
-    ).fetchone()[0]
-    for at in filter(None, [started_by, row_id]):
-        typed = db.execute(
-            """SELECT kind, text FROM messages WHERE id BETWEEN ? AND ?
-            AND (+kind IN ('prompt', 'command') OR (+kind = 'task' AND session_id LIKE 'agent-%'))
-            ORDER BY id DESC""",
-            [at - at % ROW_SPAN, at],
-        )
-        for kind, text in typed:
-            if kind != "command" or not (text.startswith("!") or tools.is_housekeeping(text)):
-                return one_line(secrets.mask(text), PROMPT_LENGTH)
+        [row_ids.session_number(call_id)],
+    ).fetchone()
+    for row_id in filter(None, [starting_call_id, call_id]):
+        if (text := _last_request(db, row_id)) is not None:
+            return one_line(secrets.mask(text), PROMPT_LENGTH)
+    return None
+
+
+def _last_request(db: sqlite3.Connection, row_id: int) -> str | None:
+    """Return the last thing that a session was asked to do before one of its rows."""
+    number = row_ids.session_number(row_id)
+    sql = "SELECT agent, kind FROM sessions WHERE number = ?"
+    agent, session_kind = db.execute(sql, [number]).fetchone()
+    has_own_task = session_kind in (SessionKind.SUBAGENT, SessionKind.RECAP)
+    requests: Iterable[tuple[MessageKind, str]] = db.execute(
+        """SELECT kind, text FROM messages WHERE id BETWEEN ? AND ?
+        AND (+kind IN ('prompt', 'command') OR (+kind = 'task' AND ?)) ORDER BY id DESC""",
+        [*row_ids.id_range(number, last=row_ids.position_of(row_id)), has_own_task],
+    )
+    for kind, text in requests:
+        if kind != MessageKind.COMMAND:
+            return text
+        is_shell_command = text.startswith("!")
+        if not (is_shell_command or registry.get(agent).is_housekeeping(text)):
+            return text
     return None

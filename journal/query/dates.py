@@ -1,4 +1,4 @@
-"""Days as people name them, in local time."""
+"""Parsing days and spans of days as people name them, in local time."""
 
 import re
 from datetime import date, timedelta
@@ -10,6 +10,7 @@ from journal.errors import JournalError
 # In SQL, the day that a row of `activity` or `spending` counts on.
 LOCAL_DAY = "date(slot, 'localtime')"
 _WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
+_AGO = re.compile(r"(?P<amount>[0-9]{1,5}) ?(?P<unit>[dwmy])")
 # Not every system can make a local time of a day outside these.
 _EARLIEST, _LATEST = date(1971, 1, 1), date(2999, 1, 1)
 
@@ -22,6 +23,7 @@ class Span(NamedTuple):
 
     @property
     def start(self) -> str:
+        """The first stored time in the span. An open end sorts outside every stored time."""
         return clock.start_of(self.first) if self.first else "0"
 
     @property
@@ -31,6 +33,7 @@ class Span(NamedTuple):
 
 
 def day(text: str, today: date | None = None) -> date:
+    """Parse an ISO date, `today`, `yesterday`, a weekday, or a time ago such as `3d`."""
     today = today or date.today()
     word = text.strip().lower()
     try:
@@ -47,7 +50,7 @@ def between(since: str | None, until: str | None) -> Span:
 
 
 def span(text: str, today: date | None = None) -> Span:
-    """One day, `week`, `month`, `3d` (from then until today), or `FIRST..LAST`."""
+    """Parse one day, `week`, `month`, `3d` (from then until today), or `FIRST..LAST`."""
     today = today or date.today()
     word = text.strip().lower()
     if word == "week":
@@ -63,17 +66,16 @@ def span(text: str, today: date | None = None) -> Span:
     return found
 
 
-_AGO = re.compile(r"([0-9]{1,5}) ?([dwmy])")
-
-
 def _relative(word: str, today: date) -> date | None:
-    if word in ("today", "yesterday"):
-        return today - timedelta(days=word == "yesterday")
+    if word == "today":
+        return today
+    if word == "yesterday":
+        return today - timedelta(days=1)
     for number, name in enumerate(_WEEKDAYS):
         if word in (name, name[:3]):
             return today - timedelta(days=(today.weekday() - number) % 7)
     if ago := _AGO.fullmatch(word):
-        amount, unit = int(ago[1]), ago[2]
+        amount, unit = int(ago["amount"]), ago["unit"]
         if unit in "dw":
             return today - timedelta(days=amount * (7 if unit == "w" else 1))
         return _months_before(today, amount * (12 if unit == "y" else 1))

@@ -1,6 +1,5 @@
 """What was done on each day. A session that spans days is on each, with that day's part."""
 
-import json
 import re
 import sqlite3
 from collections import defaultdict
@@ -8,19 +7,23 @@ from datetime import date
 from typing import Any, NamedTuple
 
 from journal import paths, secrets
-from journal.query import filters as filtering
+from journal.model.kinds import SessionKind
 from journal.query import sessions
 from journal.query.dates import LOCAL_DAY, Span
-from journal.query.filters import Filters
-from journal.query.prices import PriceList, Spend
+from journal.query.filters import Filters, selected_roots
+from journal.query.prices import TOKEN_COLUMNS, PriceList, Spend
 from journal.query.session_details import Commit, PullRequest
 from journal.query.sessions import Session
-from journal.store.database import ROW_SPAN
-from journal.store.row_ids import id_range
+from journal.store import row_ids
 from journal.text import one_line
 
 ASKED_LENGTH = 200
 OUTCOME_LENGTH = 320
+
+# Conditions on a row called `it`. One that has no time counts at the start of its session.
+_ON_DAY = "coalesce(it.timestamp, :began) >= :start AND coalesce(it.timestamp, :began) < :end"
+_IN_ROOT = f"{row_ids.sql_is_in_session('it.id', ':number')} AND NOT is_copy"
+_FAMILY_IDS = "(SELECT id FROM sessions WHERE root_id = :root_id)"
 
 
 class ChangedFile(NamedTuple):
@@ -32,7 +35,7 @@ class ChangedFile(NamedTuple):
 class SessionDay(NamedTuple):
     session_id: str
     title: str
-    kind: str
+    kind: SessionKind
     git_branch: str | None
     started_at: str  # that day
     active_ms: int
@@ -63,138 +66,143 @@ class Day(NamedTuple):
     projects: list[ProjectDay]
 
 
-class _Part:
-    """One session's family on one day."""
+class _DayTotals:
+    """The time and tokens of one family on one day."""
 
     def __init__(self) -> None:
-        self.first_slot = "9"
+        self.first_slot = "9"  # This sorts after every stored time.
         self.active_ms = 0
         self.spend = Spend()
 
 
 def days(db: sqlite3.Connection, span: Span, filters: Filters, prices: PriceList) -> list[Day]:
-    """The days in `span` on which anything happened, earliest first."""
-    where, values = filtering.selected_roots(db, filters)
-    members = f"""sessions AS s JOIN sessions AS own ON own.root_id = s.id CROSS JOIN {{}} AS totals
-        ON session = own.number WHERE {where} AND slot >= ? AND slot < ?"""
-    given = [*values, span.start, span.end]
-    parts: dict[str, dict[str, _Part]] = defaultdict(lambda: defaultdict(_Part))
-    for root, day, slot, active_ms in db.execute(
-        f"""SELECT s.id, {LOCAL_DAY}, slot, totals.active_ms * (own.id = s.id)
-        FROM {members.format("activity")}""",
-        given,
+    """Return the days in `span` on which anything happened, earliest first."""
+    where, values = selected_roots(db, filters)
+
+    def select_slots(table: str, columns: str) -> sqlite3.Cursor:
+        return db.execute(
+            f"""SELECT s.id, {LOCAL_DAY}, slot, {columns}
+            FROM sessions AS s JOIN sessions AS own ON own.root_id = s.id
+            CROSS JOIN {table} ON session = own.number WHERE {where} AND slot >= ? AND slot < ?""",
+            [*values, span.start, span.end],
+        )
+
+    by_day: dict[str, dict[str, _DayTotals]] = defaultdict(lambda: defaultdict(_DayTotals))
+    # A subagent works while its parent waits, so its time is counted there.
+    own_time = "CASE WHEN own.id = s.id THEN activity.active_ms ELSE 0 END"
+    for root_id, day, slot, active_ms in select_slots("activity", own_time):
+        totals = by_day[day][root_id]
+        totals.first_slot = min(totals.first_slot, slot)
+        totals.active_ms += active_ms
+    for root_id, day, slot, model, is_long_context, *tokens in select_slots(
+        "spending", f"model, is_long_context, {TOKEN_COLUMNS}"
     ):
-        part = parts[day][root]
-        part.first_slot = min(part.first_slot, slot)
-        part.active_ms += active_ms
-    for root, day, _, slot, model, is_long, _, *tokens in db.execute(
-        f"SELECT s.id, {LOCAL_DAY}, totals.* FROM {members.format('spending')}", given
-    ):
-        part = parts[day][root]
-        part.first_slot = min(part.first_slot, slot)
-        part.spend = part.spend.plus(prices.spend(model, slot, is_long, *tokens))
+        totals = by_day[day][root_id]
+        totals.first_slot = min(totals.first_slot, slot)
+        totals.spend = totals.spend.plus(prices.spend(model, slot, is_long_context, *tokens))
     return [
-        _day(db, date.fromisoformat(day), parts[day], filters.include_trivial)
-        for day in sorted(parts)
+        _day(db, date.fromisoformat(day), by_day[day], filters.include_trivial)
+        for day in sorted(by_day)
     ]
 
 
-def _day(db: sqlite3.Connection, day: date, parts: dict[str, _Part], include_trivial: bool) -> Day:
-    found = sessions.by_ids(db, list(parts)).values()
-    shown = [s for s in found if include_trivial or s.is_starred or not s.is_trivial]
+def _day(
+    db: sqlite3.Connection, day: date, by_root: dict[str, _DayTotals], include_trivial: bool
+) -> Day:
+    roots = sessions.by_ids(db, list(by_root)).values()
+    shown = [root for root in roots if include_trivial or root.is_starred or not root.is_trivial]
     by_project: dict[tuple[str, str], list[SessionDay]] = defaultdict(list)
-    for session in shown:
-        work = _work(db, session, Span(day, day), parts[session.id])
-        by_project[session.project, session.project_path].append(work)
+    for root in shown:
+        work = _session_day(db, root, Span(day, day), by_root[root.id])
+        by_project[root.project, root.project_path].append(work)
     projects = [
         ProjectDay(
-            name,
-            path,
-            sum(work.active_ms for work in works),
-            round(sum(work.cost_usd for work in works), 6),
-            sorted(works, key=lambda work: (work.started_at, work.session_id)),
+            project=name,
+            path=path,
+            active_ms=sum(work.active_ms for work in works),
+            cost_usd=round(sum(work.cost_usd for work in works), 6),
+            sessions=sorted(works, key=lambda work: (work.started_at, work.session_id)),
         )
         for (name, path), works in by_project.items()
     ]
+    spends = [totals.spend for totals in by_root.values()]
     return Day(
-        day,
-        sum(part.active_ms for part in parts.values()),
-        round(sum(part.spend.cost_usd for part in parts.values()), 6),
-        sorted({model for part in parts.values() for model in part.spend.unpriced_models}),
-        len(parts) - len(shown),
-        sorted(projects, key=lambda project: (-project.active_ms, project.project)),
+        date=day,
+        active_ms=sum(totals.active_ms for totals in by_root.values()),
+        cost_usd=round(sum(spend.cost_usd for spend in spends), 6),
+        unpriced_models=sorted({model for spend in spends for model in spend.unpriced_models}),
+        hidden_trivial=len(by_root) - len(shown),
+        projects=sorted(projects, key=lambda project: (-project.active_ms, project.project)),
     )
 
 
-def _work(db: sqlite3.Connection, session: Session, span: Span, part: _Part) -> SessionDay:
-    family = db.execute(
-        "SELECT id, number FROM sessions WHERE root_id = ?", [session.id]
-    ).fetchall()
-    names = {
-        "start": span.start,
-        "end": span.end,
-        "began": session.started_at,
-        "ids": json.dumps([id_ for id_, _ in family]),
+def _session_day(
+    db: sqlite3.Connection, root: Session, day: Span, totals: _DayTotals
+) -> SessionDay:
+    values = {
+        "start": day.start,
+        "end": day.end,
+        "began": root.started_at,
+        "root_id": root.id,
+        "number": sessions.number(db, root.id),
     }
-    names["first"], names["last"] = map(str, id_range(sessions.number(db, session.id)))
 
-    def rows(sql: str) -> list[Any]:
-        that_day = (
-            "coalesce(it.timestamp, :began) >= :start AND coalesce(it.timestamp, :began) < :end"
-        )
-        own = "it.id BETWEEN CAST(:first AS INTEGER) AND CAST(:last AS INTEGER) AND NOT is_copy"
-        family = "it.session_id IN (SELECT value FROM json_each(:ids))"
-        return db.execute(sql.format(that_day=that_day, own=own, family=family), names).fetchall()
+    def select(sql: str) -> list[Any]:
+        return db.execute(sql, values).fetchall()
 
-    asked = rows(
-        """SELECT text, timestamp FROM messages AS it WHERE {own} AND {that_day} AND NOT is_rewound
-        AND (+kind = 'prompt' OR (+kind = 'command' AND text LIKE '/% %')) ORDER BY id"""
+    asked = select(
+        f"""SELECT text, timestamp FROM messages AS it WHERE {_IN_ROOT} AND {_ON_DAY}
+        AND NOT is_rewound AND (+kind = 'prompt' OR (+kind = 'command' AND text LIKE '/% %'))
+        ORDER BY id"""
     )
-    endings = rows(
-        """SELECT kind, text FROM messages AS it WHERE {own} AND {that_day} AND NOT is_sidechain
+    last_reply = select(
+        f"""SELECT text FROM messages AS it WHERE {_IN_ROOT} AND {_ON_DAY} AND NOT is_sidechain
         AND (+kind = 'reply' OR detail = 'away') ORDER BY id DESC LIMIT 1"""
     )
-    files = rows(
+    files = select(
         f"""SELECT canonical_path, sum(lines_added), sum(lines_removed) FROM sessions
-        CROSS JOIN files AS it
-            ON it.id BETWEEN number * {ROW_SPAN} AND (number + 1) * {ROW_SPAN} - 1
+        CROSS JOIN files AS it ON {row_ids.sql_is_in_session("it.id", "number")}
         CROSS JOIN tool_calls AS call ON call.id = it.id
-        WHERE sessions.id IN (SELECT value FROM json_each(:ids)) AND {{that_day}}
-            AND action <> 'read' AND NOT is_copy
+        WHERE sessions.id IN {_FAMILY_IDS} AND {_ON_DAY} AND action <> 'read' AND NOT is_copy
         GROUP BY 1 ORDER BY sum(lines_added + lines_removed) DESC, 1"""
     )
-    commits = rows(
-        """SELECT sha, subject FROM commits AS it JOIN tool_calls USING (session_id, position)
-        WHERE {family} AND {that_day} AND NOT is_copy ORDER BY it.timestamp"""
+    commits = select(
+        f"""SELECT sha, subject FROM commits AS it JOIN tool_calls USING (session_id, position)
+        WHERE it.session_id IN {_FAMILY_IDS} AND {_ON_DAY} AND NOT is_copy ORDER BY it.timestamp"""
     )
-    pull_requests = rows(
-        """SELECT url, repository, number FROM pull_requests AS it WHERE {family} AND {that_day}
-        GROUP BY url ORDER BY min(timestamp)"""
+    pull_requests = select(
+        f"""SELECT url, repository, number FROM pull_requests AS it
+        WHERE it.session_id IN {_FAMILY_IDS} AND {_ON_DAY} GROUP BY url ORDER BY min(timestamp)"""
     )
-    first_asked = next((timestamp for _, timestamp in asked if timestamp), None)
+    started_at = root.started_at
+    if started_at < day.start:
+        started_at = next((timestamp for _, timestamp in asked if timestamp), totals.first_slot)
     return SessionDay(
-        session.id,
-        session.title,
-        session.kind,
-        session.git_branch,
-        session.started_at if session.started_at >= span.start else first_asked or part.first_slot,
-        part.active_ms,
-        round(part.spend.cost_usd, 6),
-        sorted(part.spend.unpriced_models),
-        [one_line(secrets.mask(text), ASKED_LENGTH) for text, _ in asked if text],
-        _shortened(endings[0][1]) if endings else None,
-        [
-            ChangedFile(secrets.mask(paths.below(path, session.project_path) or path), *counts)
-            for path, *counts in files
+        session_id=root.id,
+        title=root.title,
+        kind=root.kind,
+        git_branch=root.git_branch,
+        started_at=started_at,
+        active_ms=totals.active_ms,
+        cost_usd=round(totals.spend.cost_usd, 6),
+        unpriced_models=sorted(totals.spend.unpriced_models),
+        asked=[one_line(secrets.mask(text), ASKED_LENGTH) for text, _ in asked if text],
+        outcome=next((_shorten_reply(text) for (text,) in last_reply), None),
+        files=[
+            ChangedFile(secrets.mask(paths.below(path, root.project_path) or path), added, removed)
+            for path, added, removed in files
         ],
-        [Commit(sha, secrets.mask(subject)) for sha, subject in commits],
-        [PullRequest(secrets.mask(url), *rest) for url, *rest in pull_requests],
-        [secrets.mask(note) for note in session.notes],
+        commits=[Commit(sha, secrets.mask(subject)) for sha, subject in commits],
+        pull_requests=[
+            PullRequest(secrets.mask(url), repository, number)
+            for url, repository, number in pull_requests
+        ],
+        notes=[secrets.mask(note) for note in root.notes],
     )
 
 
-def _shortened(reply: str) -> str:
-    """Its prose, without code blocks, tables and Markdown's marks, up to the end of a sentence."""
+def _shorten_reply(reply: str) -> str:
+    """Return a reply's first sentences, without code blocks, tables and Markdown's marks."""
     prose = "\n".join(secrets.mask(reply).split("```")[::2])
     lines = [line.strip() for line in prose.splitlines()]
     kept = [re.sub(r"^(?:#+|[-*>]|[0-9]+\.) +", "", line) for line in lines if line[:1] not in "|"]

@@ -5,9 +5,10 @@ import sqlite3
 from collections import defaultdict
 from typing import NamedTuple
 
+from journal.model.kinds import Detail, FileAction, MessageKind, Role
 from journal.query import sessions
-from journal.store.database import ROW_SPAN
-from journal.store.row_ids import id_range
+from journal.query.named_rows import select_named
+from journal.store import row_ids
 
 _ANCHORS = (("messages", "anchor"), ("tool_calls", "tool_use_id"))
 
@@ -22,9 +23,9 @@ class Message(NamedTuple):
     anchor: str
     timestamp: str | None
     chapter: int
-    role: str
-    kind: str
-    detail: str | None
+    role: Role
+    kind: MessageKind
+    detail: Detail | None
     text: str
     uuid: str | None
     parent_uuid: str | None
@@ -37,7 +38,7 @@ class Message(NamedTuple):
 
 
 class FileChange(NamedTuple):
-    action: str
+    action: FileAction
     path: str  # as in the project itself, where the call was made in a worktree
     lines_added: int
     lines_removed: int
@@ -73,44 +74,107 @@ class ToolCall(NamedTuple):
 Entry = Message | ToolCall
 
 
+class EntryLocation(NamedTuple):
+    position: int
+    anchor: str
+
+
+class CallRef(NamedTuple):
+    session_id: str
+    anchor: str
+
+
 def window(
-    db: sqlite3.Connection, session_id: str, first: int = 0, last: int = ROW_SPAN
+    db: sqlite3.Connection, session_id: str, first: int = 0, last: int = row_ids.MAX_POSITION
 ) -> list[Entry]:
-    """The entries at these positions and between them. Some positions have none."""
-    base = sessions.number(db, session_id) * ROW_SPAN
-    first, last = min(max(first, 0), ROW_SPAN - 1), max(min(last, ROW_SPAN - 1), 0)
-    span = (base + first, base + last)
+    """Return the entries at these positions and between them. Some positions have none."""
+    span = row_ids.id_range(sessions.number(db, session_id), first, last)
     images: dict[int, tuple[Image, ...]] = defaultdict(tuple)
-    for position, *image in db.execute(
+    for position, sha256, media_type in db.execute(
         """SELECT position, sha256, media_type FROM images
         WHERE session_id = ? AND position BETWEEN ? AND ? ORDER BY rowid""",
-        [session_id, first, last],
+        [session_id, *map(row_ids.position_of, span)],
     ):
-        images[position] += (Image(*image),)
-    messages = db.execute(
+        images[position] += (Image(sha256, media_type),)
+    messages = select_named(
+        db,
         """SELECT position, anchor, timestamp, chapter, role, kind, detail, text, uuid, parent_uuid,
             cwd, is_copy, is_rewound, is_sidechain, is_truncated
         FROM messages WHERE id BETWEEN ? AND ?""",
         span,
     )
-    found: list[Entry] = [
-        Message._make((*row[:11], *map(bool, row[11:14]), images[row[0]], bool(row[14])))
-        for row in messages
-    ]
-    for row in db.execute(
-        """SELECT position, tool_use_id, call.timestamp, chapter, name, summary, input, output,
-            is_error, is_truncated, is_copy, is_rewound, is_sidechain,
-            action, coalesce(canonical_path, path), lines_added, lines_removed,
-            job.id, subagent_id, description, agent_type, tokens, duration_ms
-        FROM tool_calls AS call
-        LEFT JOIN files USING (id) LEFT JOIN subagent_calls AS job USING (id)
+    found: list[Entry] = [_message(row, images[row["position"]]) for row in messages]
+    calls = select_named(
+        db,
+        """SELECT position, tool_use_id AS anchor, call.timestamp, chapter, name, summary, input,
+            output, is_error, is_truncated, is_copy, is_rewound, is_sidechain,
+            action, coalesce(canonical_path, path) AS path, lines_added, lines_removed,
+            subagent_calls.id IS NOT NULL AS is_delegation, subagent_id, description, agent_type,
+            tokens, duration_ms
+        FROM tool_calls AS call LEFT JOIN files USING (id) LEFT JOIN subagent_calls USING (id)
         WHERE call.id BETWEEN ? AND ?""",
         span,
-    ):
-        file = FileChange(*row[13:17]) if row[13] else None
-        job = Delegation(*row[18:]) if row[17] else None
-        found.append(ToolCall._make((*row[:8], *map(bool, row[8:13]), images[row[0]], file, job)))
+    )
+    found += [_tool_call(row, images[row["position"]]) for row in calls]
     return sorted(found, key=lambda entry: entry.position)
+
+
+def _message(row: sqlite3.Row, images: tuple[Image, ...]) -> Message:
+    return Message(
+        position=row["position"],
+        anchor=row["anchor"],
+        timestamp=row["timestamp"],
+        chapter=row["chapter"],
+        role=row["role"],
+        kind=row["kind"],
+        detail=row["detail"],
+        text=row["text"],
+        uuid=row["uuid"],
+        parent_uuid=row["parent_uuid"],
+        cwd=row["cwd"],
+        is_copy=bool(row["is_copy"]),
+        is_rewound=bool(row["is_rewound"]),
+        is_sidechain=bool(row["is_sidechain"]),
+        images=images,
+        is_truncated=bool(row["is_truncated"]),
+    )
+
+
+def _tool_call(row: sqlite3.Row, images: tuple[Image, ...]) -> ToolCall:
+    file = delegation = None
+    if row["action"]:
+        file = FileChange(
+            action=row["action"],
+            path=row["path"],
+            lines_added=row["lines_added"],
+            lines_removed=row["lines_removed"],
+        )
+    if row["is_delegation"]:
+        delegation = Delegation(
+            subagent_id=row["subagent_id"],
+            description=row["description"],
+            agent_type=row["agent_type"],
+            tokens=row["tokens"],
+            duration_ms=row["duration_ms"],
+        )
+    return ToolCall(
+        position=row["position"],
+        anchor=row["anchor"],
+        timestamp=row["timestamp"],
+        chapter=row["chapter"],
+        name=row["name"],
+        summary=row["summary"],
+        input=row["input"],
+        output=row["output"],
+        is_error=bool(row["is_error"]),
+        is_truncated=bool(row["is_truncated"]),
+        is_copy=bool(row["is_copy"]),
+        is_rewound=bool(row["is_rewound"]),
+        is_sidechain=bool(row["is_sidechain"]),
+        images=images,
+        file=file,
+        delegation=delegation,
+    )
 
 
 def last_position(db: sqlite3.Connection, session_id: str) -> int:
@@ -123,7 +187,7 @@ def last_position(db: sqlite3.Connection, session_id: str) -> int:
 
 
 def position_of(db: sqlite3.Connection, session_id: str, anchor: str) -> int | None:
-    span = id_range(sessions.number(db, session_id))
+    span = row_ids.id_range(sessions.number(db, session_id))
     for table, column in _ANCHORS:
         sql = f"SELECT position FROM {table} WHERE id BETWEEN ? AND ? AND {column} = ?"
         if row := db.execute(sql, [*span, anchor]).fetchone():
@@ -131,34 +195,33 @@ def position_of(db: sqlite3.Connection, session_id: str, anchor: str) -> int | N
     return None
 
 
-def first_with(db: sqlite3.Connection, session_id: str, text: str) -> tuple[int, str] | None:
-    """The position and anchor of the first entry with `text`, whatever its case and spacing."""
+def first_with(db: sqlite3.Connection, session_id: str, text: str) -> EntryLocation | None:
+    """Find the first entry that has `text`, whatever its case and spacing."""
     words = text.split()
     if not words:
         return None
     pattern = re.compile(r"\s+".join(map(re.escape, words)), re.IGNORECASE)
     # LIKE passes over most rows far sooner than the pattern would.
-    roughly = "%".join(["", *re.findall("[A-Za-z0-9]+", text)[:8], ""])
-    first, last = id_range(sessions.number(db, session_id))
+    like_pattern = "%".join(["", *re.findall("[A-Za-z0-9]+", text)[:8], ""])
+    first, last = row_ids.id_range(sessions.number(db, session_id))
     found = None
     for select in (
-        "SELECT id, anchor, text AS held FROM messages",
-        """SELECT id, tool_use_id, input_text || char(10) || coalesce(output, '') AS held
+        "SELECT id, anchor, text AS content FROM messages",
+        """SELECT id, tool_use_id, input_text || char(10) || coalesce(output, '') AS content
         FROM tool_calls""",
     ):
-        sql = f"{select} WHERE id BETWEEN ? AND ? AND held LIKE ? ORDER BY id"
-        for row_id, anchor, held in db.execute(sql, [first, last, roughly]):
-            if pattern.search(held):
-                last, found = row_id, (row_id % ROW_SPAN, anchor)
+        sql = f"{select} WHERE id BETWEEN ? AND ? AND content LIKE ? ORDER BY id"
+        for row_id, anchor, content in db.execute(sql, [first, last, like_pattern]):
+            if pattern.search(content):
+                last, found = row_id, EntryLocation(row_ids.position_of(row_id), anchor)
                 break
     return found
 
 
-def call_that_started(db: sqlite3.Connection, subagent_id: str) -> tuple[str, str] | None:
-    """Its session and its anchor."""
+def call_that_started(db: sqlite3.Connection, subagent_id: str) -> CallRef | None:
     sql = "SELECT session_id, tool_use_id FROM tool_calls WHERE subagent_id = ? ORDER BY id"
-    found: tuple[str, str] | None = db.execute(sql, [subagent_id]).fetchone()
-    return found
+    row = db.execute(sql, [subagent_id]).fetchone()
+    return CallRef(*row) if row else None
 
 
 def image_data(db: sqlite3.Connection, session_id: str, sha256: str) -> bytes | None:

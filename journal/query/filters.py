@@ -7,11 +7,12 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from journal import paths
-from journal.agents.claude_code import layout
+from journal.agents import registry
 from journal.errors import NotFoundError
 from journal.query.dates import Span
 from journal.text import clean, without_surrogates
 
+# SQL about a session called `s`.
 IS_STARRED = "s.id IN (SELECT session_id FROM current_marks WHERE kind = 'star')"
 IS_SHOWN = f"(NOT s.is_trivial OR {IS_STARRED})"
 
@@ -33,7 +34,7 @@ class Condition(NamedTuple):
 
 
 def selected_roots(db: sqlite3.Connection, filters: Filters) -> Condition:
-    """The top-level sessions that pass, trivial or not."""
+    """Return a condition for the roots that pass the filters, trivial or not."""
     tests: list[str] = ["s.id = s.root_id"]
     values: list[str] = []
 
@@ -43,12 +44,10 @@ def selected_roots(db: sqlite3.Connection, filters: Filters) -> Condition:
 
     in_projects = "s.project_id IN (SELECT value FROM json_each(?))"
     if filters.project:
-        require(
-            f"({in_projects} OR s.launch_dir = ?)",
-            *(json.dumps(project_ids(db, filters.project)), filters.project),
-        )
+        ids = project_ids(db, filters.project)
+        require(f"({in_projects} OR s.launch_dir = ?)", json.dumps(ids), filters.project)
     if filters.here:
-        if not (ids := _around(db, filters.here)):
+        if not (ids := _projects_at(db, filters.here)):
             raise NotFoundError(f"No session has worked in {filters.here}.")
         require(in_projects, json.dumps(ids))
     if filters.days.first or filters.days.last:
@@ -76,19 +75,22 @@ def selected_roots(db: sqlite3.Connection, filters: Filters) -> Condition:
 
 
 def listed_roots(db: sqlite3.Connection, filters: Filters) -> Condition:
-    """The same, less the trivial ones unless they were asked for."""
+    """Return `selected_roots` without the trivial ones, unless they were asked for."""
     sql, values = selected_roots(db, filters)
     return Condition(sql if filters.include_trivial else f"{sql} AND {IS_SHOWN}", values)
 
 
 def project_ids(db: sqlite3.Connection, wanted: str) -> list[int]:
-    """Empty where `wanted` is only a folder that sessions were launched from."""
+    """Return the projects that a name, a path or an agent's name for a directory refers to.
+
+    The list is empty where `wanted` is only a folder that sessions were launched from.
+    """
     wanted = clean(without_surrogates(wanted))
     projects = db.execute("SELECT id, path, name FROM projects").fetchall()
     folded = wanted.casefold().rstrip("/")
     found = (
         [id_ for id_, path, name in projects if wanted in (name, path)]
-        or [id_ for id_, path, _ in projects if layout.encodes_to(path, wanted)]
+        or [id_ for id_, path, _ in projects if _is_launch_dir_of(path, wanted)]
         or [
             id_
             for id_, path, _ in projects
@@ -97,7 +99,7 @@ def project_ids(db: sqlite3.Connection, wanted: str) -> list[int]:
     )
     path = os.path.expanduser(wanted)
     if not found and (paths.is_absolute(path) or path.startswith(".") or os.path.isdir(path)):
-        found = _around(db, path if paths.is_absolute(path) else os.path.abspath(path))
+        found = _projects_at(db, path if paths.is_absolute(path) else os.path.abspath(path))
     if found or db.execute("SELECT 1 FROM sessions WHERE launch_dir = ?", [wanted]).fetchone():
         return found
     import difflib
@@ -107,19 +109,26 @@ def project_ids(db: sqlite3.Connection, wanted: str) -> list[int]:
     raise NotFoundError(f"No project is called {wanted}. {hint}")
 
 
-def _around(db: sqlite3.Connection, directory: str) -> list[int]:
-    """The project that a directory is part of, else those below it."""
+def _is_launch_dir_of(directory: str, name: str) -> bool:
+    return any(agent.launch_dirs.matches(directory, name) for agent in registry.every())
+
+
+def _projects_at(db: sqlite3.Connection, directory: str) -> list[int]:
+    """Return the project that a directory is part of, or else those below it."""
     directory = paths.normal(directory)
     projects = dict(db.execute("SELECT path, id FROM projects"))
-    shape = paths.worktree_by_shape(directory)
-    for folder in (*paths.ancestors(directory), *(shape[:1] if shape else ())):
+    folders = list(paths.ancestors(directory))
+    if worktree := paths.worktree_by_shape(directory):
+        repository, *_ = worktree
+        folders.append(repository)
+    for folder in folders:
         if folder in projects and (folder == directory or not paths.is_general(folder)):
             return [projects[folder]]
     return [id_ for path, id_ in projects.items() if paths.below(path, directory) is not None]
 
 
 def forks_without_origin(db: sqlite3.Connection, filters: Filters) -> set[int]:
-    """The numbers of forks whose origins the filters leave out. Their copies must stand in."""
+    """Return the numbers of forks whose origins are filtered out, so that their copies count."""
     where, values = selected_roots(db, filters)
     if not (values or filters.starred):
         return set()

@@ -1,4 +1,4 @@
-"""What tokens would cost at API list prices."""
+"""Estimating what tokens would cost at API list prices."""
 
 import re
 from collections.abc import Mapping
@@ -9,9 +9,11 @@ from typing import Any, NamedTuple
 from journal.store.session_writer import LONG_CONTEXT_TOKENS
 
 ESTIMATE_NOTE = "Costs are estimates at API list prices."
-# The five counts of a `Spend`, in SQL.
-TOKEN_SUMS = """sum(input_tokens), sum(output_tokens), sum(cache_read_tokens),
-    sum(cache_write_tokens), sum(cache_write_1h_tokens)"""
+# The five counts that `PriceList.spend` takes, in its order, as SQL.
+TOKEN_COLUMNS = (
+    "input_tokens, output_tokens, cache_read_tokens, cache_write_tokens, cache_write_1h_tokens"
+)
+TOKEN_SUMS = ", ".join(f"sum({column})" for column in TOKEN_COLUMNS.split(", "))
 # Anthropic's usual prices for the cache, as multiples of the price of input.
 _CACHE_MULTIPLES = {"cache_read": 0.1, "cache_write": 1.25, "cache_write_1h": 2.0}
 # What Bedrock and Vertex wrap a Claude model's name in.
@@ -43,17 +45,22 @@ class Spend(NamedTuple):
 
     @property
     def tokens(self) -> int:
-        return sum(self[:4])
+        return (
+            self.input_tokens
+            + self.output_tokens
+            + self.cache_read_tokens
+            + self.cache_write_tokens
+        )
 
     def plus(self, other: "Spend") -> "Spend":
         return Spend(
-            self.input_tokens + other.input_tokens,
-            self.output_tokens + other.output_tokens,
-            self.cache_read_tokens + other.cache_read_tokens,
-            self.cache_write_tokens + other.cache_write_tokens,
-            self.cache_write_1h_tokens + other.cache_write_1h_tokens,
-            self.cost_usd + other.cost_usd,
-            self.unpriced_models | other.unpriced_models,
+            input_tokens=self.input_tokens + other.input_tokens,
+            output_tokens=self.output_tokens + other.output_tokens,
+            cache_read_tokens=self.cache_read_tokens + other.cache_read_tokens,
+            cache_write_tokens=self.cache_write_tokens + other.cache_write_tokens,
+            cache_write_1h_tokens=self.cache_write_1h_tokens + other.cache_write_1h_tokens,
+            cost_usd=self.cost_usd + other.cost_usd,
+            unpriced_models=self.unpriced_models | other.unpriced_models,
         )
 
 
@@ -62,24 +69,39 @@ class PriceList:
         self._overrides = overrides
         self._rates = cache(self._look_up)
 
-    def spend(self, model: str, timestamp: str | None, is_long: bool, *tokens: int) -> Spend:
-        """`tokens` are the five counts of a `Spend`, in its order."""
-        fresh, output, read, written, written_1h = tokens
-        counts = Spend(fresh, output, read, written, written_1h)
-        rates = self._rates(model, timestamp and timestamp[:10], bool(is_long))
-        if rates is None:
-            return counts._replace(unpriced_models=frozenset([model])) if counts.tokens else counts
-        cost = (
-            fresh * rates.input
-            + output * rates.output
-            + read * rates.cache_read
-            + (written - written_1h) * rates.cache_write
-            + written_1h * rates.cache_write_1h
+    def spend(
+        self,
+        model: str,
+        timestamp: str | None,
+        is_long_context: bool,
+        input_tokens: int,
+        output_tokens: int,
+        cache_read_tokens: int,
+        cache_write_tokens: int,
+        cache_write_1h_tokens: int,
+    ) -> Spend:
+        """Price some tokens at a model's rates on the day of `timestamp`."""
+        spend = Spend(
+            input_tokens=input_tokens,
+            output_tokens=output_tokens,
+            cache_read_tokens=cache_read_tokens,
+            cache_write_tokens=cache_write_tokens,
+            cache_write_1h_tokens=cache_write_1h_tokens,
         )
-        return Spend(fresh, output, read, written, written_1h, cost / 1e6)
+        rates = self._rates(model, timestamp and timestamp[:10], bool(is_long_context))
+        if rates is None:
+            return spend._replace(unpriced_models=frozenset([model])) if spend.tokens else spend
+        cost = (
+            input_tokens * rates.input
+            + output_tokens * rates.output
+            + cache_read_tokens * rates.cache_read
+            + (cache_write_tokens - cache_write_1h_tokens) * rates.cache_write
+            + cache_write_1h_tokens * rates.cache_write_1h
+        )
+        return spend._replace(cost_usd=cost / 1e6)
 
-    def _look_up(self, model: str, day: str | None, is_long: bool) -> Rates | None:
-        listed = _listed(model, day, is_long)
+    def _look_up(self, model: str, day: str | None, is_long_context: bool) -> Rates | None:
+        listed = _list_rates(model, day, is_long_context)
         chosen = self._overrides.get(model)
         if chosen is None:
             return listed
@@ -91,7 +113,7 @@ class PriceList:
 
 
 @cache
-def _listed(model: str, day: str | None, is_long: bool) -> Rates | None:
+def _list_rates(model: str, day: str | None, is_long_context: bool) -> Rates | None:
     from genai_prices import Usage, calc_price
 
     when = datetime.fromisoformat(day).replace(hour=12, tzinfo=UTC) if day else None
@@ -105,14 +127,18 @@ def _listed(model: str, day: str | None, is_long: bool) -> Rates | None:
     def rate(field: str, otherwise: float | None) -> float | None:
         listed: Any = getattr(price.model_price, f"{field}_mtok", None)
         if hasattr(listed, "tiers"):
-            reached = [t.price for t in listed.tiers if is_long and t.start <= LONG_CONTEXT_TOKENS]
-            listed = reached[-1] if reached else listed.base
+            reached = [tier.price for tier in listed.tiers if tier.start <= LONG_CONTEXT_TOKENS]
+            listed = reached[-1] if is_long_context and reached else listed.base
         return otherwise if listed is None else float(listed)
 
-    fresh, output = rate("input", None), rate("output", None)
-    if fresh is None or output is None:
+    input_rate, output_rate = rate("input", None), rate("output", None)
+    if input_rate is None or output_rate is None:
         return None
-    written = rate("cache_write", fresh) or fresh
+    write_rate = rate("cache_write", input_rate) or input_rate
     return Rates(
-        fresh, output, rate("cache_read", fresh) or 0, written, rate("cache_write_1h", written) or 0
+        input=input_rate,
+        output=output_rate,
+        cache_read=rate("cache_read", input_rate) or 0,
+        cache_write=write_rate,
+        cache_write_1h=rate("cache_write_1h", write_rate) or 0,
     )

@@ -1,10 +1,11 @@
-"""One project as a whole."""
+"""A project's branches, and the files that its sessions changed most."""
 
 import sqlite3
 from typing import NamedTuple
 
 from journal import paths
-from journal.store.database import ROW_SPAN
+from journal.query.named_rows import select_named
+from journal.store import row_ids
 
 
 class Branch(NamedTuple):
@@ -13,7 +14,7 @@ class Branch(NamedTuple):
     last_active_at: str
 
 
-class OftenChanged(NamedTuple):
+class OftenChangedFile(NamedTuple):
     path: str
     sessions: int
     changes: int
@@ -22,25 +23,37 @@ class OftenChanged(NamedTuple):
 
 
 def branches(db: sqlite3.Connection, project_path: str, limit: int) -> list[Branch]:
-    rows = db.execute(
-        """SELECT value, count(*), max(ended_at) FROM sessions
+    rows = select_named(
+        db,
+        """SELECT value AS name, count(*) AS sessions, max(ended_at) AS last_active_at
+        FROM sessions
         CROSS JOIN session_labels AS label ON session_id = sessions.id AND label.kind = 'branch'
         WHERE project_id = (SELECT id FROM projects WHERE path = ?) AND sessions.id = root_id
-        GROUP BY value ORDER BY 3 DESC, 1 LIMIT ?""",
+        GROUP BY value ORDER BY last_active_at DESC, value LIMIT ?""",
         [project_path, limit],
     )
-    return [Branch(*row) for row in rows]
+    return [Branch(**row) for row in rows]
 
 
-def most_changed(db: sqlite3.Connection, project_path: str, limit: int) -> list[OftenChanged]:
-    rows = db.execute(
-        f"""SELECT canonical_path, count(DISTINCT root_id), count(*), sum(lines_added),
-            sum(lines_removed)
+def most_changed(db: sqlite3.Connection, project_path: str, limit: int) -> list[OftenChangedFile]:
+    rows = select_named(
+        db,
+        f"""SELECT canonical_path, count(DISTINCT root_id) AS sessions, count(*) AS changes,
+            sum(lines_added) AS lines_added, sum(lines_removed) AS lines_removed
         FROM sessions
-        CROSS JOIN files ON files.id BETWEEN number * {ROW_SPAN} AND (number + 1) * {ROW_SPAN} - 1
+        CROSS JOIN files ON {row_ids.sql_is_in_session("files.id", "number")}
         WHERE project_id = (SELECT id FROM projects WHERE path = ?) AND action <> 'read'
             AND files.id NOT IN (SELECT id FROM tool_calls WHERE is_copy)
-        GROUP BY 1 ORDER BY 3 DESC, 1 LIMIT ?""",
+        GROUP BY canonical_path ORDER BY changes DESC, canonical_path LIMIT ?""",
         [project_path, limit],
     )
-    return [OftenChanged(paths.below(path, project_path) or path, *rest) for path, *rest in rows]
+    return [
+        OftenChangedFile(
+            path=paths.below(row["canonical_path"], project_path) or row["canonical_path"],
+            sessions=row["sessions"],
+            changes=row["changes"],
+            lines_added=row["lines_added"],
+            lines_removed=row["lines_removed"],
+        )
+        for row in rows
+    ]

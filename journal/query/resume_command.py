@@ -17,7 +17,7 @@ def of(session: Session) -> ResumeCommand | None:
 
 
 def shell_command(session: Session) -> str | None:
-    """Write it for a POSIX shell, or for PowerShell where the directory is a Windows one."""
+    """Return the command for a POSIX shell, or for PowerShell if its directory is a Windows one."""
     command = of(session)
     if command is None or command.directory is None:
         return None

@@ -4,8 +4,8 @@ import json
 import sqlite3
 from typing import NamedTuple
 
-from journal.query import filters as filtering
-from journal.query.filters import Filters
+from journal.query.filters import Filters, selected_roots
+from journal.query.named_rows import select_named
 
 
 class Finding(NamedTuple):
@@ -20,8 +20,8 @@ class Finding(NamedTuple):
 
 
 def matching(db: sqlite3.Connection, filters: Filters) -> list[Finding]:
-    """Trivial sessions too: a key leaks from a short session as well as from a long one."""
-    where, values = filtering.selected_roots(db, filters)
+    """Return the findings of trivial sessions too, since a key can leak from a short one."""
+    where, values = selected_roots(db, filters)
     return _select(db, f"{where} AND NOT coalesce(message.is_copy, call.is_copy)", values)
 
 
@@ -30,10 +30,12 @@ def in_sessions(db: sqlite3.Connection, session_ids: list[str]) -> list[Finding]
 
 
 def _select(db: sqlite3.Connection, where: str, values: list[str]) -> list[Finding]:
-    rows = db.execute(
-        f"""SELECT secrets.kind, masked, own.id, s.title, projects.name,
-            coalesce(message.kind, call.name || ' ' || field), coalesce(anchor, tool_use_id),
-            coalesce(message.timestamp, call.timestamp)
+    rows = select_named(
+        db,
+        f"""SELECT secrets.kind, masked, own.id AS session_id, s.title, projects.name AS project,
+            coalesce(message.kind, call.name || ' ' || field) AS "where",
+            coalesce(anchor, tool_use_id) AS anchor,
+            coalesce(message.timestamp, call.timestamp) AS timestamp
         FROM secrets JOIN sessions AS own ON own.id = secrets.session_id
         JOIN sessions AS s ON s.id = own.root_id JOIN projects ON projects.id = s.project_id
         LEFT JOIN messages AS message USING (session_id, position)
@@ -42,4 +44,4 @@ def _select(db: sqlite3.Connection, where: str, values: list[str]) -> list[Findi
         WHERE {where} ORDER BY s.started_at DESC, own.id, secrets.position, field, start""",
         values,
     )
-    return [Finding(*row) for row in rows]
+    return [Finding(**row) for row in rows]

@@ -1,14 +1,16 @@
-"""What stands around a session's conversation: its header, its outline and what each turn cost."""
+"""What is shown beside a session's entries: its header, its turns and what each turn cost."""
 
 import sqlite3
 from bisect import bisect_right
+from collections import Counter
 from typing import NamedTuple
 
+from journal.model.kinds import DocumentKind, MessageKind, SessionKind
 from journal.query import sessions
-from journal.query.prices import TOKEN_SUMS, PriceList, Spend
+from journal.query.named_rows import select_named
+from journal.query.prices import TOKEN_COLUMNS, TOKEN_SUMS, PriceList, Spend
 from journal.query.sessions import Session
-from journal.store.database import ROW_SPAN
-from journal.store.row_ids import id_range
+from journal.store import row_ids
 from journal.store.session_writer import LONG_CONTEXT_TOKENS
 
 OPENING_CHARS = 300
@@ -26,7 +28,7 @@ class Commit(NamedTuple):
 
 
 class Document(NamedTuple):
-    kind: str  # plan or tasks
+    kind: DocumentKind  # never a note
     timestamp: str | None
     text: str
 
@@ -45,13 +47,13 @@ class Details(NamedTuple):
 
 
 class Turn(NamedTuple):
-    """From something typed up to the next such thing."""
+    """The entries from one prompt, command or task up to the next."""
 
-    first: int
+    first: int  # a position, as is `last`
     last: int
     anchor: str
     chapter: int
-    kind: str
+    kind: MessageKind
     is_rewound: bool
     opening: str
 
@@ -74,12 +76,17 @@ class Reply(NamedTuple):
     cache_write_1h_tokens: int
 
 
+class _FamilySpend(NamedTuple):
+    total: Spend
+    output_tokens_by_model: Counter[str]
+
+
 def load(db: sqlite3.Connection, session: Session, prices: PriceList) -> Details:
     def rows(sql: str) -> sqlite3.Cursor:
-        return db.execute(sql, [session.id])
+        return select_named(db, sql, [session.id])
 
     family = "(SELECT id FROM sessions WHERE id = ?1 OR root_id = ?1)"
-    spend, by_model = _spent(db, session.id, prices)
+    spent = _family_spend(db, session.id, prices)
     branches = rows("SELECT value FROM session_labels WHERE session_id = ? AND kind = 'branch'")
     pull_requests = rows(
         f"""SELECT url, repository, number FROM pull_requests WHERE session_id IN {family}
@@ -88,45 +95,59 @@ def load(db: sqlite3.Connection, session: Session, prices: PriceList) -> Details
     commits = rows(
         f"SELECT sha, subject FROM commits WHERE session_id IN {family} ORDER BY timestamp"
     )
-    documents = db.execute(
+    documents = select_named(
+        db,
         "SELECT kind, timestamp, text FROM documents WHERE id BETWEEN ? AND ? AND kind <> 'note'",
-        id_range(sessions.number(db, session.id)),
+        row_ids.id_range(sessions.number(db, session.id)),
     )
+    parent_id = session.parent_id or ""
     return Details(
-        session,
-        sorted(by_model, key=lambda model: -by_model[model]),
-        spend,
-        [branch for (branch,) in branches],
-        [PullRequest(*row) for row in pull_requests],
-        [Commit(*row) for row in commits],
-        [Document(*row) for row in documents],
-        sessions.subagents(db, session.id),
-        sessions.teammates(db, session),
-        sessions.by_ids(db, [session.parent_id or ""]).get(session.parent_id or ""),
+        session=session,
+        models=[model for model, _ in spent.output_tokens_by_model.most_common()],
+        spend=spent.total,
+        branches=[branch for (branch,) in branches],
+        pull_requests=[PullRequest(**row) for row in pull_requests],
+        commits=[Commit(**row) for row in commits],
+        documents=[Document(**row) for row in documents],
+        subagents=sessions.subagents(db, session.id),
+        teammates=sessions.teammates(db, session),
+        parent=sessions.by_ids(db, [parent_id]).get(parent_id),
     )
 
 
 def turns(db: sqlite3.Connection, session: Session) -> list[Turn]:
-    kinds = ("task", "task") if session.kind in ("subagent", "recap") else ("prompt", "command")
-    rows = db.execute(
-        f"""SELECT position, anchor, chapter, kind, is_rewound, substr(text, 1, {OPENING_CHARS})
+    if session.kind in (SessionKind.SUBAGENT, SessionKind.RECAP):
+        kinds = [MessageKind.TASK]
+    else:
+        kinds = [MessageKind.PROMPT, MessageKind.COMMAND]
+    rows = select_named(
+        db,
+        f"""SELECT position, anchor, chapter, kind, is_rewound,
+            substr(text, 1, {OPENING_CHARS}) AS opening
         FROM messages INDEXED BY messages_kind
-        WHERE kind IN (?, ?) AND id BETWEEN ? AND ? AND detail IS NULL ORDER BY id""",
-        [*kinds, *id_range(sessions.number(db, session.id))],
+        WHERE kind IN ({", ".join("?" for _ in kinds)}) AND id BETWEEN ? AND ? AND detail IS NULL
+        ORDER BY id""",
+        [*kinds, *row_ids.id_range(sessions.number(db, session.id))],
     ).fetchall()
-    ends = [row[0] - 1 for row in rows[1:]] + [ROW_SPAN - 1]
+    ends = [row["position"] - 1 for row in rows[1:]] + [row_ids.MAX_POSITION]
     return [
-        Turn(first, last, anchor, chapter, kind, bool(is_rewound), opening)
-        for (first, anchor, chapter, kind, is_rewound, opening), last in zip(
-            rows, ends, strict=False
+        Turn(
+            first=row["position"],
+            last=last,
+            anchor=row["anchor"],
+            chapter=row["chapter"],
+            kind=row["kind"],
+            is_rewound=bool(row["is_rewound"]),
+            opening=row["opening"],
         )
+        for row, last in zip(rows, ends, strict=False)
     ]
 
 
 def turn_costs(
     db: sqlite3.Connection, session_id: str, wanted: list[Turn], prices: PriceList
 ) -> dict[int, TurnCost]:
-    """By each turn's first position. A subagent counts in the turn that started it."""
+    """Return costs by each turn's first position. A subagent counts in the turn that started it."""
     if not wanted:
         return {}
     starts = [turn.first for turn in wanted]
@@ -137,24 +158,24 @@ def turn_costs(
     def turn_at(position: int) -> int:
         return starts[bisect_right(starts, position) - 1]
 
-    for position, *reply in db.execute(
+    for position, model, timestamp, is_long_context, *tokens in db.execute(
         f"""SELECT position, model, timestamp,
             input_tokens + cache_read_tokens + cache_write_tokens > {LONG_CONTEXT_TOKENS},
-            input_tokens, output_tokens, cache_read_tokens, cache_write_tokens,
-            cache_write_1h_tokens
+            {TOKEN_COLUMNS}
         FROM usage WHERE session_id = ? AND position BETWEEN ? AND ?""",
         span,
     ):
-        spends[turn_at(position)] = spends[turn_at(position)].plus(prices.spend(*reply))
-    base = sessions.number(db, session_id) * ROW_SPAN
+        start = turn_at(position)
+        spends[start] = spends[start].plus(prices.spend(model, timestamp, is_long_context, *tokens))
+    number = sessions.number(db, session_id)
     for call_id, subagent_id in db.execute(
         """SELECT min(id), subagent_id FROM subagent_calls CROSS JOIN tool_calls USING (id)
         WHERE id BETWEEN ? AND ? AND subagent_id IS NOT NULL GROUP BY subagent_id
         HAVING min(id) BETWEEN ? AND ?""",
-        [base, base + ROW_SPAN - 1, base + starts[0], base + wanted[-1].last],
+        [*row_ids.id_range(number), *row_ids.id_range(number, starts[0], wanted[-1].last)],
     ).fetchall():
-        start = turn_at(call_id - base)
-        spends[start] = spends[start].plus(_spent(db, subagent_id, prices)[0])
+        start = turn_at(row_ids.position_of(call_id))
+        spends[start] = spends[start].plus(_family_spend(db, subagent_id, prices).total)
     sql = (
         "SELECT position, duration_ms FROM turns WHERE session_id = ? AND position BETWEEN ? AND ?"
     )
@@ -164,7 +185,7 @@ def turn_costs(
 
 
 def turn_durations(db: sqlite3.Connection, session_id: str) -> dict[int, int]:
-    """By the position of each turn's last entry."""
+    """Return durations in ms, by the position of each turn's last entry."""
     return dict(
         db.execute("SELECT position, duration_ms FROM turns WHERE session_id = ?", [session_id])
     )
@@ -172,7 +193,7 @@ def turn_durations(db: sqlite3.Connection, session_id: str) -> dict[int, int]:
 
 def replies(db: sqlite3.Connection, session_id: str) -> list[Reply]:
     sql = f"SELECT {', '.join(Reply._fields)} FROM usage WHERE session_id = ? ORDER BY position"
-    return [Reply(*row) for row in db.execute(sql, [session_id])]
+    return [Reply._make(row) for row in db.execute(sql, [session_id])]
 
 
 def source_bytes(db: sqlite3.Connection, session_ids: list[str]) -> int:
@@ -181,18 +202,17 @@ def source_bytes(db: sqlite3.Connection, session_ids: list[str]) -> int:
     return sum(db.execute(sql, [session_id]).fetchone()[0] or 0 for session_id in session_ids)
 
 
-def _spent(
-    db: sqlite3.Connection, session_id: str, prices: PriceList
-) -> tuple[Spend, dict[str, int]]:
-    """In all, and the output tokens of each model."""
+def _family_spend(db: sqlite3.Connection, session_id: str, prices: PriceList) -> _FamilySpend:
+    """Add up what a session spent, with its subagents if it is a root."""
     total = Spend()
-    by_model: dict[str, int] = {}
-    for model, day, is_long, *tokens in db.execute(
+    by_model: Counter[str] = Counter()
+    for model, day, is_long_context, *tokens in db.execute(
         f"""SELECT model, substr(slot, 1, 10), is_long_context, {TOKEN_SUMS} FROM spending
         WHERE session IN (SELECT number FROM sessions WHERE id = ?1 OR root_id = ?1)
         GROUP BY 1, 2, 3""",
         [session_id],
     ):
-        total = total.plus(prices.spend(model, day, is_long, *tokens))
-        by_model[model] = by_model.get(model, 0) + tokens[1]
-    return total, by_model
+        spend = prices.spend(model, day, is_long_context, *tokens)
+        total = total.plus(spend)
+        by_model[model] += spend.output_tokens
+    return _FamilySpend(total, by_model)

@@ -4,17 +4,18 @@ import json
 import sqlite3
 from collections import defaultdict
 from collections.abc import Sequence
-from itertools import takewhile
-from operator import eq
 from typing import NamedTuple
 
+from journal.agents import registry
 from journal.errors import JournalError, NotFoundError
-from journal.model.sessions import Launch
-from journal.query import filters as filtering
-from journal.query.filters import Filters
+from journal.model.kinds import MarkKind, SessionKind, TitleSource
+from journal.model.sessions import UNNAMED_HISTORY_PREFIX, Launch
+from journal.query.filters import IS_SHOWN, Filters, listed_roots, selected_roots
+from journal.query.named_rows import select_named
 from journal.text import one_line, without_surrogates
 
 SHORT_ID_LENGTH = 8
+_YEAR_LENGTH = 4
 _CANDIDATES_SHOWN = 10
 _STARTS_WITH = "id >= ?1 AND id < ?1 || char(0x10FFFF)"
 
@@ -22,7 +23,7 @@ _STARTS_WITH = "id >= ?1 AND id < ?1 || char(0x10FFFF)"
 class Session(NamedTuple):
     id: str
     title: str
-    kind: str
+    kind: SessionKind
     project: str
     project_path: str
     started_at: str
@@ -36,7 +37,7 @@ class Session(NamedTuple):
     parent_id: str | None
     launch_dir: str
     launch_path: str | None
-    title_source: str
+    title_source: TitleSource
     slug: str
     machine: str | None
     team: str | None
@@ -61,36 +62,42 @@ class Project(NamedTuple):
     last_active_at: str
 
 
+class SessionCounts(NamedTuple):
+    listed: int
+    hidden_trivial: int
+
+
 def select(db: sqlite3.Connection, clauses: str, values: Sequence[object]) -> list[Session]:
-    """Sessions, as `s`, by a WHERE clause and what follows it."""
-    rows = db.execute(
-        f"""SELECT s.id, title, kind, name, path, started_at, ended_at, git_branch, user_messages,
-            assistant_text_chars, tool_call_count, files_changed, active_ms, parent_id, launch_dir,
-            launch_path, title_source, slug, machine, team, agent_type,
-            is_trivial, launched_elsewhere, source_missing, agent
+    """Load sessions by a WHERE clause and what follows it, in which the table is called `s`."""
+    rows = select_named(
+        db,
+        f"""SELECT s.id, title, kind, name AS project, path AS project_path, started_at, ended_at,
+            git_branch, user_messages, assistant_text_chars, tool_call_count, files_changed,
+            active_ms, parent_id, launch_dir, launch_path, title_source, slug, machine, team,
+            agent_type, is_trivial, launched_elsewhere, source_missing, agent
         FROM sessions AS s JOIN projects ON projects.id = project_id WHERE {clauses}""",
         values,
     ).fetchall()
-    marks: dict[tuple[str, str], list[str]] = defaultdict(list)
+    marks: dict[str, dict[MarkKind, list[str]]] = defaultdict(dict)
     for session_id, kind, value in db.execute(
         """SELECT session_id, kind, value FROM current_marks
         WHERE session_id IN (SELECT value FROM json_each(?)) ORDER BY marked_at, value""",
-        [json.dumps([row[0] for row in rows])],
+        [json.dumps([row["id"] for row in rows])],
     ):
-        marks[session_id, kind].append(value)
-    return [
-        Session._make(
-            (
-                *row[:-4],
-                *map(bool, row[-4:-1]),
-                (row[0], "star") in marks,
-                tuple(sorted(marks.get((row[0], "tag"), ()))),
-                tuple(marks.get((row[0], "note"), ())),
-                row[-1],
-            )
-        )
-        for row in rows
-    ]
+        marks[session_id].setdefault(kind, []).append(value)
+    return [_session(row, marks[row["id"]]) for row in rows]
+
+
+def _session(row: sqlite3.Row, marks: dict[MarkKind, list[str]]) -> Session:
+    columns = dict(zip(row.keys(), row, strict=True))
+    for flag in ("is_trivial", "launched_elsewhere", "source_missing"):
+        columns[flag] = bool(columns[flag])
+    return Session(
+        **columns,
+        is_starred=MarkKind.STAR in marks,
+        tags=tuple(sorted(marks.get(MarkKind.TAG, ()))),
+        notes=tuple(marks.get(MarkKind.NOTE, ())),
+    )
 
 
 def by_ids(db: sqlite3.Connection, ids: Sequence[str]) -> dict[str, Session]:
@@ -99,7 +106,7 @@ def by_ids(db: sqlite3.Connection, ids: Sequence[str]) -> dict[str, Session]:
 
 
 def find(db: sqlite3.Connection, wanted: str) -> Session:
-    """The session with this id, or the only one whose id starts so."""
+    """Return the session with this id, or the only one whose id starts so."""
     prefix = without_surrogates(wanted).strip()
     rows = db.execute(
         f"SELECT id, title FROM sessions WHERE {_STARTS_WITH} ORDER BY id LIMIT ?2",
@@ -109,20 +116,21 @@ def find(db: sqlite3.Connection, wanted: str) -> Session:
         raise NotFoundError(
             f"No session has an id that starts with {wanted!r}. See `journal list`."
         )
-    if len(rows) > 1 and rows[0][0] != prefix:
+    first_id, _ = rows[0]
+    if len(rows) > 1 and first_id != prefix:
         lines = [f"  {id_}  {one_line(title, 40)}" for id_, title in rows[:_CANDIDATES_SHOWN]]
-        lines += ["  and more"] * (len(rows) > _CANDIDATES_SHOWN)
+        if len(rows) > _CANDIDATES_SHOWN:
+            lines.append("  and more")
         raise JournalError(
             f"{prefix} fits several sessions. Type more of one:\n" + "\n".join(lines)
         )
-    return select(db, "s.id = ?", [rows[0][0]])[0]
+    return select(db, "s.id = ?", [first_id])[0]
 
 
 def find_root(db: sqlite3.Connection, wanted: str) -> Session:
-    """The same, but for a subagent the session that it is listed under."""
-    return select(db, "s.id = (SELECT root_id FROM sessions WHERE id = ?)", [find(db, wanted).id])[
-        0
-    ]
+    """Find a session as `find` does, and return the root of its family."""
+    session_id = find(db, wanted).id
+    return select(db, "s.id = (SELECT root_id FROM sessions WHERE id = ?)", [session_id])[0]
 
 
 def number(db: sqlite3.Connection, session_id: str) -> int:
@@ -131,34 +139,54 @@ def number(db: sqlite3.Connection, session_id: str) -> int:
 
 
 def short_id(db: sqlite3.Connection, session_id: str) -> str:
-    """The start of an id, long enough to be told from every other."""
-    neighbours = db.execute(
-        """SELECT (SELECT max(id) FROM sessions WHERE id < ?1),
+    """Return the start of an id, long enough to be told from every other."""
+    agent, before, after = db.execute(
+        """SELECT (SELECT agent FROM sessions WHERE id = ?1),
+            (SELECT max(id) FROM sessions WHERE id < ?1),
             (SELECT min(id) FROM sessions WHERE id > ?1)""",
         [session_id],
     ).fetchone()
-    shared = max(len(list(takewhile(bool, map(eq, session_id, n or "")))) for n in neighbours)
-    label = next((len(p) for p in ("agent-", "history-2026") if session_id[:6] == p[:6]), 0)
-    return session_id[: max(label + SHORT_ID_LENGTH, shared + 1)].rstrip("@")
+    shared = max(_common_length(session_id, other or "") for other in (before, after))
+    usual = _prefix_length(session_id, agent or registry.DEFAULT) + SHORT_ID_LENGTH
+    # An id that is cut at a separator reads better without it.
+    return session_id[: max(usual, shared + 1)].rstrip("@")
+
+
+def _common_length(one: str, other: str) -> int:
+    """Count the characters that two ids share at their starts."""
+    differences = (at for at, (a, b) in enumerate(zip(one, other, strict=False)) if a != b)
+    return next(differences, min(len(one), len(other)))
+
+
+def _prefix_length(session_id: str, agent: str) -> int:
+    """Return how much of an id's start is common to so many ids that it tells nothing."""
+    if session_id.startswith(UNNAMED_HISTORY_PREFIX):
+        return len(UNNAMED_HISTORY_PREFIX) + _YEAR_LENGTH
+    try:
+        prefixes = registry.get(agent).id_prefixes
+    except JournalError:
+        return 0  # The sessions of an agent that only a later release knows can still be listed.
+    return next((len(prefix) for prefix in prefixes if session_id.startswith(prefix)), 0)
 
 
 def recent(
     db: sqlite3.Connection, filters: Filters, limit: int | None = 10, offset: int = 0
 ) -> list[Session]:
-    sql, values = filtering.listed_roots(db, filters)
+    sql, values = listed_roots(db, filters)
     paging = [-1 if limit is None else limit, offset]
     return select(db, f"{sql} ORDER BY started_at DESC, s.id LIMIT ? OFFSET ?", [*values, *paging])
 
 
-def count(db: sqlite3.Connection, filters: Filters) -> tuple[int, int]:
-    """How many sessions pass and are listed, and how many more are hidden as trivial."""
-    sql, values = filtering.selected_roots(db, filters)
+def count(db: sqlite3.Connection, filters: Filters) -> SessionCounts:
+    """Count the roots that pass the filters."""
+    sql, values = selected_roots(db, filters)
     every, shown = db.execute(
-        f"""SELECT count(*), count(*) FILTER (WHERE {filtering.IS_SHOWN})
+        f"""SELECT count(*), count(*) FILTER (WHERE {IS_SHOWN})
         FROM sessions AS s WHERE {sql}""",
         values,
     ).fetchone()
-    return (every, 0) if filters.include_trivial else (shown, every - shown)
+    listed = every if filters.include_trivial else shown
+    return SessionCounts(listed, hidden_trivial=every - listed)
 
 
 def subagents(db: sqlite3.Connection, session_id: str) -> list[Session]:
@@ -172,7 +200,7 @@ def teammates(db: sqlite3.Connection, session: Session) -> list[Session]:
 
 
 def ids_starting(db: sqlite3.Connection, prefix: str, limit: int) -> list[tuple[str, str]]:
-    """Ids with their titles, latest first. Subagents come up only once asked for."""
+    """Return ids and their titles, latest first. Subagents need a prefix of two characters."""
     return db.execute(
         f"""SELECT id, title FROM sessions WHERE {_STARTS_WITH} AND (id = root_id OR length(?1) > 1)
         ORDER BY started_at DESC LIMIT ?2""",
@@ -181,9 +209,10 @@ def ids_starting(db: sqlite3.Connection, prefix: str, limit: int) -> list[tuple[
 
 
 def projects(db: sqlite3.Connection) -> list[Project]:
-    rows = db.execute(
-        """SELECT name, path, count(*), max(ended_at) FROM sessions
+    rows = select_named(
+        db,
+        """SELECT name, path, count(*) AS sessions, max(ended_at) AS last_active_at FROM sessions
         JOIN projects ON projects.id = project_id
-        WHERE sessions.id = root_id GROUP BY project_id ORDER BY name COLLATE NOCASE"""
+        WHERE sessions.id = root_id GROUP BY project_id ORDER BY name COLLATE NOCASE""",
     )
-    return [Project(*row) for row in rows]
+    return [Project(**row) for row in rows]

@@ -4,15 +4,26 @@ import json
 import sqlite3
 from collections import defaultdict
 from datetime import date, timedelta
+from enum import StrEnum
+from operator import add
 from typing import NamedTuple
 
-from journal.query import filters as filtering
 from journal.query.dates import LOCAL_DAY
-from journal.query.filters import Filters
+from journal.query.filters import Filters, listed_roots, selected_roots
 from journal.query.prices import TOKEN_SUMS, PriceList, Spend
-from journal.store.database import ROW_SPAN
+from journal.store import row_ids
 
-GROUPINGS = ("day", "week", "month", "project", "model", "tool")
+
+class Grouping(StrEnum):
+    DAY = "day"
+    WEEK = "week"
+    MONTH = "month"
+    PROJECT = "project"
+    MODEL = "model"
+    TOOL = "tool"
+
+
+GROUPINGS = tuple(map(str, Grouping))
 
 
 class StatsRow(NamedTuple):
@@ -34,113 +45,9 @@ class StatsRow(NamedTuple):
 
 
 class Stats(NamedTuple):
-    by: str
+    by: Grouping
     totals: StatsRow
     rows: list[StatsRow]
-
-
-class _Tally:
-    def __init__(self) -> None:
-        self.sessions: set[int] = set()
-        self.counts = [0, 0, 0, 0]  # active_ms, prompts, tool calls, failed calls
-        self.tokens: dict[tuple[str, str, bool], list[int]] = {}
-
-    def add_work(self, session: int, counts: list[int]) -> None:
-        self.sessions.add(session)
-        self.counts = [a + b for a, b in zip(self.counts, counts, strict=True)]
-
-    def add_tokens(self, session: int, priced_as: tuple[str, str, bool], tokens: list[int]) -> None:
-        self.sessions.add(session)
-        held = self.tokens.get(priced_as)
-        self.tokens[priced_as] = (
-            [a + b for a, b in zip(held, tokens, strict=True)] if held else tokens
-        )
-
-    def figures(self, key: str, prices: PriceList) -> StatsRow:
-        spend = Spend()
-        for priced_as, tokens in self.tokens.items():
-            spend = spend.plus(prices.spend(*priced_as, *tokens))
-        active_ms, prompts, calls, failed = self.counts
-        read_in = spend.tokens - spend.output_tokens
-        return StatsRow(
-            *(key, len(self.sessions), active_ms, prompts, calls, failed),
-            round(failed / calls, 4) if calls else None,
-            *spend[:5],
-            round(spend.cache_read_tokens / read_in, 4) if read_in else None,
-            None if spend.unpriced_models and not spend.cost_usd else round(spend.cost_usd, 6),
-            sorted(spend.unpriced_models),
-        )
-
-
-def _period(by: str, day: str) -> str:
-    if by == "week":
-        return str((whole := date.fromisoformat(day)) - timedelta(days=whole.weekday()))
-    return day[:7] if by == "month" else day
-
-
-def totals(db: sqlite3.Connection, by: str, filters: Filters, prices: PriceList) -> Stats:
-    where, values = filtering.selected_roots(db, filters)
-    owners = {
-        number: (root, project)
-        for number, root, project in db.execute(
-            f"""SELECT own.number, s.number, name FROM sessions AS s
-            JOIN sessions AS own ON own.root_id = s.id JOIN projects ON projects.id = s.project_id
-            WHERE {where}""",
-            values,
-        )
-    }
-    whole, groups = _Tally(), defaultdict[str, _Tally](_Tally)
-    span = [filters.days.start, filters.days.end]
-
-    def key(number: int, day: str) -> str:
-        return owners[number][1] if by == "project" else _period(by, day)
-
-    for number, day, *counts in db.execute(
-        f"""SELECT session, {LOCAL_DAY}, sum(active_ms), sum(prompts), sum(tool_calls),
-            sum(failed_calls)
-        FROM activity WHERE slot >= ? AND slot < ? GROUP BY 1, 2""",
-        span,
-    ):
-        if number in owners:
-            root = owners[number][0]
-            # A subagent works while its parent waits, so its time is counted there.
-            counts[0] *= number == root
-            whole.add_work(root, counts)
-            if by not in ("model", "tool"):
-                groups[key(number, day)].add_work(root, counts)
-    for number, day, priced_on, model, is_long, *tokens in db.execute(
-        f"""SELECT session, {LOCAL_DAY}, substr(slot, 1, 10), model, is_long_context, {TOKEN_SUMS}
-        FROM spending WHERE slot >= ? AND slot < ? GROUP BY 1, 2, 3, 4, 5""",
-        span,
-    ):
-        if number in owners:
-            spent = owners[number][0], (model, priced_on, is_long), tokens
-            whole.add_tokens(*spent)
-            if by != "tool":
-                groups[model if by == "model" else key(number, day)].add_tokens(*spent)
-    if by == "tool":
-        for name, numbers, calls, failed in _tool_counts(db, list(owners), filters):
-            groups[name].sessions = {owners[number][0] for number in json.loads(numbers)}
-            groups[name].counts = [0, 0, calls, failed]
-
-    rows = [groups[name].figures(name, prices) for name in sorted(groups)]
-    if by in ("project", "model", "tool"):
-        rows.sort(key=lambda row: (-(row.cost_usd or 0), -row.tool_calls))
-    return Stats(by, whole.figures("total", prices), rows)
-
-
-def _tool_counts(
-    db: sqlite3.Connection, numbers: list[int], filters: Filters
-) -> list[tuple[str, str, int, int]]:
-    """Each tool with the sessions that used it, as JSON, and its calls and failures."""
-    is_dated = filters.days.first or filters.days.last
-    return db.execute(
-        f"""SELECT name, json_group_array(DISTINCT id / {ROW_SPAN}), count(*), sum(is_error)
-        FROM tool_calls WHERE NOT is_copy AND id / {ROW_SPAN} IN (SELECT value FROM json_each(?))
-            AND (NOT ? OR (timestamp >= ? AND timestamp < ?))
-        GROUP BY name""",
-        [json.dumps(numbers), bool(is_dated), filters.days.start, filters.days.end],
-    ).fetchall()
 
 
 class DayActivity(NamedTuple):
@@ -148,12 +55,165 @@ class DayActivity(NamedTuple):
     active_ms: int
 
 
+class _Family(NamedTuple):
+    root: int
+    project: str
+
+
+class _Work(NamedTuple):
+    active_ms: int = 0
+    prompts: int = 0
+    tool_calls: int = 0
+    failed_calls: int = 0
+
+
+class _RateKey(NamedTuple):
+    """What the price of a token depends on."""
+
+    model: str
+    day: str
+    is_long_context: bool
+
+
+class _Tally:
+    """The running totals of one row."""
+
+    def __init__(self) -> None:
+        self._roots: set[int] = set()
+        self._work = _Work()
+        self._tokens: dict[_RateKey, list[int]] = {}  # in the order of TOKEN_SUMS
+
+    def add_work(self, roots: set[int], work: _Work) -> None:
+        self._roots |= roots
+        self._work = _Work._make(map(add, self._work, work))
+
+    def add_tokens(self, root: int, rate: _RateKey, tokens: list[int]) -> None:
+        self._roots.add(root)
+        so_far = self._tokens.get(rate)
+        self._tokens[rate] = list(map(add, so_far, tokens)) if so_far else tokens
+
+    def to_row(self, key: str, prices: PriceList) -> StatsRow:
+        work, spend = self._work, Spend()
+        for rate, tokens in self._tokens.items():
+            spend = spend.plus(prices.spend(rate.model, rate.day, rate.is_long_context, *tokens))
+        all_input = spend.tokens - spend.output_tokens
+        is_unpriced = spend.unpriced_models and not spend.cost_usd
+        return StatsRow(
+            key=key,
+            sessions=len(self._roots),
+            active_ms=work.active_ms,
+            prompts=work.prompts,
+            tool_calls=work.tool_calls,
+            failed_calls=work.failed_calls,
+            failure_rate=_share(work.failed_calls, work.tool_calls),
+            input_tokens=spend.input_tokens,
+            output_tokens=spend.output_tokens,
+            cache_read_tokens=spend.cache_read_tokens,
+            cache_write_tokens=spend.cache_write_tokens,
+            cache_write_1h_tokens=spend.cache_write_1h_tokens,
+            cache_hit_rate=_share(spend.cache_read_tokens, all_input),
+            cost_usd=None if is_unpriced else round(spend.cost_usd, 6),
+            unpriced_models=sorted(spend.unpriced_models),
+        )
+
+
+def totals(db: sqlite3.Connection, by: str, filters: Filters, prices: PriceList) -> Stats:
+    """Add up the sessions that pass the filters. `by` is the value of a `Grouping`."""
+    grouping = Grouping(by)
+    families = _families(db, filters)
+    overall, groups = _Tally(), defaultdict[str, _Tally](_Tally)
+    span = [filters.days.start, filters.days.end]
+
+    for number, day, active_ms, prompts, tool_calls, failed_calls in db.execute(
+        f"""SELECT session, {LOCAL_DAY}, sum(active_ms), sum(prompts), sum(tool_calls),
+            sum(failed_calls)
+        FROM activity WHERE slot >= ? AND slot < ? GROUP BY 1, 2""",
+        span,
+    ):
+        if family := families.get(number):
+            # A subagent works while its parent waits, so its time is counted there.
+            work = _Work(
+                active_ms=active_ms if number == family.root else 0,
+                prompts=prompts,
+                tool_calls=tool_calls,
+                failed_calls=failed_calls,
+            )
+            overall.add_work({family.root}, work)
+            if grouping not in (Grouping.MODEL, Grouping.TOOL):
+                groups[_group_key(grouping, family, day)].add_work({family.root}, work)
+
+    for number, day, priced_on, model, is_long_context, *tokens in db.execute(
+        f"""SELECT session, {LOCAL_DAY}, substr(slot, 1, 10), model, is_long_context, {TOKEN_SUMS}
+        FROM spending WHERE slot >= ? AND slot < ? GROUP BY 1, 2, 3, 4, 5""",
+        span,
+    ):
+        if family := families.get(number):
+            rate = _RateKey(model, priced_on, is_long_context)
+            overall.add_tokens(family.root, rate, tokens)
+            if grouping != Grouping.TOOL:
+                key = model if grouping == Grouping.MODEL else _group_key(grouping, family, day)
+                groups[key].add_tokens(family.root, rate, tokens)
+
+    if grouping == Grouping.TOOL:
+        groups.update(_tally_tools(db, families, filters))
+    rows = [groups[key].to_row(key, prices) for key in sorted(groups)]
+    if grouping in (Grouping.PROJECT, Grouping.MODEL, Grouping.TOOL):
+        rows.sort(key=lambda row: (-(row.cost_usd or 0), -row.tool_calls))
+    return Stats(grouping, overall.to_row("total", prices), rows)
+
+
 def calendar(db: sqlite3.Connection, filters: Filters) -> dict[date, DayActivity]:
-    """Each local day on which listed sessions did something."""
-    where, values = filtering.listed_roots(db, filters)
+    """Return each local day on which listed sessions did something."""
+    where, values = listed_roots(db, filters)
     rows = db.execute(
         f"""SELECT {LOCAL_DAY}, count(DISTINCT session), sum(activity.active_ms) FROM sessions AS s
         CROSS JOIN activity ON session = number WHERE {where} GROUP BY 1""",
         values,
     )
-    return {date.fromisoformat(day): DayActivity(*counts) for day, *counts in rows}
+    return {
+        date.fromisoformat(day): DayActivity(sessions, active_ms)
+        for day, sessions, active_ms in rows
+    }
+
+
+def _families(db: sqlite3.Connection, filters: Filters) -> dict[int, _Family]:
+    """Return the families that pass the filters, by the number of each session in them."""
+    where, values = selected_roots(db, filters)
+    rows = db.execute(
+        f"""SELECT own.number, s.number, name FROM sessions AS s
+        JOIN sessions AS own ON own.root_id = s.id JOIN projects ON projects.id = s.project_id
+        WHERE {where}""",
+        values,
+    )
+    return {number: _Family(root, project) for number, root, project in rows}
+
+
+def _group_key(grouping: Grouping, family: _Family, day: str) -> str:
+    if grouping == Grouping.PROJECT:
+        return family.project
+    if grouping == Grouping.WEEK:
+        parsed = date.fromisoformat(day)
+        return str(parsed - timedelta(days=parsed.weekday()))
+    return day[:7] if grouping == Grouping.MONTH else day
+
+
+def _tally_tools(
+    db: sqlite3.Connection, families: dict[int, _Family], filters: Filters
+) -> dict[str, _Tally]:
+    is_dated = bool(filters.days.first or filters.days.last)
+    number = row_ids.sql_session_number("id")
+    tallies: dict[str, _Tally] = defaultdict(_Tally)
+    for tool, numbers, calls, failed_calls in db.execute(
+        f"""SELECT name, json_group_array(DISTINCT {number}), count(*), sum(is_error)
+        FROM tool_calls WHERE NOT is_copy AND {number} IN (SELECT value FROM json_each(?))
+            AND (NOT ? OR (timestamp >= ? AND timestamp < ?))
+        GROUP BY name""",
+        [json.dumps(list(families)), is_dated, filters.days.start, filters.days.end],
+    ):
+        roots = {families[user].root for user in json.loads(numbers)}
+        tallies[tool].add_work(roots, _Work(tool_calls=calls, failed_calls=failed_calls))
+    return tallies
+
+
+def _share(part: int, whole: int) -> float | None:
+    return round(part / whole, 4) if whole else None

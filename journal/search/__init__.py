@@ -1,7 +1,7 @@
-"""One search box. docs/search.md has the rules."""
+"""Searching the journal. `engine.run` shows the steps, and docs/search.md has the rules."""
 
 from journal.search.engine import highlighter, run
-from journal.search.results import Hit, Result, Results
+from journal.search.results import Hit, MatchTier, Result, Results
 from journal.search.scope import KINDS, SearchScope
 
-__all__ = ["KINDS", "Hit", "Result", "Results", "SearchScope", "highlighter", "run"]
+__all__ = ["KINDS", "Hit", "MatchTier", "Result", "Results", "SearchScope", "highlighter", "run"]

@@ -10,18 +10,19 @@ from journal.query.filters import Filters
 from journal.query.sessions import Session
 
 # A few whole words that need no escaping in a shell's single quotes, and stop short of a mask.
-_CUE_WORDS = r"[^'…\[\]]{0,24}(?![\w\[\]])"
+_NEARBY_WORDS = r"[^'…\[\]]{0,24}(?![\w\[\]])"
 
 
 def find_place(db: sqlite3.Connection, session: Session, text: str) -> tuple[Session, int]:
-    """An anchor, else the first place with this very text, else the best search hit.
+    """Return the session and position that `text` refers to.
 
+    That is an anchor, or else the first entry with this very text, or else the best search hit.
     A search lists a subagent's hits under its parent, so the place may be in one of those.
     """
     if position := entries.position_of(db, session.id, text):
         return session, position
     if found := entries.first_with(db, session.id, text):
-        return session, found[0]
+        return session, found.position
     within = search.SearchScope(session_id=session.id)
     for result in search.run(db, text, Filters(include_trivial=True), within).results:
         for hit in sorted(result.hits, key=lambda hit: hit.session_id != session.id):
@@ -31,10 +32,10 @@ def find_place(db: sqlite3.Connection, session: Session, text: str) -> tuple[Ses
 
 
 def around_text(db: sqlite3.Connection, hit: search.Hit) -> str:
-    """What makes `locate` find this very hit: some of its words if they do, else its anchor."""
+    """Return text by which `find_place` finds this hit: some of its words, or else its anchor."""
     for start, end in hit.highlights[:1]:
-        after = re.match(_CUE_WORDS, hit.snippet[end:])
-        before = re.match(_CUE_WORDS, hit.snippet[:start][::-1])
+        after = re.match(_NEARBY_WORDS, hit.snippet[end:])
+        before = re.match(_NEARBY_WORDS, hit.snippet[:start][::-1])
         end += len(after[0]) if after else 0
         starts = (start, start - len(before[0]) if before else start)
         for text in dict.fromkeys(hit.snippet[first:end].strip(" ,.:") for first in starts):
@@ -45,4 +46,4 @@ def around_text(db: sqlite3.Connection, hit: search.Hit) -> str:
 
 def _first_anchor(db: sqlite3.Connection, session_id: str, text: str) -> str | None:
     found = entries.first_with(db, session_id, text)
-    return found[1] if found else None
+    return found.anchor if found else None

@@ -1,8 +1,22 @@
-"""What a search gives back."""
+"""The records that a search returns."""
 
+from enum import StrEnum
 from typing import NamedTuple
 
 from journal.query.sessions import Session
+
+
+class MatchTier(StrEnum):
+    """How much of the query a session has, best first."""
+
+    EXACT = "exact"
+    CLOSE = "close"  # all of it, with another spelling or other punctuation
+    PARTIAL = "partial"
+    NONE = "none"
+
+
+# A lower number is a better match.
+TIER_ORDER = {tier: place for place, tier in enumerate(MatchTier)}
 
 
 class Hit(NamedTuple):
@@ -17,14 +31,14 @@ class Hit(NamedTuple):
 
 class Result(NamedTuple):
     session: Session
-    match: str  # exact, close or partial
+    match: MatchTier
     hit_count: int
     hits: list[Hit]
 
 
 class Results(NamedTuple):
-    match: str  # that of the first result, or none
+    match: MatchTier  # that of the first result
     total: int
     hidden_trivial: int
-    corrections: dict[str, list[str]]  # each word that was not found, and what was taken for it
+    corrections: dict[str, list[str]]  # each word that was not found, and the spellings used for it
     results: list[Result]

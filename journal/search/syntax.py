@@ -1,4 +1,4 @@
-"""Cutting a query into terms. No input is an error."""
+"""Parsing a query into clauses. No input is a syntax error."""
 
 import re
 from typing import NamedTuple
@@ -10,7 +10,7 @@ MAX_TERMS = 32
 # With more plain words than this, a query is a half-remembered sentence.
 MAX_REQUIRED_WORDS = 3
 
-_TOKEN = re.compile(r'(-?)["“”]([^"“”]+)["“”](\*?)(?=\s|$)|\S+')
+_TOKEN = re.compile(r'(?P<minus>-?)["“”](?P<phrase>[^"“”]+)["“”](?P<star>\*?)(?=\s|$)|\S+')
 
 
 class Term(NamedTuple):
@@ -20,7 +20,7 @@ class Term(NamedTuple):
 
 
 class Clause(NamedTuple):
-    """Any one of the terms."""
+    """One part of a query, which a row matches by having any one of its terms."""
 
     terms: tuple[Term, ...]
     typed: str
@@ -32,38 +32,53 @@ class Clause(NamedTuple):
         return len(self.terms) == 1 and not (self.is_negated or first.is_phrase or first.is_prefix)
 
 
-def parse(query: str) -> list[Clause]:
+class Query(NamedTuple):
+    text: str  # as typed, but for what is too long or is not text
+    clauses: list[Clause]
+
+    @property
+    def is_sentence(self) -> bool:
+        clauses = self.clauses
+        return len(clauses) > MAX_REQUIRED_WORDS and all(clause.is_plain for clause in clauses)
+
+
+def parse(query: str) -> Query:
     text = without_surrogates(query[:MAX_CHARS]).replace("\0", " ")
-    tokens = [clause for match in _TOKEN.finditer(text) if (clause := _clause(match))]
+    tokens = [clause for match in _TOKEN.finditer(text) if (clause := _parse_token(match))]
     clauses: list[Clause] = []
-    joins = False
+    follows_or = False
     for index, clause in enumerate(tokens):
         after = tokens[index + 1] if index + 1 < len(tokens) else None
-        is_between = clauses and after and not (joins or after.is_negated or clauses[-1].is_negated)
-        if clause.typed == "OR" and is_between:
-            joins = True
-        elif joins:
+        can_join = clauses and after and not (after.is_negated or clauses[-1].is_negated)
+        if follows_or:
             before = clauses.pop()
             terms = (before.terms + clause.terms)[:MAX_TERMS]
             clauses.append(Clause(terms, f"{before.typed} OR {clause.typed}"))
-            joins = False
+            follows_or = False
+        elif clause.typed == "OR" and can_join:
+            follows_or = True
         else:
             clauses.append(clause)
-    return clauses[:MAX_TERMS]
+    return Query(text, clauses[:MAX_TERMS])
 
 
-def as_text(*clauses: Clause) -> Clause:
-    """These clauses as one piece of code, dashes and all."""
-    typed = " ".join(clause.typed for clause in clauses)
-    return Clause((Term(typed),), typed)
+def literal(text: str) -> Clause:
+    """Return a clause for this text, in which nothing is syntax."""
+    return Clause((Term(text),), text)
 
 
-def _clause(match: re.Match[str]) -> Clause | None:
+def join(*clauses: Clause) -> Clause:
+    """Return these clauses as one piece of code, dashes and all."""
+    return literal(" ".join(clause.typed for clause in clauses))
+
+
+def _parse_token(match: re.Match[str]) -> Clause | None:
     typed = match[0]
-    if match[2] is not None:
-        phrase = Term(" ".join(match[2].split()), is_phrase=True, is_prefix=bool(match[3]))
-        return Clause((phrase,), typed, bool(match[1])) if phrase.text else None
+    if match["phrase"] is not None:
+        words = " ".join(match["phrase"].split())
+        phrase = Term(words, is_phrase=True, is_prefix=bool(match["star"]))
+        return Clause((phrase,), typed, is_negated=bool(match["minus"])) if words else None
     is_negated = typed[0] == "-" and typed[1:2].isalpha()
-    text = typed[is_negated:]
+    text = typed[1:] if is_negated else typed
     is_prefix = text[-1] == "*" and text[-2:-1].isalnum()
-    return Clause((Term(text[:-1] if is_prefix else text, False, is_prefix),), typed, is_negated)
+    return Clause((Term(text[:-1] if is_prefix else text, is_prefix=is_prefix),), typed, is_negated)

@@ -1,4 +1,4 @@
-"""From a word as typed to the words in the index: its forms, its near misses, what contains it."""
+"""Finding the indexed words for a typed one: its forms, close spellings, and what contains it."""
 
 import sqlite3
 from itertools import pairwise
@@ -7,14 +7,16 @@ from journal.store.search_index import TOKENIZER
 
 # More than this many words for one term would be slow to look up and say little.
 MAX_EXPANSIONS = 400
+# A shorter word is never taken for a misspelling.
 MIN_SPELLED_CHARS = 4
-# A word this long may be two slips away from the one that was meant.
-TWO_SLIPS_FROM_CHARS = 8
+# A word this long may be two edits away from the one that was meant.
+TWO_EDITS_FROM_CHARS = 8
 _LONGEST_ENDING = 8
-_AFTER = "\U0010ffff"
+_LAST_CHARACTER = "\U0010ffff"
+_NO_LIMIT = -1
 
 
-class Lexicon:
+class Vocabulary:
     def __init__(self, db: sqlite3.Connection) -> None:
         self._db = db
         # SQLite's own tokenizers do the work, so that a query is cut up just as the text was.
@@ -29,73 +31,71 @@ class Lexicon:
     def close(self) -> None:
         self._scratch.close()
 
-    def tokens(self, text: str) -> list[str]:
-        return self._cut("plain", text)
+    def tokenize(self, text: str) -> list[str]:
+        return self._tokenize_with("plain", text)
 
     def forms(self, word: str) -> list[str]:
-        """The words in the journal that share this one's English stem."""
+        """Return the words in the journal that share this one's English stem."""
         if len(word) < 3 or not (word.isascii() and word.isalpha()):
-            return self._words("word = ?", word)
-        stem = self._cut("stems", word)[0]
+            return self._select("word = ?", word)
+        stem = self._tokenize_with("stems", word)[0]
+        # Stemming may change the last letter, as it does from `retry` to `retri`.
         start = stem[:-1] if len(stem) > 3 or not word.startswith(stem) else stem
-        kin = self._words(
+        similar = self._select(
             "word >= ?1 AND word < ?1 || ?2 AND length(word) <= ?3 AND word NOT GLOB '*[^a-z]*'",
-            *(start, _AFTER, len(stem) + _LONGEST_ENDING),
-            limit=-1,
+            *(start, _LAST_CHARACTER, len(stem) + _LONGEST_ENDING),
+            limit=_NO_LIMIT,
         )
-        stems = self._cut("stems", " ".join(kin))
-        return [other for other, its in zip(kin, stems, strict=True) if its == stem]
+        stems = self._tokenize_with("stems", " ".join(similar))
+        return [other for other, its_stem in zip(similar, stems, strict=True) if its_stem == stem]
 
     def containing(self, part: str) -> list[str]:
-        return self._words("instr(word, ?1) AND word <> ?1 ORDER BY length(word)", part)
+        return self._select("instr(word, ?1) AND word <> ?1 ORDER BY length(word)", part)
 
     def ending_with(self, part: str) -> list[str]:
-        return self._words("substr(word, -?) = ? ORDER BY length(word)", len(part), part)
+        return self._select("substr(word, -?) = ? ORDER BY length(word)", len(part), part)
 
-    def near(self, word: str) -> list[str]:
-        """The closest spellings, if any is close."""
+    def close_spellings(self, word: str) -> list[str]:
+        """Return the words that are the fewest edits away, if any is close.
+
+        An edit adds, drops or changes a letter, or swaps two neighbours.
+        """
         if len(word) < MIN_SPELLED_CHARS or sum(map(str.isdigit, word)) > 1:
             return []
-        allowed = 1 + (len(word) >= TWO_SLIPS_FROM_CHARS)
-        # A slip spoils one piece of the word, so with a piece to spare, one is whole.
-        cuts = [len(word) * index // (allowed + 1) for index in range(allowed + 2)]
+        max_edits = 2 if len(word) >= TWO_EDITS_FROM_CHARS else 1
+        others = [other for other in self._maybe_within(word, max_edits) if other != word]
+        if not others:
+            return []
+        from rapidfuzz.distance import OSA
+
+        edits = {other: OSA.distance(word, other) for other in others}
+        fewest = min(edits.values())
+        return [other for other in others if edits[other] == fewest <= max_edits][:MAX_EXPANSIONS]
+
+    def _maybe_within(self, word: str, max_edits: int) -> list[str]:
+        """Return the words that pass some quick tests for being within so many edits."""
+        # An edit spoils one piece of the word, so with a piece to spare, one stays whole. Only a
+        # swap across a cut spoils two.
+        cuts = [len(word) * index // (max_edits + 1) for index in range(max_edits + 2)]
         pieces = [word[start:end] for start, end in pairwise(cuts)]
         swaps = [word[: at - 1] + word[at] + word[at - 1] + word[at + 1 :] for at in cuts[1:-1]]
-        tests = " OR ".join(["instr(word, ?)"] * (len(pieces) + len(swaps)))
-        candidates = self._words(
+        tests = " OR ".join("instr(word, ?)" for _ in pieces + swaps)
+        found = self._select(
             f"length(word) BETWEEN ? AND ? AND ({tests})",
-            *(len(word) - allowed, len(word) + allowed, *pieces, *swaps),
-            limit=-1,
+            *(len(word) - max_edits, len(word) + max_edits, *pieces, *swaps),
+            limit=_NO_LIMIT,
         )
+        # An edit brings in at most one new letter, and takes away at most one.
         letters = set(word)
-        likely = (other for other in candidates if len(letters ^ set(other)) <= 2 * allowed)
-        slips = {other: _slips(word, other) for other in likely if other != word}
-        fewest = min(slips.values(), default=0)
-        return [other for other in slips if slips[other] == fewest <= allowed][:MAX_EXPANSIONS]
+        return [other for other in found if len(letters ^ set(other)) <= 2 * max_edits]
 
-    def _words(self, where: str, *values: object, limit: int = MAX_EXPANSIONS) -> list[str]:
+    def _select(self, where: str, *values: object, limit: int = MAX_EXPANSIONS) -> list[str]:
         sql = f"SELECT word FROM vocabulary WHERE {where} LIMIT {limit:d}"
         return [word for (word,) in self._db.execute(sql, values)]
 
-    def _cut(self, table: str, text: str) -> list[str]:
+    def _tokenize_with(self, table: str, text: str) -> list[str]:
         scratch = self._scratch
         scratch.execute(f"INSERT INTO {table} ({table}) VALUES ('delete-all')")
         scratch.execute(f"INSERT INTO {table} VALUES (?)", [text])
-        return [
-            row[0] for row in scratch.execute(f"SELECT term FROM {table}_found ORDER BY offset")
-        ]
-
-
-def _slips(typed: str, meant: str) -> int:
-    """Letters added, dropped, changed or swapped."""
-    older: list[int] = []
-    above = list(range(len(meant) + 1))
-    for i, char in enumerate(typed, start=1):
-        row = [i]
-        for j, other in enumerate(meant, start=1):
-            best = min(above[j] + 1, row[-1] + 1, above[j - 1] + (char != other))
-            if i > 1 and j > 1 and char == meant[j - 2] and typed[i - 2] == other:
-                best = min(best, older[j - 2] + 1)
-            row.append(best)
-        older, above = above, row
-    return above[-1]
+        terms = scratch.execute(f"SELECT term FROM {table}_found ORDER BY offset")
+        return [term for (term,) in terms]

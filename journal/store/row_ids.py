@@ -5,6 +5,8 @@ a search index names its session without a look at the row, and a session's rows
 disk.
 """
 
+from bisect import bisect_left
+
 _SPAN = 100_000_000
 MAX_POSITION = _SPAN - 1
 
@@ -48,3 +50,20 @@ def sql_position(row_id: str) -> str:
 def sql_is_in_session(row_id: str, number: str) -> str:
     """Return a test that SQLite can answer from the primary key."""
     return f"{row_id} BETWEEN {sql_row_id(number, '0')} AND {sql_row_id(number, str(MAX_POSITION))}"
+
+
+def count_by_session(ordered_ids: list[int]) -> dict[int, int]:
+    """Count sorted row ids by session number, in a time that depends on the sessions alone."""
+    counts, start = {}, 0
+    while start < len(ordered_ids):
+        number = session_number(ordered_ids[start])
+        end = bisect_left(ordered_ids, row_id(number + 1, 0), start)
+        counts[number] = end - start
+        start = end
+    return counts
+
+
+def of_session(ordered_ids: list[int], number: int) -> list[int]:
+    """Return those of some sorted row ids that belong to one session."""
+    start = bisect_left(ordered_ids, row_id(number, 0))
+    return ordered_ids[start : bisect_left(ordered_ids, row_id(number + 1, 0), start)]

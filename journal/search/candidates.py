@@ -1,0 +1,71 @@
+"""The seam between finding and ranking: a finder gives candidates, and the ranker orders them."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from types import MappingProxyType
+from typing import NamedTuple, Protocol
+
+from journal.search import row_sets
+from journal.search.results import TIER_ORDER, MatchTier
+from journal.search.row_sets import NO_ROWS, Rows
+from journal.search.space import SearchSpace
+from journal.search.syntax import Query
+
+
+class Evidence(NamedTuple):
+    """The rows that answer one part of a query, such as a word. Hits are chosen from them."""
+
+    rows: Rows
+    # What to highlight, if anything. A word that ends with * is a prefix.
+    words: frozenset[str] = frozenset()
+    substrings: frozenset[str] = frozenset()
+
+    @property
+    def row_count(self) -> int:
+        return sum(map(len, self.rows.values()))
+
+
+class Candidates(NamedTuple):
+    """The families that a finder offers, and its reasons."""
+
+    tiers: dict[int, MatchTier]  # by root. A family is ranked only if it has evidence too.
+    evidence: Sequence[Evidence]
+    verbatim: Rows = NO_ROWS  # the rows that have the whole query just as it was typed
+    excluded: frozenset[int] = frozenset()  # roots that the query rules out, whoever offers them
+    corrections: Mapping[str, list[str]] = MappingProxyType({})  # as in `Results`
+
+
+class Finder(Protocol):
+    def find(self, query: Query, space: SearchSpace) -> Candidates:
+        """Return the families in `space` that may answer the query, in no order."""
+
+
+def merge_evidence(parts: Iterable[Evidence]) -> Evidence:
+    """Return evidence that any one of these parts is present."""
+    parts = list(parts)
+    if len(parts) == 1:
+        return parts[0]
+    return Evidence(
+        row_sets.union(part.rows for part in parts),
+        words=frozenset(word for part in parts for word in part.words),
+        substrings=frozenset(text for part in parts for text in part.substrings),
+    )
+
+
+def merge_candidates(offers: Sequence[Candidates]) -> Candidates:
+    """Pool the candidates of several finders. A family gets the best tier that any gives it."""
+    excluded = frozenset(root for offer in offers for root in offer.excluded)
+    tiers: dict[int, MatchTier] = {}
+    for offer in offers:
+        for root, tier in offer.tiers.items():
+            best = tiers.get(root, MatchTier.NONE)
+            if root not in excluded and TIER_ORDER[tier] < TIER_ORDER[best]:
+                tiers[root] = tier
+    return Candidates(
+        tiers=tiers,
+        evidence=[part for offer in offers for part in offer.evidence],
+        verbatim=row_sets.union(offer.verbatim for offer in offers),
+        excluded=excluded,
+        corrections={
+            word: spellings for offer in offers for word, spellings in offer.corrections.items()
+        },
+    )
