@@ -119,7 +119,9 @@ def test_a_misspelling_finds_the_word_and_says_so(journal, saying):
     found = journal.json("search", "conection")
 
     assert (found["match"], found["results"][0]["session_id"]) == ("close", wanted)
-    assert "connection for conection" in journal.run("search", "conection").err
+    assert (
+        "No match for 'conection'. Showing 'connection'." in journal.run("search", "conection").err
+    )
 
 
 def test_all_of_a_tool_call_is_searched(transcript, journal):
