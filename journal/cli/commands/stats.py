@@ -1,6 +1,6 @@
 """`journal stats`"""
 
-from typing import Annotated, Literal
+from typing import Annotated
 
 import typer
 
@@ -12,15 +12,13 @@ from journal.formatting import json_data
 from journal.query import stats
 from journal.query.filters import Filters
 from journal.query.prices import ESTIMATE_NOTE, PriceList
+from journal.query.stats import Grouping
 
 
 def command(
     config: Config,
     filters: Filters,
-    by: Annotated[
-        Literal["day", "week", "month", "project", "model", "tool"],
-        typer.Option(help="What to group by."),
-    ] = "month",
+    by: Annotated[Grouping, typer.Option(help="What to group by.")] = Grouping.MONTH,
     as_json: options.Json = False,
 ) -> None:
     """Count time, tokens, cost and tool calls in all sessions."""

@@ -7,7 +7,7 @@ from rich.table import Table
 from journal.cli.terminal import layout, output, tables
 from journal.formatting import stats_table
 from journal.query.prices import ESTIMATE_NOTE
-from journal.query.stats import Stats
+from journal.query.stats import Grouping, Stats
 
 _MIN_KEY_WIDTH, _MAX_KEY_WIDTH = 10, 28
 _MIN_BAR_WIDTH, _MAX_BAR_WIDTH = 4, 30
@@ -18,7 +18,7 @@ def print_stats(stats: Stats) -> None:
         output.note("There is nothing to count.")
         return
     tables.print_table(_table(stats))
-    if stats.by != "tool":
+    if stats.by != Grouping.TOOL:
         output.note(ESTIMATE_NOTE)
     if stats.totals.unpriced_models:
         models = ", ".join(stats.totals.unpriced_models)
