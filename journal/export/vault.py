@@ -13,12 +13,18 @@ from journal import clock, files
 from journal.errors import JournalError
 from journal.export import signature
 from journal.export.document import ASSETS_FOLDER, Export
+from journal.export.formats import ExportFormat
 from journal.model.keys import key_of
 from journal.query.sessions import Session
 from journal.text import slugify
 
 # What follows a session's name in the path of its main file. An events export is a folder.
-ENDINGS = {"md": ".md", "html": ".html", "json": ".json", "events": f"{os.sep}manifest.json"}
+_ENDINGS = {
+    ExportFormat.MARKDOWN: ".md",
+    ExportFormat.HTML: ".html",
+    ExportFormat.JSON: ".json",
+    ExportFormat.EVENTS: f"{os.sep}manifest.json",
+}
 # Windows cannot make a folder with one of these names.
 _WINDOWS_DEVICE = r"(?i)(?:con|prn|aux|nul|com[0-9]|lpt[0-9])"
 # This much of a file's start is enough to find its session id.
@@ -39,12 +45,12 @@ class Saved(NamedTuple):
 
 
 class Vault:
-    def __init__(self, folder: Path, form: str) -> None:
+    def __init__(self, folder: Path, form: ExportFormat) -> None:
         if os.path.lexists(folder) and not folder.is_dir():
             raise JournalError(f"{folder} is not a folder. Name one with --output-dir.")
         self._folder = folder
-        self._ending = ENDINGS[form]
-        self._has_folder_per_session = form == "events"
+        self._ending = _ENDINGS[form]
+        self._has_folder_per_session = form == ExportFormat.EVENTS
         # The main files of earlier exports, by session id.
         self._exported: dict[str, list[Path]] = defaultdict(list)
         for path in sorted(self._possible_exports()):
@@ -126,7 +132,7 @@ class Vault:
         for folder, subfolders, names in os.walk(self._folder):
             subfolders[:] = [name for name in subfolders if not name.startswith(".")]
             for path in (Path(folder, name) for name in names):
-                is_manifest = str(path).endswith(ENDINGS["events"])
+                is_manifest = str(path).endswith(_ENDINGS[ExportFormat.EVENTS])
                 if (
                     str(path).endswith(self._ending)
                     and is_manifest == self._has_folder_per_session

@@ -170,12 +170,15 @@ def hit_label(hit: "Hit", session_id: str) -> str:
 
 def match_notice(found: "Results") -> str:
     """Explain how the first result differs from the query. Return "" if it matches exactly."""
+    # Importing this at the top would load the search engine for every command.
+    from journal.search import MatchTier
+
     corrections = [_correction(word, spellings) for word, spellings in found.corrections.items()]
-    if found.match == "partial":
+    if found.match == MatchTier.PARTIAL:
         return " ".join(
             ["Partial match: the first result has only some of the words.", *corrections]
         )
-    if found.match == "close":
+    if found.match == MatchTier.CLOSE:
         return (
             " ".join(corrections)
             or "No exact match. These results have the words, but not as typed."

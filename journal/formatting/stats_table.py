@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from journal.formatting import display
-from journal.query.stats import Stats, StatsRow
+from journal.query.stats import Grouping, Stats, StatsRow
 
 
 class StatsColumn(NamedTuple):
@@ -31,15 +31,17 @@ _SPEND = [
 
 def columns(by: str) -> list[StatsColumn]:
     """Return the columns that make sense for a grouping."""
-    if by == "tool":
+    if by == Grouping.TOOL:
         return [_SESSIONS, *_CALLS]
-    if by == "model":
+    if by == Grouping.MODEL:
         return [_SESSIONS, *_SPEND]
     return [_SESSIONS, _ACTIVE, *_CALLS, *_SPEND]
 
 
 def bar_lengths(stats: Stats) -> list[float]:
     """Return each row's cost, or a tool's calls, as a fraction of the largest."""
-    values = [row.tool_calls if stats.by == "tool" else row.cost_usd or 0 for row in stats.rows]
+    values = [
+        row.tool_calls if stats.by == Grouping.TOOL else row.cost_usd or 0 for row in stats.rows
+    ]
     longest = max(values, default=0) or 1
     return [value / longest for value in values]

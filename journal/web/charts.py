@@ -6,7 +6,7 @@ from datetime import date, timedelta
 from typing import NamedTuple
 
 from journal.formatting import display
-from journal.query.stats import DayActivity, Stats
+from journal.query.stats import DayActivity, Grouping, Stats
 
 WEEKS = 53
 SHADES = 4
@@ -77,7 +77,7 @@ def heatmap(activity: dict[date, DayActivity]) -> Heatmap | None:
 
 def over_time(stats: Stats) -> list[Chart]:
     """Return charts of cost and active time, if the statistics are grouped by a period."""
-    if stats.by not in ("day", "week", "month") or not stats.rows:
+    if stats.by not in (Grouping.DAY, Grouping.WEEK, Grouping.MONTH) or not stats.rows:
         return []
     costs = [row.cost_usd or 0 for row in stats.rows]
     times: list[float] = [row.active_ms for row in stats.rows]
@@ -110,7 +110,7 @@ def _chart(
 
 def _period_number(by: str, key: str) -> int:
     """Number the days, weeks or months consecutively, so that an idle one leaves a gap."""
-    if by == "month":
+    if by == Grouping.MONTH:
         year, _, month = key.partition("-")
         return int(year) * 12 + int(month)
-    return date.fromisoformat(key).toordinal() // (7 if by == "week" else 1)
+    return date.fromisoformat(key).toordinal() // (7 if by == Grouping.WEEK else 1)

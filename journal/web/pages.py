@@ -104,7 +104,9 @@ def project_page(request: PageRequest) -> PageContent:
 def search_page(request: PageRequest) -> PageContent:
     text = request.query.get("q", "")
     scope = search.SearchScope(
-        request.as_list("in"), request.query.get("tool") or None, bool(request.query.get("errors"))
+        kinds=request.as_list("in"),
+        tool=request.query.get("tool") or None,
+        errors=bool(request.query.get("errors")),
     )
     found = search.run(
         request.db,
@@ -161,7 +163,7 @@ def day_page(request: PageRequest) -> PageContent:
 
 
 def stats_page(request: PageRequest) -> PageContent:
-    by = request.query.get("by") or "month"
+    by = request.query.get("by") or stats.Grouping.MONTH
     if by not in stats.GROUPINGS:
         raise JournalError(
             f"Cannot group statistics by {by}. Choose one of {', '.join(stats.GROUPINGS)}."
