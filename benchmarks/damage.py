@@ -37,7 +37,7 @@ class Contents(NamedTuple):
 
 def contents(journal: Path) -> Contents:
     with closing(sqlite3.connect(journal)) as db:
-        files = {f.name: sha256(archive.whole(db, f)).digest() for f in archive.everything(db)}
+        files = {f.name: sha256(archive.read_all(db, f)).digest() for f in archive.everything(db)}
         rows = {hash(row) for sql in _ROWS for row in db.execute(sql)}
         (sessions,) = db.execute("SELECT count(*) FROM sessions WHERE id = root_id").fetchone()
     return Contents(files, rows, sessions)

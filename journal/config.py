@@ -1,16 +1,18 @@
 """Where things are, and the optional config file."""
 
-import codecs
 import os
-import sys
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from journal import paths
-from journal.errors import JournalError
+from platformdirs import PlatformDirs
 
-APP_NAME = "journal"
+from journal import paths
+from journal.agents import registry
+from journal.errors import JournalError
+from journal.files import absolute as absolute
+
+_FOLDERS = PlatformDirs("journal", appauthor=False)
 PRICE_KEYS = ("input", "output", "cache_read", "cache_write", "cache_write_1h")
 
 
@@ -28,44 +30,26 @@ class Config(NamedTuple):
     prices: Mapping[str, Mapping[str, float]] = {}
 
 
-def claude_folder() -> Path:
-    return absolute(os.environ.get("CLAUDE_CONFIG_DIR") or "~/.claude")
-
-
 def config_path() -> Path:
     if chosen := os.environ.get("JOURNAL_CONFIG"):
         return absolute(chosen)
-    return _user_folder("config", "~/.config") / "config.toml"
-
-
-def _user_folder(kind: str, on_linux: str) -> Path:
-    """Importing platformdirs takes a tenth of a search's time, so the usual case goes without."""
-    if sys.platform == "linux" and not os.environ.get(f"XDG_{kind.upper()}_HOME"):
-        return absolute(on_linux) / APP_NAME
-    import platformdirs
-
-    folders = platformdirs.PlatformDirs(APP_NAME, appauthor=False)
-    return folders.user_config_path if kind == "config" else folders.user_data_path
-
-
-def absolute(path: str | Path, base: Path | None = None) -> Path:
-    return Path(os.path.abspath(os.path.join(base or "", os.path.expanduser(path))))
+    return _FOLDERS.user_config_path / "config.toml"
 
 
 def bundled(name: str) -> Path:
-    """A file of the repository's top level, which a wheel carries inside the package."""
+    """Find a file from the top of the repository, which a wheel carries inside the package."""
     package = Path(__file__).parent
     shipped = package / "_data" / name
     return shipped if shipped.exists() else package.parent / name
 
 
 def load(db: str | Path | None = None) -> Config:
-    """`db` wins over `JOURNAL_DB`, which wins over the config file."""
+    """Read the config file. `db` wins over `JOURNAL_DB`, which wins over the config file."""
     settings = _read(config_path())
     if chosen := db or os.environ.get("JOURNAL_DB"):
         settings["db"] = absolute(chosen)
-    settings["db"] = settings.get("db") or _user_folder("data", "~/.local/share") / "journal.db"
-    settings["sources"] = settings.get("sources") or (claude_folder() / "projects",)
+    settings["db"] = settings.get("db") or _FOLDERS.user_data_path / "journal.db"
+    settings["sources"] = settings.get("sources") or tuple(registry.default().default_paths())
     return Config(**settings)
 
 
@@ -79,12 +63,13 @@ def _read(path: Path) -> dict[str, Any]:
 
     import tomllib
 
-    is_utf16 = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    from journal import decoding
+
     try:
-        text = data.decode("utf-16" if is_utf16 else "utf-8-sig")
+        text = decoding.decode(data, errors="strict")
         table = tomllib.loads(text.replace("\r\n", "\n").replace("\r", "\n"))
     except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
+        line = error.object.count(b"\n", 0, error.start) + 1
         raise JournalError(f"{path}: line {line} is not UTF-8. Save the file as UTF-8.") from error
     except tomllib.TOMLDecodeError as error:
         raise JournalError(f"{path} is not valid TOML: {error}.") from error

@@ -5,12 +5,14 @@ import shlex
 import subprocess
 import sys
 
-from journal.config import Config, claude_folder, config_path
+from journal.agents import registry
+from journal.config import Config, config_path
 
 
 def program() -> list[str]:
-    script = os.path.join(os.path.dirname(sys.executable), "journal")
-    script += ".exe" * (os.name == "nt")
+    script = os.path.join(
+        os.path.dirname(sys.executable), "journal.exe" if os.name == "nt" else "journal"
+    )
     return [script] if os.path.isfile(script) else [sys.executable, "-m", "journal"]
 
 
@@ -19,7 +21,7 @@ def arguments(config: Config, *command: str) -> list[str]:
 
 
 def environment() -> dict[str, str]:
-    return {"CLAUDE_CONFIG_DIR": str(claude_folder()), "JOURNAL_CONFIG": str(config_path())}
+    return {**registry.default().environment(), "JOURNAL_CONFIG": str(config_path())}
 
 
 def shell_line(config: Config, *command: str) -> str:

@@ -67,7 +67,7 @@ def remove() -> bool:
 
 
 def equivalent(config: Config, every: int) -> tuple[str, str]:
-    """For a system without cron: what to do, and the text to do it with."""
+    """For a system without cron, return what to do and the text to do it with."""
     command = command_line.arguments(config, "ingest", "--quiet")
     if os.name == "nt":
         task = subprocess.list2cmdline([*command, *map(str, config.sources)])
@@ -116,7 +116,7 @@ def _read() -> list[str]:
     if not complaint or re.search("no crontab|no such file", complaint, re.IGNORECASE):
         return []
     # To go on would be to replace a crontab that we have not seen.
-    raise JournalError(f"Cannot read your crontab, so it is left as it is: {complaint}")
+    raise JournalError(f"Cannot read your crontab, so it was not changed: {complaint}")
 
 
 def _write(lines: list[str]) -> None:

@@ -1,45 +1,61 @@
-"""Is the journal being kept, and is it sound? Each finding comes with its remedy."""
+"""Checking that the journal is sound and being kept up to date. Each finding has its remedy."""
 
 import os
 import sqlite3
 import stat
 from collections.abc import Iterator, Sequence
+from enum import StrEnum
 from pathlib import Path
 from typing import NamedTuple
 
 from journal import clock
 from journal.admin import cron, hook
-from journal.agents.claude_code import layout, settings
+from journal.agents import registry
 from journal.config import Config
 from journal.errors import RUN_REPAIR, DamageError, JournalError
-from journal.ingest import scan
+from journal.ingest import sources
+from journal.ingest.scan import Scan
+from journal.model.kinds import FileRole, ProblemKind
 from journal.query import journal_status
 from journal.store import (
     archive,
     database,
-    derivations,
     integrity,
     journal_state,
     observations,
     problems,
     repair_files,
+    session_lookups,
+    staleness,
 )
+from journal.store.journal_state import StateKey
 from journal.text import count
 
-OK, NOTE, WARNING, FAILURE = "ok", "note", "warning", "failure"
+
+class Status(StrEnum):
+    OK = "ok"
+    NOTE = "note"
+    WARNING = "warning"
+    FAILURE = "failure"
+
+
+OK, NOTE, WARNING, FAILURE = Status
+
+# With less than this, a transcript may be deleted between two runs of a daily cron job.
+_MIN_RETENTION_DAYS = 2
 # The checks that are listed only when they fail: each one's name, kind of problem, noun and remedy.
 _FAILURES = (
-    ("archive", "damaged_archive", "damaged file", RUN_REPAIR),
-    ("database", "damaged_database", "fault", RUN_REPAIR),
+    ("archive", ProblemKind.DAMAGED_ARCHIVE, "damaged file", RUN_REPAIR),
+    ("database", ProblemKind.DAMAGED_DATABASE, "fault", RUN_REPAIR),
     (
         "indexing",
-        "failed_session",
+        ProblemKind.FAILED_SESSION,
         "failed session",
         "Run `journal ingest` with more memory, or upgrade journal.",
     ),
     (
         "forgetting",
-        "unscrubbed",
+        ProblemKind.UNSCRUBBED,
         "unfinished erasure",
         "Remove the cause, then run `journal ingest`.",
     ),
@@ -48,7 +64,7 @@ _FAILURES = (
 
 class Check(NamedTuple):
     name: str
-    status: str
+    status: Status
     summary: str
     remedy: str | None = None
     details: Sequence[str] = ()
@@ -59,46 +75,45 @@ def examine(config: Config, *, deep: bool) -> list[Check]:
         missing = Check(
             "journal", WARNING, f"There is none yet at {config.db}", "Run `journal ingest`."
         )
-        sources = [_source(None, path) for path in config.sources]
-        return [missing, *sources, *_upkeep()]
+        return [missing, *(_source(None, path) for path in config.sources), *_upkeep()]
     try:
         with database.reading(config.db) as db:
             checks = [*_contents(db, config), *_upkeep(), *_problems(db), *_damage(db)]
     except DamageError as error:
         checks = [Check("journal", FAILURE, _without_remedy(str(error)), RUN_REPAIR), *_upkeep()]
-    checks += [*_leftovers(config.db), _modes(config.db)]
+    checks += [*_repair_files(config.db), _modes(config.db)]
     return checks + list(_deep(config)) if deep else checks
 
 
 def _contents(db: sqlite3.Connection, config: Config) -> Iterator[Check]:
-    kept, trivial = derivations.count_sessions(db)
+    kept, trivial = session_lookups.count_sessions(db)
     size = f"{os.path.getsize(config.db) / 1e6:,.1f} MB"
     yield Check(
         "journal", OK, f"{count(kept, 'session')} and {trivial:,} trivial, {size}, at {config.db}"
     )
-    read_before = observations.sources(db, journal_state.get(db, journal_state.MACHINE) or "")
-    others = sorted(Path(path) for path in read_before if not path.endswith(".jsonl"))
-    for path in dict.fromkeys([*(scan.resolve(one).path for one in config.sources), *others]):
+    read_before = observations.sources(db, journal_state.get(db, StateKey.MACHINE_ID) or "")
+    others = (Path(path) for path in read_before if not sources.is_transcript(Path(path)))
+    for path in dict.fromkeys(
+        [*(sources.resolve(p).path for p in config.sources), *sorted(others)]
+    ):
         check = _source(db, path)
         # With another source in use, the default one need not exist.
-        yield (
-            check._replace(status=NOTE)
-            if check.status != OK and str(path) not in read_before and read_before
-            else check
-        )
+        if check.status != OK and read_before and str(path) not in read_before:
+            check = check._replace(status=NOTE)
+        yield check
     last, behind = journal_status.last_ingest(db), journal_status.days_behind(db)
     when = f"{clock.local(last):%Y-%m-%d %H:%M}" if last else "Never"
     if behind or not last:
         yield Check(
             "last ingest",
             WARNING,
-            when + f", {count(behind, 'day')} ago" * bool(behind),
+            f"{when}, {count(behind, 'day')} ago" if behind else when,
             "Run `journal ingest`.",
         )
     elif notice := journal_status.upgrade_notice(db):
         yield Check("last ingest", WARNING, f"{when}. {notice}", "Run `journal ingest`.")
-    elif any(not one.failures for one in derivations.stale(db)) or journal_state.get(
-        db, journal_state.SCRUB_OWED
+    elif any(not one.failures for one in staleness.stale_sessions(db)) or journal_state.get(
+        db, StateKey.SCRUB_PENDING
     ):
         yield Check(
             "last ingest", WARNING, f"{when}; a later run has not finished", "Run `journal ingest`."
@@ -113,47 +128,49 @@ def _contents(db: sqlite3.Connection, config: Config) -> Iterator[Check]:
 
 
 def _source(db: sqlite3.Connection | None, path: Path) -> Check:
-    source = scan.resolve(path)
-    reach = journal_status.source_coverage(db, source.prefixes()[0]) if db else None
+    source = sources.resolve(path)
+    coverage = journal_status.source_coverage(db, sources.prefixes(source)[0]) if db else None
     read = ""
-    if reach and reach.first_at and reach.last_at:
-        days = f"{clock.local(reach.first_at):%Y-%m-%d} to {clock.local(reach.last_at):%Y-%m-%d}"
-        read = f"; {count(reach.sessions, 'session')} read from it, {days}"
-    if not source.exists():
+    if coverage and coverage.first_at and coverage.last_at:
+        days = (
+            f"{clock.local(coverage.first_at):%Y-%m-%d} to {clock.local(coverage.last_at):%Y-%m-%d}"
+        )
+        read = f"; {count(coverage.sessions, 'session')} read from it, {days}"
+    if not sources.exists(source):
         return Check(
             "source",
             WARNING,
             f"{source.path} is missing{read}",
             "Set `sources` in the config file to where the transcripts are.",
         )
-    found_ = scan.Scan({})
-    found_.source(source.path)
-    if found_.unreadable:
-        details = [f"{where}: {why}" for where, why in found_.unreadable.items()]
+    scan = Scan([])
+    scan.add(sources.discover(source))
+    if scan.unreadable:
+        details = [f"{where}: {why}" for where, why in scan.unreadable.items()]
         return Check(
             "source",
             FAILURE,
             f"{source.path} cannot all be read{read}",
-            "Mend the permissions.",
+            "Fix the permissions.",
             details,
         )
-    transcripts = sum(found.place.role == "transcript" for found in found_.changed)
+    transcripts = sum(unit.role == FileRole.TRANSCRIPT for unit in scan.changed)
     return Check("source", OK, f"{source.path} has {count(transcripts, 'transcript')}{read}")
 
 
 def _upkeep() -> Iterator[Check]:
+    settings = hook.agent_settings()
     try:
-        claude = hook.read_settings()[0]
+        has_hook = settings.has_hook()
     except JournalError as error:
-        claude = {}
-        yield Check("settings", WARNING, str(error), f"Mend {layout.SETTINGS_FILE}.")
-    days = settings.cleanup_days(claude)
-    summary = f"Claude Code deletes transcripts after {days:g} days (cleanupPeriodDays)"
-    if days < 2:
-        yield Check("cleanup", WARNING, summary, f"Raise it in {hook.settings_path()}.")
+        has_hook = False
+        yield Check("settings", WARNING, str(error), f"Fix {settings.path().name}.")
+    days, setting = settings.retention()
+    summary = f"{registry.default().title} deletes transcripts after {days:g} days ({setting})"
+    if days < _MIN_RETENTION_DAYS:
+        yield Check("cleanup", WARNING, summary, f"Raise it in {settings.path()}.")
     else:
         yield Check("cleanup", OK, summary)
-    has_hook = settings.has_hook(claude)
     try:
         line = cron.installed() if cron.is_available() else None
     except JournalError as error:
@@ -170,10 +187,10 @@ def _upkeep() -> Iterator[Check]:
 def _problems(db: sqlite3.Connection) -> Iterator[Check]:
     stored = problems.everything(db)
 
-    def messages(kind: str) -> list[str]:
+    def messages(kind: ProblemKind) -> list[str]:
         return [problem.message for problem in stored if problem.kind == kind]
 
-    upgrade = "They are archived. Upgrade journal, and it will read them if it has learnt how."
+    upgrade = "They are archived. Upgrade journal, and it will read them if it now knows them."
     types = [
         f"{name} ({count(n, 'record')})" for name, n in journal_status.unknown_types(db).items()
     ]
@@ -190,15 +207,15 @@ def _problems(db: sqlite3.Connection) -> Iterator[Check]:
             "unreadable files",
             FAILURE,
             "file",
-            messages("unreadable"),
-            "Mend the permissions, then run `journal ingest`.",
+            messages(ProblemKind.UNREADABLE),
+            "Fix the permissions, then run `journal ingest`.",
         ),
         (
             "unknown shapes",
             NOTE,
             "file",
-            messages("unknown_shape"),
-            "They were passed over. A later release may know them.",
+            messages(ProblemKind.UNKNOWN_SHAPE),
+            "They were skipped. A later release may read them.",
         ),
     )
     for name, status, noun, details, remedy in found:
@@ -213,21 +230,21 @@ def _problems(db: sqlite3.Connection) -> Iterator[Check]:
 
 
 def _damage(db: sqlite3.Connection) -> Iterator[Check]:
-    if faults := integrity.of_small_tables(db):
+    if faults := integrity.check_small_tables(db):
         yield Check("tables", FAILURE, count(len(faults), "fault"), RUN_REPAIR, faults)
-    if losses := [file.loss() for file in archive.incomplete(db) if not file.is_damaged]:
+    if losses := [file.describe_loss() for file in archive.incomplete(db) if not file.is_damaged]:
         remedy = "If a backup has those bytes, `journal merge` it."
         yield Check("lost bytes", NOTE, f"In {count(len(losses), 'file')}", remedy, losses)
 
 
-def _leftovers(journal: Path) -> Iterator[Check]:
-    spare = repair_files.rescue_path(journal)
-    if spare.exists():
-        yield Check("rescue", FAILURE, f"Transcripts are waiting in {spare}", RUN_REPAIR)
+def _repair_files(journal: Path) -> Iterator[Check]:
+    rescue = repair_files.rescue_path(journal)
+    if rescue.exists():
+        yield Check("rescue", FAILURE, f"Transcripts are waiting in {rescue}", RUN_REPAIR)
     if kept := [
-        str(p) for p in repair_files.existing(journal) if not p.name.startswith(spare.name)
+        str(p) for p in repair_files.existing(journal) if not p.name.startswith(rescue.name)
     ]:
-        remedy = "Delete each once you are content with the repair."
+        remedy = "Delete each once you have checked the repaired journal."
         yield Check("damaged files", NOTE, f"{len(kept):,} kept by a repair", remedy, kept)
 
 
@@ -249,9 +266,9 @@ def _modes(journal: Path) -> Check:
 
 def _deep(config: Config) -> Iterator[Check]:
     tests = {
-        "sqlite": integrity.of_database,
-        "search indexes": integrity.of_indexes,
-        "archive checksums": integrity.of_archive,
+        "sqlite": integrity.check_database,
+        "search indexes": integrity.check_indexes,
+        "archive checksums": integrity.check_archive,
     }
     try:
         with database.checking(config.db) as db:

@@ -6,14 +6,17 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from journal.agents.claude_code import layout
+from journal.agents import registry
 from journal.config import Config
-from journal.derive.finalizer import Settler
+from journal.derive.finalizer import Finalizer
 from journal.errors import BusyError, JournalError, NotFoundError
-from journal.ingest import deriving, pipeline, prompt_history
+from journal.ingest import deriving, forgotten_history, pipeline
 from journal.ingest.healing import Healer
+from journal.model.kinds import FileRole, MarkKind, ProblemKind
 from journal.query import forget_impact, sessions
 from journal.query.filters import Filters
+from journal.query.forget_impact import RowlessFamily
+from journal.query.sessions import Session
 from journal.store import (
     archive,
     database,
@@ -26,8 +29,11 @@ from journal.store import (
     repair_files,
     session_writer,
     sqlite_errors,
+    transactions,
 )
+from journal.store.journal_state import StateKey
 from journal.store.row_writer import RowWriter
+from journal.store.transactions import transaction
 from journal.text import without_surrogates
 
 
@@ -35,111 +41,105 @@ class Forgotten(NamedTuple):
     forgotten: list[str]
     source_files: list[str]  # still on disk
     repeated_in: list[str]  # sessions that hold copies of its records
-    other_copies: list[str]  # damaged and spare journals beside this one, left as they are
+    other_copies: list[str]  # damaged and rescue journals beside this one, which are not changed
 
 
 def forget(config: Config, session_ids: list[str]) -> Forgotten:
-    # Other files may hold summaries of records that have not been read yet.
     with database.reading(config.db) as db:
         erasure.require_room_to_scrub(db, config.db)
-        known = forget_impact.source_files(
-            db, journal_state.get(db, journal_state.MACHINE) or "", session_ids
-        )
-    if paths := [Path(path) for path in known if Path(path).stem in session_ids]:
+        machine_id = journal_state.get(db, StateKey.MACHINE_ID) or ""
+        on_disk = forget_impact.source_files(db, machine_id, session_ids)
+    # Other files may hold summaries of records that have not been read yet.
+    if transcripts := [Path(file.path) for file in on_disk if file.role == FileRole.TRANSCRIPT]:
         with suppress(BusyError):
-            pipeline.ingest(config, paths, background=True)
-
+            pipeline.ingest(config, transcripts, background=True)
     with database.writing(config.db) as db:
-        with database.transaction(db):
+        with transaction(db):
             machine_id = observations.this_machine(db, config.machine)
             prepare(db, config, machine_id)
             members = _with_subagents(db, session_ids)
-            source_files = forget_impact.source_files(db, machine_id, members)
+            on_disk = forget_impact.source_files(db, machine_id, members)
             repeated_in = forget_impact.sessions_with_copies(db, members)
             for session_id in session_ids:
-                marks.record(db, session_id, "forget", "", True)
+                marks.record(db, session_id, MarkKind.FORGET)
             erase(db, config, machine_id, session_ids)
-            deriving.run(db, config, machine_id, deriving.CHANGED_ONLY, force=True)
-            repeated_in += sorted(problems.subjects(db, "unscrubbed") - {"", *repeated_in})
+            deriving.derive_stale(db, config, machine_id, deriving.CHANGED_ONLY, force=True)
+            repeated_in += sorted(
+                problems.subjects(db, ProblemKind.UNSCRUBBED) - {"", *repeated_in}
+            )
         erasure.scrub(db)
-    others = list(map(str, repair_files.existing(config.db)))
-    return Forgotten(session_ids, source_files, repeated_in, others)
+    return Forgotten(
+        forgotten=session_ids,
+        source_files=[file.path for file in on_disk],
+        repeated_in=repeated_in,
+        other_copies=list(map(str, repair_files.existing(config.db))),
+    )
 
 
 def undo(config: Config, prefixes: list[str]) -> list[str]:
     """Let the next ingest read these sessions again, if their files are still there."""
-    with database.writing(config.db) as db, database.transaction(db):
+    with database.writing(config.db) as db, transaction(db):
         forgotten = marks.forgotten(db)
-        lifted = [_only_one(prefix, forgotten) for prefix in prefixes]
-        for session_id in lifted:
-            marks.record(db, session_id, "forget", "", False)
-            erasure.lift(db, session_id)
-    return lifted
+        session_ids = [_find_forgotten(prefix, forgotten) for prefix in prefixes]
+        for session_id in session_ids:
+            marks.record(db, session_id, MarkKind.FORGET, is_set=False)
+            erasure.delete_tombstones(db, session_id)
+    return session_ids
 
 
 def prepare(db: sqlite3.Connection, config: Config, machine_id: str) -> None:
-    """Call this before `erase`. It commits."""
+    """Get the journal into a state in which `erase` can do all of its work."""
     # The scrub at the end reads every page, and must not be what finds a bad one.
-    with database.second_connection(db) as reader:
+    with transactions.second_connection(db) as reader:
         if sqlite_errors.has_damaged_pages(reader):
             raise sqlite_errors.damaged(config.db, "it has a bad page, so nothing was forgotten")
     # Rows that lag behind the archive would not show all that points into these sessions.
-    deriving.run(db, config, machine_id, deriving.CHANGED_ONLY)
-    # No line can be taken out of a damaged share of the history.
+    deriving.derive_stale(db, config, machine_id, deriving.CHANGED_ONLY)
+    # No line can be taken out of a damaged file of the prompt history.
     healer = Healer(db, config, machine_id)
-    healer.check([file for file in archive.everything(db) if file.role == "history"])
-    healer.accept_losses(f for f in archive.incomplete(db) if f.role == "history")
+    healer.check([file for file in archive.everything(db) if file.role == FileRole.HISTORY])
+    healer.accept_losses(file for file in archive.incomplete(db) if file.role == FileRole.HISTORY)
 
 
 def erase(db: sqlite3.Connection, config: Config, machine_id: str, session_ids: list[str]) -> None:
-    """Delete inside the caller's transaction. The caller then refreshes by force, and scrubs."""
+    """Delete these families. The caller then derives what is stale, with `force`, and scrubs."""
     remember_keys(db, db, session_ids)
-    numbers = {id_: derivations.start(db, id_).number for id_ in _with_subagents(db, session_ids)}
+    members = [archive.session_ref(db, id_) for id_ in _with_subagents(db, session_ids)]
+    numbers = {one.id: derivations.find_or_create(db, one).number for one in members}
     writer = RowWriter(db)
     for session_id, number in numbers.items():
         writer.clear(session_id, number)
         session_writer.remove(db, writer.index, session_id, number)
     erasure.delete_sessions(db, numbers)
-    Settler(db, writer.index, config, machine_id).settle(writer.flush())
-    prompt_history.erase_forgotten(db)
+    # Nothing says any longer whose subagents they were, so their parents are named here.
+    changes = writer.flush() | {one.family_id: 0 for one in members}
+    Finalizer(db, writer.index, config, machine_id).finalize(changes)
+    forgotten_history.erase_from_archive(db)
 
 
 def remember_keys(
     db: sqlite3.Connection, holder: sqlite3.Connection, session_ids: list[str]
 ) -> None:
-    """Note in `db` what points into these sessions, going by their rows in `holder`."""
-    members = _with_subagents(holder, session_ids)
+    """Store in `db` hashes of what points into these sessions, going by their rows in `holder`."""
+    going = _with_subagents(holder, session_ids)
     for session_id in session_ids:
-        scopes = ["", *forget_impact.history_scopes(holder, session_id)]
+        launch_dirs = registry.get(archive.session_ref(holder, session_id).agent).launch_dirs
+        # Encoding a long name again takes off its hash, which a line of history does not have.
+        folders = map(launch_dirs.encode, forget_impact.launch_dirs(holder, session_id))
+        scopes = ["", *folders, *forget_impact.origins(holder, session_id)]
         prompts = forget_impact.prompts(holder, session_id)
         keys = [
-            prompt_history.prompt_key(at, scope, text) for at, text in prompts for scope in scopes
+            forgotten_history.prompt_key(timestamp, scope, text)
+            for timestamp, text in prompts
+            for scope in scopes
         ]
-        keys += prompt_history.unknown_line_keys(holder, session_id, [text for _, text in prompts])
-        keys += forget_impact.own_record_keys(
-            holder, _with_subagents(holder, [session_id]), members
-        )
+        keys += forgotten_history.unknown_line_keys(holder, session_id, [t for _, t in prompts])
+        keys += forget_impact.own_record_keys(holder, _with_subagents(holder, [session_id]), going)
         erasure.remember_keys(db, session_id, keys)
 
 
-def _with_subagents(db: sqlite3.Connection, session_ids: Iterable[str]) -> list[str]:
-    members = set(session_ids)
-    return sorted(members | {f.session_id for id_ in members for f in archive.of_family(db, id_)})
-
-
-def _only_one(prefix: str, forgotten: set[str]) -> str:
-    found = (
-        [prefix] if prefix in forgotten else sorted(f for f in forgotten if f.startswith(prefix))
-    )
-    if not found or not prefix:
-        raise NotFoundError(f"No forgotten session has an id that starts with {prefix!r}.")
-    if len(found) > 1:
-        raise JournalError(f"{prefix} fits several forgotten sessions: {', '.join(found)}.")
-    return found[0]
-
-
 def find(db: sqlite3.Connection, prefix: str) -> str:
-    """Also finds a session that is archived but has no row, as when it could not be indexed."""
+    """Find a session's id, even if it is archived but has no row, as when its parse failed."""
     try:
         return sessions.find(db, prefix).id
     except NotFoundError:
@@ -152,11 +152,38 @@ def find(db: sqlite3.Connection, prefix: str) -> str:
 
 
 def of_project(db: sqlite3.Connection, project: str) -> list[str]:
-    """A name that fits two projects is refused: this is no place for a guess."""
+    """List the ids to forget for a project. A name that fits two projects is refused."""
     found = sessions.recent(db, Filters(project=project, include_trivial=True), limit=None)
     if len(names := sorted({session.project for session in found})) > 1:
         raise JournalError(f"{project} fits several projects: {', '.join(names)}. Name one.")
     ids = [session.id for session in found]
-    folders = {session.launch_dir for session in found if not session.launched_elsewhere}
-    folders |= {layout.encode(session.project_path) for session in found}
-    return ids + forget_impact.archived_without_rows(db, folders, ids)
+    rowless = forget_impact.archived_without_rows(db, ids)
+    return ids + sorted({one.family_id for one in rowless if _was_launched_among(one, found)})
+
+
+def _was_launched_among(family: RowlessFamily, project: list[Session]) -> bool:
+    launch_dirs = registry.get(family.agent).launch_dirs
+    folders = {launch_dirs.encode(path) for path in {session.project_path for session in project}}
+    folders |= {
+        s.launch_dir for s in project if s.agent == family.agent and not s.launched_elsewhere
+    }
+    return any(
+        family.launch_dir == folder or launch_dirs.is_in_hidden_folder(family.launch_dir, folder)
+        for folder in filter(None, folders)
+    )
+
+
+def _with_subagents(db: sqlite3.Connection, session_ids: Iterable[str]) -> list[str]:
+    members = set(session_ids)
+    return sorted(members | {f.session_id for id_ in members for f in archive.of_family(db, id_)})
+
+
+def _find_forgotten(prefix: str, forgotten: set[str]) -> str:
+    found = (
+        [prefix] if prefix in forgotten else sorted(f for f in forgotten if f.startswith(prefix))
+    )
+    if not found or not prefix:
+        raise NotFoundError(f"No forgotten session has an id that starts with {prefix!r}.")
+    if len(found) > 1:
+        raise JournalError(f"{prefix} fits several forgotten sessions: {', '.join(found)}.")
+    return found[0]

@@ -1,53 +1,36 @@
-"""Adding the journal's hook to Claude Code's settings, and taking it out."""
+"""The hook by which an agent has each turn ingested as it ends."""
 
-from collections.abc import Callable
 from pathlib import Path
 
 from journal import files
 from journal.admin import command_line
-from journal.agents.claude_code import layout, settings
-from journal.agents.claude_code.settings import Settings
-from journal.config import Config, absolute, claude_folder
-from journal.errors import JournalError
+from journal.agents import registry
+from journal.agents.optional import Settings
+from journal.config import Config
 from journal.ingest import pipeline
 
 
+def agent_settings() -> Settings:
+    settings = registry.default().settings()
+    assert settings
+    return settings
+
+
 def settings_path() -> Path:
-    return claude_folder() / layout.SETTINGS_FILE
-
-
-def read_settings() -> tuple[Settings, bytes]:
-    path = settings_path()
-    try:
-        data = path.read_bytes() if path.exists() else b""
-        return settings.parse(data), data
-    except OSError as error:
-        raise JournalError(f"Cannot read {path}: {error.strerror}.") from error
-    except ValueError as error:
-        raise JournalError(
-            f"Cannot make sense of {path}, so it is left as it is: {error}."
-        ) from error
+    return agent_settings().path()
 
 
 def install(config: Config) -> bool:
-    return _change(lambda old: settings.with_hook(old, command_line.shell_line(config, "hook")))
+    """Return whether the settings changed, as does `remove`."""
+    return agent_settings().install_hook(command_line.shell_line(config, "hook"))
 
 
 def remove() -> bool:
-    return _change(settings.without_hook)
-
-
-def _change(edit: Callable[[Settings], Settings]) -> bool:
-    """Returns whether that changed anything."""
-    old, data = read_settings()
-    new = edit(old)
-    if new != old:
-        # Many keep their settings in a repository, and link to them.
-        files.replace(settings_path().resolve(), settings.serialise(new, data))
-    return new != old
+    return agent_settings().remove_hook()
 
 
 def ingest_turn(config: Config, event: bytes) -> None:
-    named = [absolute(path) for path in settings.transcripts_named(event)]
+    """Ingest the transcripts that the agent has named to the hook."""
+    named = map(files.absolute, agent_settings().transcripts_in(event))
     if paths := [path for path in named if path.is_file()]:
         pipeline.ingest(config, paths, background=True)

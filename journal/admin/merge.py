@@ -11,9 +11,10 @@ from journal.admin import forget
 from journal.config import Config
 from journal.derive import irreplaceable_rows
 from journal.errors import DamageError, JournalError
-from journal.ingest import deriving, prompt_history
-from journal.ingest.exclusion import Gate
+from journal.ingest import deriving, forgotten_history
+from journal.ingest.exclusion import Exclusions
 from journal.ingest.healing import Healer
+from journal.model.kinds import FileRole, MarkKind
 from journal.progress import Progress
 from journal.store import (
     archive,
@@ -25,13 +26,16 @@ from journal.store import (
     marks,
     merging,
     observations,
+    session_lookups,
     sqlite_errors,
+    staleness,
     temp_databases,
 )
 from journal.store.archive import Generation
-from journal.store.archive_writer import ArchiveWriter, copy_of
+from journal.store.archive_writer import ArchiveWriter
 from journal.store.recovery import reconstruction
 from journal.store.row_writer import RowWriter
+from journal.store.transactions import transaction
 
 
 class Merged(NamedTuple):
@@ -52,54 +56,53 @@ def merge(
         raise JournalError(f"There is no journal to merge at {path}.")
     if os.path.exists(config.db) and os.path.samefile(path, config.db):
         raise JournalError(f"{path} is this journal itself. Name the other one.")
-    with _readable(path, config.db) as other:
+    with _open_other(path, config.db) as other:
         with database.writing(config.db, create=True):
             pass
-        # The question is put before the lock is taken, so that cron does not wait on the answer.
+        # The question is asked before the lock is taken, so that cron does not wait on the answer.
         with database.reading(config.db) as db:
-            at_stake = merging.forgotten_only_there(db, other)
-        agreed = at_stake if at_stake and may_erase(at_stake) else []
+            forgotten_there = merging.forgotten_only_there(db, other)
+        agreed = forgotten_there if forgotten_there and may_erase(forgotten_there) else []
         with database.writing(config.db) as db:
             if agreed:
                 erasure.require_room_to_scrub(db, config.db)
-            with database.transaction(db):
+            with transaction(db):
                 merged = _Merge(db, other, config, progress).run(agreed)
             erasure.scrub(db)
     return merged
 
 
 @contextmanager
-def _readable(path: Path, journal: Path) -> Iterator[sqlite3.Connection]:
-    """The other journal, or if it is damaged, a copy of all that can be read of it."""
+def _open_other(path: Path, journal: Path) -> Iterator[sqlite3.Connection]:
+    """Open the other journal, or if it is damaged, a copy of all that can be read of it."""
     with ExitStack() as stack:
         is_sound = False
         with suppress(DamageError), ExitStack() as attempt:
             other = attempt.enter_context(database.other_journal(path))
-            if not (sqlite_errors.has_damaged_pages(other) or integrity.of_archive(other)):
+            if not (sqlite_errors.has_damaged_pages(other) or integrity.check_archive(other)):
                 is_sound = True
                 stack.push(attempt.pop_all())
         if not is_sound:
             journal.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             draft = stack.enter_context(
-                temp_databases.beside(journal.with_name(f"other-{journal.name}"))
+                temp_databases.draft_for(journal.with_name(f"other-{journal.name}"))
             )
-            reconstruction.rebuild(path, draft)
+            reconstruction.reconstruct(path, draft)
             other = stack.enter_context(database.writing(draft))
-            with database.transaction(other):
+            with transaction(other):
                 for file in archive.incomplete(other):
                     if file.is_damaged:
-                        archive_repair.mend(other, file, accept_loss=True)
+                        archive_repair.fill_gaps(other, file, accept_loss=True)
         yield other
 
 
 class _Merge:
-    """Works inside the caller's transaction, and commits."""
-
     def __init__(
         self, db: sqlite3.Connection, other: sqlite3.Connection, config: Config, progress: Progress
     ) -> None:
         self._db = db
         self._other = other
+        self._copier = merging.Copier(db, other)
         self._config = config
         self._progress = progress
         self._machine_id = observations.this_machine(db, config.machine)
@@ -113,93 +116,98 @@ class _Merge:
         if agreed:
             forget.prepare(db, config, self._machine_id)
             forget.erase(db, config, self._machine_id, agreed)
-        before, total = derivations.session_ids(db), sum(derivations.count_sessions(db))
+        before, total = derivations.session_ids(db), sum(session_lookups.count_sessions(db))
         forgotten = marks.forgotten(db)
         # An undoing there does not bring back what was forgotten here.
-        settled = forgotten | set(spared)
-        merging.copy_marks(db, other, lambda id_, kind: kind == "forget" and id_ not in settled)
-        merging.copy_tombstones(db, other, marks.forgotten(db))
+        self._copier.copy_marks([MarkKind.FORGET], left_out=forgotten | set(spared))
+        self._copier.copy_tombstones(marks.forgotten(db))
         forget.remember_keys(db, other, sorted(forgotten & derivations.session_ids(other)))
-        is_wanted = self._test_of_wanted()
-        files = [file for file in archive.everything(other) if is_wanted(file.session_id)]
+
+        left_out = self._sessions_to_leave_out()
+        files = [file for file in archive.everything(other) if file.session_id not in left_out]
         self._copy_files(files)
-        marked = merging.copy_marks(
-            db, other, lambda id_, kind: kind != "forget" and is_wanted(id_)
+        marked = self._copier.copy_marks(set(MarkKind) - {MarkKind.FORGET}, left_out)
+        staleness.on_observations_changed(
+            db, self._copier.copy_observations(left_out) | set(marked)
         )
-        derivations.mark_stale(db, merging.copy_observations(db, other, is_wanted) | set(marked))
-        self._copy_kept_rows({file.session_id for file in files if file.is_incomplete})
-        self._mend_from(files)
-        refreshed = deriving.run(
+        self._copy_irreplaceable_rows({file.session_id for file in files if file.is_incomplete})
+        self._repair_from(files)
+        derived = deriving.derive_stale(
             db, config, self._machine_id, deriving.CHANGED_ONLY, force=True, progress=self._progress
         )
-        lacking = {file.identity for file in archive.incomplete(db)}
+        lacking = {file.key for file in archive.incomplete(db)}
         return Merged(
-            sessions_added=max(sum(derivations.count_sessions(db)) - total, 0),
-            sessions_updated=len(refreshed.updated & before),
+            sessions_added=max(sum(session_lookups.count_sessions(db)) - total, 0),
+            sessions_updated=len(derived.updated & before),
             marks_added=len(marked),
             erased=agreed,
             kept_though_forgotten_there=spared,
             kept_out=sorted(marks.forgotten(db) - forgotten - set(agreed)),
             damaged=[
-                file.loss() for file in files if file.is_incomplete and file.identity in lacking
+                file.describe_loss() for file in files if file.is_incomplete and file.key in lacking
             ],
         )
 
-    def _test_of_wanted(self) -> Callable[[str], bool]:
-        gate = Gate(self._db, self._config.exclude)
-        for file in archive.everything(self._other) if gate.excludes_anything else ():
-            gate.is_excluded(
-                file.session_id, derivations.directories_of(self._other, file.session_id)
-            )
-        # What needs mending was archived before, whatever is excluded now.
-        to_mend = {file.session_id for file in archive.incomplete(self._db)}
-        return lambda id_: (
-            not gate.is_forgotten(id_) and (id_ in to_mend or not gate.is_excluded(id_))
-        )
+    def _sessions_to_leave_out(self) -> set[str]:
+        """Return the other journal's sessions that are forgotten or excluded here."""
+        exclusions = Exclusions(self._db, self._config.exclude)
+        theirs = merging.sessions_in(self._other)
+        for session in theirs if exclusions.has_patterns else ():
+            exclusions.is_excluded(session, session_lookups.directories_of(self._other, session.id))
+        # What needs repair was archived before, whatever is excluded now.
+        incomplete = {file.session_id for file in archive.incomplete(self._db)}
+        return {
+            session.id
+            for session in theirs
+            if exclusions.is_forgotten(session)
+            or (session.id not in incomplete and exclusions.is_excluded(session))
+        }
 
     def _copy_files(self, files: list[Generation]) -> None:
         self._progress.start("Merging", sum(file.size for file in files))
         for file in files:
-            if not archive.holds_same(self._db, self._other, file):
+            if not archive.has_identical_copy(self._db, self._other, file):
                 self._copy_file(file)
             self._progress.advance(file.size)
 
     def _copy_file(self, file: Generation) -> None:
         db, other = self._db, self._other
-        ours = archive.of_file(db, *file.identity)
+        ours = archive.of_file(db, file.key)
         if file.whole_size and any(o.size >= file.whole_size and not o.is_incomplete for o in ours):
             return
-        if file.role == "history":
-            lines = prompt_history.without_forgotten(db, archive.whole(other, file))
-            ArchiveWriter(db).add_lines(file.session_id, file.name, lines, file.modified_at)
+        if file.role == FileRole.HISTORY:
+            lines = forgotten_history.remaining_lines(db, file.agent, archive.read_all(other, file))
+            ArchiveWriter(db).add_lines(file.key, lines, file.modified_at)
             # Adding no bytes gives the id of a generation, and makes one only if there is none.
             file = file._replace(size=0)
-        if file.role != "history" or file.whole_size:
-            added = ArchiveWriter(db).add(copy_of(other, file))
+        if file.role != FileRole.HISTORY or file.whole_size:
+            added = ArchiveWriter(db).add(file.key, archive.snapshot(other, file))
             if file.whole_size:
-                archive_repair.note_loss(db, added.file_id, file.whole_size)
-        derivations.mark_file_changed(db, *file.identity)
+                archive_repair.record_loss(db, added.file_id, file.whole_size)
+        staleness.on_file_changed(db, file.key)
 
-    def _copy_kept_rows(self, session_ids: set[str]) -> None:
+    def _copy_irreplaceable_rows(self, session_ids: set[str]) -> None:
         """Where the other archive has lost bytes, its rows may be all that is left of them."""
         db, other, writer = self._db, self._other, RowWriter(self._db)
         lacking = session_ids & {file.session_id for file in archive.incomplete(db)}
         for theirs in filter(None, (derivations.find(other, id_) for id_ in sorted(lacking))):
-            number = derivations.start(db, theirs.session_id).number
+            number = derivations.find_or_create(
+                db, archive.session_ref(db, theirs.session_id)
+            ).number
             our_keys, their_keys = (
-                irreplaceable_rows.keys(db, number),
-                irreplaceable_rows.keys(other, theirs.number),
+                irreplaceable_rows.record_keys(db, number),
+                irreplaceable_rows.record_keys(other, theirs.number),
             )
             files = archive.of_session(db, theirs.session_id)
             if their_keys - our_keys and not irreplaceable_rows.unarchived(
                 db, our_keys - their_keys, files
             ):
-                merging.copy_rows(db, other, writer, theirs)
+                self._copier.copy_derived_rows(writer, theirs, number)
         writer.flush()
 
-    def _mend_from(self, files: list[Generation]) -> None:
-        """A copy that is a turn older mends all but that turn, which is then given up."""
-        offered = {file.identity for file in files if file.size}
-        self._healer.mend({session_id for session_id, _, _ in offered})
+    def _repair_from(self, files: list[Generation]) -> None:
+        """A copy that is a turn older repairs all but that turn, which is then given up."""
+        offered = {file.key for file in files if file.size}
+        self._healer.retry({key.session.id for key in offered})
         left = archive.incomplete(self._db)
-        self._healer.accept_losses(f for f in left if f.identity in offered)
+        self._healer.accept_losses(f for f in left if f.key in offered)

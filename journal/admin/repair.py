@@ -11,17 +11,16 @@ from pathlib import Path
 from typing import NamedTuple
 
 from journal.admin import forget, merge
-from journal.agents.claude_code import layout
 from journal.config import Config
 from journal.errors import DamageError, JournalError
-from journal.ingest import deriving, pipeline, scan
+from journal.ingest import pipeline, sources
 from journal.ingest.healing import Healer
+from journal.model.kinds import FileRole, ProblemKind
 from journal.progress import Progress
 from journal.query import journal_status
 from journal.store import (
     archive,
     database,
-    derivations,
     integrity,
     journal_state,
     lock,
@@ -29,13 +28,17 @@ from journal.store import (
     observations,
     problems,
     repair_files,
+    session_lookups,
+    staleness,
     temp_databases,
 )
 from journal.store.archive import Generation
+from journal.store.journal_state import StateKey
 from journal.store.recovery import reconstruction, salvage
+from journal.store.transactions import transaction
 
-# The draft, and its WAL while the draft's indexes are made again.
-_ROOM = 2.2
+# Times the journal's size: the draft, and its WAL while the draft's indexes are made again.
+_SPACE_FACTOR = 2.2
 
 
 class Loss(NamedTuple):
@@ -76,23 +79,25 @@ def require_backup(journal: Path, backup: Path) -> None:
 
 
 def faults_of(journal: Path) -> list[str]:
-    """Empty if it is sound. The checks write, so they run on a copy."""
+    """List what is wrong with a journal, if anything. The checks write, so they run on a copy."""
     if not os.path.isfile(journal):
         raise JournalError(
             f"There is no journal to repair at {journal}. "
             "`journal merge BACKUP` makes one from a backup."
         )
     path = journal.resolve()
-    temp_databases.require_space(path.parent, _size(path) * _ROOM, "A repair")
-    with temp_databases.beside(path) as draft:
+    temp_databases.require_space(path.parent, _size(path) * _SPACE_FACTOR, "A repair")
+    with temp_databases.draft_for(path) as draft:
         try:
             with lock.held(path) if lock.exists(path) else nullcontext():
                 shutil.copyfile(path, draft)
                 with suppress(FileNotFoundError):
                     shutil.copyfile(f"{path}-wal", f"{draft}-wal")
             with database.writing(draft) as db:
-                found = integrity.of_everything(db)
-                found += [f.loss() for f in archive.incomplete(db) if f.is_damaged and not found]
+                found = integrity.check_everything(db)
+                found += [
+                    f.describe_loss() for f in archive.incomplete(db) if f.is_damaged and not found
+                ]
         except (DamageError, OSError) as error:
             salvage.require_journal(journal)
             found = [str(error.__cause__ or error).replace(str(draft), str(journal))]
@@ -106,82 +111,86 @@ def faults_of(journal: Path) -> list[str]:
 def repair(config: Config, faults: list[str], backup: Path | None, progress: Progress) -> Repaired:
     """A journal with no `faults` stays in place, and only gains what the backup has."""
     if not faults:
-        return _complete(config, backup, progress)
+        return _add_from_backup(config, backup, progress)
     journal = config.db.resolve()
-    with lock.held(journal), temp_databases.beside(journal) as draft:
-        doubts = reconstruction.rebuild(journal, draft)
+    with lock.held(journal), temp_databases.draft_for(journal) as draft:
+        possible_losses = reconstruction.reconstruct(journal, draft)
         with database.reading(draft) as db:
-            harmed, filed = archive.incomplete(db), journal_status.projects_of_sessions(db)
-            is_backup = journal_state.get(db, journal_state.IS_BACKUP)
+            were_incomplete, filed = archive.incomplete(db), journal_status.projects_of_sessions(db)
+            is_backup = journal_state.get(db, StateKey.IS_BACKUP)
         # A backup comes before the sources, since it may know of a forgotten session.
         donors = [
             path for path in (backup, repair_files.rescue_path(journal)) if path and path.exists()
         ]
-        taken = _take_in(config._replace(db=draft), donors, progress)
-        warnings = _fill(config._replace(db=draft), progress)
+        merges = _merge_donors(config._replace(db=draft), donors, progress)
+        warnings = _heal_and_derive(config._replace(db=draft), progress)
         with database.writing(draft) as db:
-            if left := integrity.of_everything(db):
+            if left := integrity.check_everything(db):
                 raise JournalError(
-                    f"The repair did not give a sound journal, so {journal} is left as it is: "
+                    f"The repair did not give a sound journal, so {journal} was not changed: "
                     f"{left[0].rstrip('.')}."
                 )
-            report = _report(db, harmed, filed, taken, warnings + doubts)
+            report = _report(db, were_incomplete, filed, merges, warnings + possible_losses)
             if is_backup:
-                journal_state.put(db, journal_state.IS_BACKUP)
+                journal_state.put(db, StateKey.IS_BACKUP)
         # The draft must be one file before it is moved.
         with database.connection(draft) as db:
-            db.execute("PRAGMA journal_mode = DELETE")
-            db.execute(f"PRAGMA journal_mode = {'DELETE' if is_backup else 'WAL'}")
+            wrapped = database.with_sqlite_utils(db)
+            wrapped.disable_wal()
+            if not is_backup:
+                wrapped.enable_wal()
         kept = repair_files.replace_damaged(journal, draft)
         repair_files.delete_rescue(journal)
     return report._replace(faults=faults, damaged_file=str(kept))
 
 
-def _complete(config: Config, backup: Path | None, progress: Progress) -> Repaired:
+def _add_from_backup(config: Config, backup: Path | None, progress: Progress) -> Repaired:
     with database.reading(config.db) as db:
-        harmed, filed = archive.incomplete(db), journal_status.projects_of_sessions(db)
-    taken = _take_in(config, [backup] if backup else [], progress)
+        were_incomplete, filed = archive.incomplete(db), journal_status.projects_of_sessions(db)
+    merges = _merge_donors(config, [backup] if backup else [], progress)
     with database.reading(config.db) as db:
-        return _report(db, harmed, filed, taken, [])
+        return _report(db, were_incomplete, filed, merges, [])
 
 
-def _take_in(config: Config, donors: list[Path], progress: Progress) -> list[merge.Merged]:
+def _merge_donors(config: Config, donors: list[Path], progress: Progress) -> list[merge.Merged]:
     """Nobody has agreed to an erasure, so a session that only a donor forgot is kept."""
     return [merge.merge(config, path, lambda forgotten_there: False, progress) for path in donors]
 
 
-def _fill(config: Config, progress: Progress) -> list[str]:
-    """Mend the draft from the sources, and index it. Returns what still goes wrong."""
-    with database.writing(config.db) as db, database.transaction(db):
+def _heal_and_derive(config: Config, progress: Progress) -> list[str]:
+    """Repair the draft from the sources, and derive its rows. Return what still goes wrong."""
+    with database.writing(config.db) as db, transaction(db):
         machine_id = observations.this_machine(db, config.machine)
         healer = Healer(db, config, machine_id)
         healer.check(archive.incomplete(db))
         healer.accept_losses(archive.incomplete(db))
         # A page that was free may have given up rows that `forget` had deleted.
-        if risen := sorted(marks.forgotten(db) & journal_status.stored_session_ids(db)):
-            forget.erase(db, config, machine_id, risen)
+        if returned := sorted(marks.forgotten(db) & journal_status.stored_session_ids(db)):
+            forget.erase(db, config, machine_id, returned)
         observations.distrust_signatures(db, machine_id)
-        deriving.begin_rebuild(db)
+        staleness.on_rebuild(db)
         recorded = sorted(map(Path, observations.sources(db, machine_id))) or config.sources
-    sources = tuple(path for path in recorded if scan.resolve(path).exists())
-    pipeline.ingest(config._replace(sources=sources), progress=progress, allow_missing=True)
+    present = tuple(path for path in recorded if sources.exists(sources.resolve(path)))
+    pipeline.ingest(config._replace(sources=present), progress=progress, allow_missing=True)
     with database.reading(config.db) as db:
         return [
-            p.message for p in problems.everything(db) if p.kind in ("failed_session", "unscrubbed")
+            p.message
+            for p in problems.everything(db)
+            if p.kind in (ProblemKind.FAILED_SESSION, ProblemKind.UNSCRUBBED)
         ]
 
 
 def _report(
     db: sqlite3.Connection,
-    harmed: list[Generation],
+    were_incomplete: list[Generation],
     filed: dict[str, str],
-    taken: list[merge.Merged],
+    merges: list[merge.Merged],
     warnings: list[str],
 ) -> Repaired:
     warnings = warnings + [
         f"The backup has forgotten session {id_}, which this journal holds. "
         f"`journal forget {id_}` erases it."
-        for merged in taken
+        for merged in merges
         for id_ in merged.kept_though_forgotten_there
     ]
     now, incomplete = journal_status.projects_of_sessions(db), archive.incomplete(db)
@@ -193,11 +202,11 @@ def _report(
             bytes_kept=file.size,
             bytes_lost=max((file.whole_size or 0) - file.size, 0),
             has_rows=file.session_id in shown,
-            message=file.loss(),
+            message=file.describe_loss(),
         )
         for file in incomplete
     ]
-    lacking = {file.identity for file in incomplete}
+    lacking = {file.key for file in incomplete}
     refiled = [
         Refiled(id_, was, now[id_])
         for id_, was in filed.items()
@@ -207,20 +216,22 @@ def _report(
         ok=not (lost or refiled or warnings),
         faults=[],
         damaged_file=None,
-        sessions=sum(derivations.count_sessions(db)),
-        sessions_added=len(_without_subagents(now.keys() - filed.keys())),
+        sessions=sum(session_lookups.count_sessions(db)),
+        sessions_added=len(_without_subagents(db, now.keys() - filed.keys())),
         sessions_lost=_without_subagents(
-            {f.session_id for f in incomplete if f.role in ("transcript", "history")} - shown
+            db,
+            {f.session_id for f in incomplete if f.role in (FileRole.TRANSCRIPT, FileRole.HISTORY)}
+            - shown,
         ),
-        recovered=sorted({file.label() for file in harmed if file.identity not in lacking}),
+        recovered=sorted({file.label() for file in were_incomplete if file.key not in lacking}),
         lost=lost,
         refiled=refiled,
         warnings=warnings,
     )
 
 
-def _without_subagents(ids: set[str]) -> list[str]:
-    return sorted(id_ for id_ in ids if layout.family_of(id_) == id_)
+def _without_subagents(db: sqlite3.Connection, ids: set[str]) -> list[str]:
+    return sorted(id_ for id_ in ids if archive.session_ref(db, id_).parent_id is None)
 
 
 def _size(journal: Path) -> int:

@@ -1,28 +1,118 @@
-"""The protocol that each coding agent implements."""
+"""The protocol that each coding agent implements. docs/architecture.md says how to add one.
 
-from typing import Protocol
+Every command imports the agents that it meets, so an agent's module imports its reader lazily.
+"""
 
-from journal.agents.optional import LaunchDirs
+from collections.abc import Iterable, Iterator
+from contextlib import AbstractContextManager
+from pathlib import Path
+from typing import TYPE_CHECKING, Protocol
+
+from journal.agents.common import disk
+from journal.agents.optional import Attachments, LaunchDirs, PromptHistory, Settings
 from journal.model.calls import CallView, ToolInput
-from journal.model.sessions import Launch, ResumeCommand
+from journal.model.sessions import Launch, ResumeCommand, SessionRef
+from journal.model.sources import Snapshot, Source, Unit, Unreadable
+
+if TYPE_CHECKING:
+    from journal.model.events import Bookmark, DamagedLine, Record
 
 
 class Agent(Protocol):
-    name: str  # as in `sessions.agent`
+    """Subclass this. The first part is required, and the rest has defaults."""
+
+    name: str  # as in `sessions.agent`: its module's name, with dashes
     title: str  # the product's name, for messages: "Claude Code"
     speaker: str  # what its replies are headed with: "Claude"
+    # Of its reader, from 1. Raising it derives this agent's sessions again, and no others.
+    version: int
+
+    def default_paths(self) -> list[Path]:
+        """Return where it keeps its sessions on this machine, going by the environment."""
+
+    def source_at(self, path: Path) -> Source | None:
+        """Describe a folder or file that the user named. Return None if it is not this agent's."""
+
+    def discover(self, source: Source) -> Iterator[Unit | Unreadable]:
+        """List what a source holds. Every ingest calls this, so it should open no transcript.
+
+        List only session data: an agent's folder may also hold credentials.
+        """
+
+    def read(
+        self, pieces: Iterable[bytes], bookmark: "Bookmark"
+    ) -> Iterator[list["Record | DamagedLine"]]:
+        """Parse a transcript, whose UTF-8 bytes from `bookmark.offset` on are `pieces`.
+
+        Move the bookmark past each list before yielding it. The caller may stop there, and go on
+        later with that bookmark. A reader of lines yields a list for each line, and a reader of a
+        whole document yields one list. Leave unread whatever is still being written.
+        """
 
     def describe(self, tool: str, given: ToolInput) -> CallView:
         """Say what a tool call does."""
+
+    # Archiving ------------------------------------------------------------------------------------
+
+    def snapshot(self, unit: Unit) -> AbstractContextManager[Snapshot]:
+        """Give a unit's bytes. For a database, write its session's rows as JSON lines.
+
+        The archive keeps every version and stores only what is new, so keep their order stable.
+        Raise FileNotFoundError if the unit has gone.
+        """
+        return disk.snapshot_of_file(unit.path)
+
+    def identify(self, unit: Unit, snapshot: Snapshot) -> SessionRef | None:
+        """Complete a unit's session from its content. Return None to wait until it says more."""
+        return unit.session
+
+    def transcript_name(self, session: SessionRef) -> str:
+        """Return the name that `discover` would give a transcript, for one that damage has lost."""
+        return session.id
+
+    # Reading --------------------------------------------------------------------------------------
+
+    # True if `read` can start at any line with an empty `bookmark.state`. What a rewritten file
+    # shares with its earlier generation is then not parsed twice.
+    starts_at_any_line: bool = False
+
+    def subagent_id(self, reported_id: str, family_id: str) -> str:
+        """Return the session id of the subagent that a call's result names."""
+        return reported_id
+
+    def is_housekeeping(self, command: str) -> bool:
+        """Does this typed command only set up the client, and say nothing about the work?"""
+        return False
+
+    def replace_attachment_marks(self, prompt: str, replacement: str) -> str:
+        """Replace what stands in a prompt for a pasted image or text, which is no title."""
+        return prompt
 
     # Starts that many session ids share. A short id is counted from after them.
     id_prefixes: tuple[str, ...] = ()
     launch_dirs: LaunchDirs = LaunchDirs()
 
+    # Going back -----------------------------------------------------------------------------------
+
+    def restore_folder(self, launch: Launch, chosen: Path | None) -> Path | None:
+        """Return where to write a session's files: by default only where the user has `chosen`."""
+        return chosen
+
     def resume(self, launch: Launch) -> ResumeCommand | None:
         """Return the command that continues a session, or None if the agent has none."""
         return None
 
-    def is_housekeeping(self, command: str) -> bool:
-        """Does this typed command only set up the client, and say nothing about the work?"""
-        return False
+    # What only some agents have -------------------------------------------------------------------
+
+    def environment(self) -> dict[str, str]:
+        """Return the variables that a cron job or a hook needs to find the `default_paths`."""
+        return {}
+
+    def prompt_history(self) -> PromptHistory | None:
+        return None
+
+    def attachments(self) -> Attachments | None:
+        return None
+
+    def settings(self) -> Settings | None:
+        return None

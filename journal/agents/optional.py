@@ -1,10 +1,20 @@
-"""The parts of the `Agent` protocol that only some agents have."""
+"""The parts of the `Agent` protocol that only some agents have. A module can be one of these."""
+
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple, Protocol
+
+from journal.model.sessions import SessionRef
+from journal.model.sources import Source, Unit
+
+if TYPE_CHECKING:
+    from journal.model.events import Record
 
 
 class LaunchDirs:
     """How an agent names a folder after the directory that its sessions were launched in.
 
-    These defaults are for an agent that does not.
+    These defaults are for an agent that does not. Its `launch_dir` is that directory, or empty.
     """
 
     def encode(self, directory: str) -> str:
@@ -16,3 +26,94 @@ class LaunchDirs:
 
     def matches(self, directory: str, launch_dir: str) -> bool:
         return directory == launch_dir
+
+    def may_match_glob(self, launch_dir: str, pattern: str) -> bool:
+        """Could the name stand for a directory at or below one that fits the pattern?"""
+        return False
+
+    def is_in_hidden_folder(self, launch_dir: str, outer_launch_dir: str) -> bool:
+        """Does the name stand for a place in a hidden folder of the other, such as a worktree?"""
+        return False
+
+    def find_directory(self, launch_dir: str) -> str | None:
+        """Look on this machine's disk for the directory that the name stands for."""
+        return None
+
+
+class HistoryLine(NamedTuple):
+    data: bytes
+    session: SessionRef  # see `model.sessions` for the ids of lines that name none
+    record: "Record | None"  # None if the line is not understood
+    cwds: list[str]
+
+
+class PromptHistory(Protocol):
+    """A file of JSON lines with the prompts of all sessions, which outlives their transcripts."""
+
+    FILE_NAME: str
+
+    def split(self, line: bytes, is_whole: bool) -> list[HistoryLine]:
+        """Say whose each part of a line is. A last line that is not whole may still grow."""
+
+    def records(self, data: bytes) -> list["Record"]:
+        """Parse archived lines. Each record has an identity, a time and a session id."""
+
+
+class KnownSessions(Protocol):
+    """The sessions that the journal has derived, for `Attachments.discover` to match files with."""
+
+    def ids(self) -> set[str]: ...
+
+    def naming_plans(self, slugs: Iterable[str]) -> list[tuple[str, str]]:
+        """Return each of these plan slugs with the id of each session whose records name it."""
+
+
+class SubagentInfo(NamedTuple):
+    agent_type: str | None = None
+    description: str | None = None
+    tool_use_id: str | None = None  # of the call that started it
+
+
+class TaskItem(NamedTuple):
+    subject: str
+    description: str
+    is_done: bool
+    status: str | None  # None for one that is simply waiting or done
+
+
+class Attachments(Protocol):
+    """Files that go with a session but are not its transcript: plans, tasks, subagents' details."""
+
+    def discover(self, source: Source, known: KnownSessions) -> Iterator[Unit]:
+        """List the plans and tasks in `source.attachment_folders`. A plan is read as text."""
+
+    def read_task(self, data: bytes) -> TaskItem | None:
+        """Parse a file of the role `task`. Return None for a shape that is not known."""
+
+    def read_subagent_info(self, data: bytes) -> SubagentInfo | None:
+        """Parse a file of the role `meta`. Return None for a shape that is not known."""
+
+
+class Retention(NamedTuple):
+    days: float  # after which the agent deletes a transcript
+    setting: str  # the name of the setting that says so
+
+
+class Settings(Protocol):
+    """The agent's own settings file. Each function raises JournalError if it cannot be used."""
+
+    def path(self) -> Path: ...
+
+    def retention(self) -> Retention:
+        """Return the default where the file cannot be used."""
+
+    def has_hook(self) -> bool: ...
+
+    def install_hook(self, command: str) -> bool:
+        """Have the agent run a shell command after each turn. Return whether the file changed."""
+
+    def remove_hook(self) -> bool:
+        """Return whether the file changed."""
+
+    def transcripts_in(self, hook_input: bytes) -> list[str]:
+        """Return the paths of the transcripts that the agent names when it runs the hook."""

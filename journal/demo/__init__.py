@@ -8,11 +8,12 @@ from journal.agents.claude_code import layout, sample_writer
 from journal.config import Config
 from journal.ingest import pipeline
 from journal.store import database, journal_state, marks
+from journal.store.journal_state import StateKey
 
 
 def build(folder: Path) -> Config:
     """Write the samples as transcripts under `folder`, and ingest them as any others would be."""
-    config = Config(folder / "journal.db", (folder / layout.PROJECTS_FOLDER,), machine="sample")
+    config = Config(folder / "journal.db", (folder / "transcripts",), machine="sample")
     script = tomllib.loads((Path(__file__).parent / "sessions.toml").read_text(encoding="utf-8"))
     ids = []
     for session in script["session"]:
@@ -22,7 +23,7 @@ def build(folder: Path) -> Config:
         ids.append(sample_writer.write(config.sources[0], session, start))
     pipeline.ingest(config)
     with database.without_lock(config.db) as db:
-        journal_state.put(db, journal_state.DEMO)
+        journal_state.put(db, StateKey.IS_DEMO)
         for session_id, session in zip(ids, script["session"], strict=True):
             marks.tag(db, session_id, ["sample"])
             if "note" in session:

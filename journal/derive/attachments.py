@@ -1,56 +1,81 @@
 """What is shown with a session besides its transcript: its plans, its task list, its notes."""
 
 import sqlite3
+from collections.abc import Iterable
 
-from journal.agents.claude_code import sidecars
-from journal.agents.claude_code.sidecars import AgentMeta
-from journal.agents.common import jsonl
+from journal import decoding
+from journal.agents.base import Agent
+from journal.agents.optional import SubagentInfo, TaskItem
+from journal.model.kinds import DocumentKind, FileRole, ProblemKind
 from journal.store import archive, documents, problems
 from journal.store.archive import Generation
+from journal.store.documents import DatedText
 from journal.store.search_index import SearchIndex
 from journal.text import clean
 
 _MAX_BYTES = 2**20
-# The kind of document that the files of a role make.
-_KINDS = {"plan": "plan", "task": "tasks"}
+_DOCUMENT_KINDS = {FileRole.PLAN: DocumentKind.PLAN, FileRole.TASK: DocumentKind.TASKS}
 
 
-def agent_meta(db: sqlite3.Connection, files: list[Generation]) -> AgentMeta:
-    found = (sidecars.agent_meta(data) for _, data in _latest(db, files, "meta"))
-    return next(filter(None, found), AgentMeta())
+def subagent_info(db: sqlite3.Connection, agent: Agent, files: list[Generation]) -> SubagentInfo:
+    for _, data in _latest(db, files, FileRole.META):
+        if (reader := agent.attachments()) and (info := reader.read_subagent_info(data)):
+            return info
+    return SubagentInfo()
 
 
-def settle(
-    db: sqlite3.Connection, index: SearchIndex, session_id: str, files: list[Generation]
+def update_documents(
+    db: sqlite3.Connection,
+    index: SearchIndex,
+    agent: Agent,
+    session_id: str,
+    files: list[Generation],
 ) -> None:
     # Where the archive has lost a plan or a task, what was indexed of it stays.
-    kept = {file.role for file in files if file.is_incomplete}
-    kept = {role for role in kept if documents.has_any(db, session_id, _KINDS.get(role, ""))}
+    lost = {file.role for file in files if file.is_incomplete} & _DOCUMENT_KINDS.keys()
+    kept = {role for role in lost if documents.has_any(db, session_id, _DOCUMENT_KINDS[role])}
     files = [file for file in files if file.role not in kept]
-    if plans := _latest(db, files, "plan"):
-        texts = [(file.modified_at, _text(data)) for file, data in plans]
-        documents.replace(db, index, session_id, "plan", [one for one in texts if one[1]])
-    if tasks := _latest(db, files, "task"):
-        read = {file.name: sidecars.task(data) for file, data in tasks}
-        unknown = ", ".join(name for name, task in read.items() if task is None)
-        problems.note_shape(db, session_id, unknown and f"{unknown}: a task")
-        listed = sidecars.task_list(filter(None, read.values()))
+    if plans := _latest(db, files, FileRole.PLAN):
+        texts = [DatedText(file.modified_at, _plan_text(data)) for file, data in plans]
+        documents.replace(db, index, session_id, DocumentKind.PLAN, [t for t in texts if t.text])
+    if (tasks := _latest(db, files, FileRole.TASK)) and (reader := agent.attachments()):
+        items = {file.name: reader.read_task(data) for file, data in tasks}
+        if unknown := ", ".join(name for name, item in items.items() if item is None):
+            problems.add_unknown_shape(db, session_id, f"{unknown}: a task")
+        else:
+            problems.clear(db, ProblemKind.UNKNOWN_SHAPE, session_id)
         changed_at = max(file.modified_at for file, _ in tasks)
-        documents.replace(db, index, session_id, "tasks", [(changed_at, listed)] if listed else [])
+        checklist = _checklist(filter(None, items.values()))
+        texts = [DatedText(changed_at, checklist)] if checklist else []
+        documents.replace(db, index, session_id, DocumentKind.TASKS, texts)
     documents.copy_notes(db, index, session_id)
 
 
-def _text(data: bytes) -> str:
-    text = data.decode("utf-16" if jsonl.is_utf16(data) else "utf-8-sig", errors="replace")
-    return clean(text).replace("\r\n", "\n").strip()
+def _plan_text(data: bytes) -> str:
+    return clean(decoding.decode(data)).replace("\r\n", "\n").strip()
+
+
+def _checklist(tasks: Iterable[TaskItem]) -> str:
+    lines = []
+    for task in tasks:
+        line = f"- [{'x' if task.is_done else ' '}] {task.subject}"
+        if task.status is not None:
+            line += f" ({task.status})"
+        if task.description not in ("", task.subject):
+            line += f": {task.description}"
+        lines.append(line.replace("\n", "\n  "))
+    return clean("\n".join(lines))
 
 
 def _latest(
-    db: sqlite3.Connection, files: list[Generation], role: str
+    db: sqlite3.Connection, files: list[Generation], role: FileRole
 ) -> list[tuple[Generation, bytes]]:
-    """The last version of each file, with `2.json` before `10.json`."""
-    usable = (f for f in archive.sound(files) if f.role == role and (f.size or not f.is_incomplete))
-    in_order = sorted(usable, key=lambda f: (f.modified_at, f.size))
-    latest = {file.name: file for file in in_order}
+    """Read the last version of each file of a role, with `2.json` before `10.json`."""
+    usable = (
+        file
+        for file in archive.undamaged(files)
+        if file.role == role and (file.size or not file.is_incomplete)
+    )
+    latest = {file.name: file for file in sorted(usable, key=lambda f: (f.modified_at, f.size))}
     names = sorted(latest, key=lambda name: (len(name), name))
     return [(latest[name], archive.read(db, latest[name], 0, _MAX_BYTES)) for name in names]

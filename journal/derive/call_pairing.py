@@ -6,102 +6,131 @@ from zlib import crc32
 from msgspec import Struct, structs
 
 from journal import cjk, paths, secrets
-from journal.agents.claude_code import tools
-from journal.derive.row_builder import MAX_TEXT_BYTES, Sheet, cut_to_size
+from journal.derive import commits_and_prs
+from journal.derive.row_builder import MAX_TEXT_BYTES, RowBuilder, truncate
 from journal.model import rows
-from journal.model.events import Record, Text, ToolCall, ToolResult
+from journal.model.calls import SUMMARY_LENGTH
+from journal.model.events import FileAccess, Record, Text, ToolResult, ToolUse
 from journal.model.keys import key_of
+from journal.model.kinds import Detail, MessageKind, Role
+from journal.model.rows import SecretField
 from journal.text import clean, one_line
 
 _MAX_EARLY_RESULTS = 100
 
+# Takes a result's `side_file`, and gives its start, or None if it is not in the archive.
 ReadSideFile = Callable[[str], bytes | None]
 
 
 class OpenCall(Struct, array_like=True):
+    """What must be remembered of a call until its result comes."""
+
     position: int
-    touches_file: bool
-    delegates: bool
+    has_file: bool
+    starts_subagent: bool
     commit_subject: str | None
     opens_pull_request: bool
 
 
-class Ledger(Struct):
+class EarlyResult(Struct):
+    """A result that is ahead of its call is a notice, at this position, until the call comes."""
+
+    position: int
+    result: ToolResult
+
+
+class PairingState(Struct):
     open: dict[str, OpenCall] = {}
-    answered: dict[int, int] = {}  # a call's key, and a checksum of its result
-    # A result that is ahead of its call is a notice, at this position, until the call comes.
-    early: dict[str, tuple[int, ToolResult]] = {}
+    answered: dict[int, int] = {}  # the key of a call's id, and a checksum of its result
+    early: dict[str, EarlyResult] = {}
 
 
-class Calls:
-    def __init__(self, sheet: Sheet, ledger: Ledger, read_side_file: ReadSideFile) -> None:
-        self._sheet = sheet
-        self._batch = sheet.batch
-        self._ledger = ledger
+class CallPairer:
+    def __init__(
+        self, builder: RowBuilder, state: PairingState, read_side_file: ReadSideFile
+    ) -> None:
+        self._builder = builder
+        self._batch = builder.batch
+        self._state = state
         self._read_side_file = read_side_file
 
-    def call(self, record: Record, call: ToolCall) -> None:
-        ledger, sheet = self._ledger, self._sheet
-        if call.tool_use_id in ledger.open or key_of(call.tool_use_id) in ledger.answered:
+    def add_call(self, record: Record, call: ToolUse) -> None:
+        state, builder = self._state, self._builder
+        if call.tool_use_id in state.open or key_of(call.tool_use_id) in state.answered:
             return
-        position, active_ms = sheet.next_row()
-        sheet.facts.tool_calls += 1
+        position, active_ms = builder.next_row()
+        builder.facts.tool_calls += 1
+        has_secrets = builder.flag_secrets(position, SecretField.INPUT, call.input_text.whole)
         first_path, second_path = [*call.input_text.paths, None, None][:2]
         self._batch.calls[position] = rows.CallRow(
-            position,
-            record.timestamp,
-            call.name,
-            one_line(call.subject, tools.SUMMARY_LENGTH),
-            record.is_sidechain,
-            sheet.cursor.chapter,
-            active_ms,
-            call.tool_use_id,
-            call.input,
-            call.input_text.rest,
-            first_path,
-            second_path,
-            cjk.terms(call.input_text.whole),
+            position=position,
+            timestamp=record.timestamp,
+            name=call.name,
+            summary=_summary(call.subject, has_secrets),
+            is_sidechain=record.is_sidechain,
+            chapter=builder.cursor.chapter,
+            active_ms=active_ms,
+            tool_use_id=call.tool_use_id,
+            input=call.input,
+            input_rest=call.input_text.rest,
+            input_path_1=first_path,
+            input_path_2=second_path,
+            terms=cjk.terms(call.input_text.whole),
         )
-        sheet.flag_secrets(position, "input", call.input_text.whole)
-        self._keep_secrets_out_of_summary(position, call.subject)
-        if touch := call.touch:
-            path = touch.path
-            if record.cwd and not paths.is_absolute(path):
-                path = paths.join(record.cwd, path)
-            counts = touch.lines_added, touch.lines_removed
-            self._batch.touches.append(
-                rows.FileRow(position, record.timestamp, touch.action, *counts, path)
-            )
-        if job := call.delegation:
+        if call.file:
+            self._add_file(record, position, call.file)
+        if task := call.subagent:
             self._batch.subagent_calls.append(
-                rows.SubagentCallRow(position, job.description, job.agent_type, key_of(job.task))
+                rows.SubagentCallRow(position, task.description, task.agent_type, key_of(task.task))
             )
-        ledger.open[call.tool_use_id] = OpenCall(
-            position, bool(touch), bool(job), call.commit_subject, call.opens_pull_request
+        state.open[call.tool_use_id] = OpenCall(
+            position=position,
+            has_file=bool(call.file),
+            starts_subagent=bool(call.subagent),
+            commit_subject=commits_and_prs.commit_subject(call.command),
+            opens_pull_request=commits_and_prs.opens_pull_request(call.command),
         )
-        if early := ledger.early.pop(call.tool_use_id, None):
-            sheet.drop_message(early[0])
-            self.result(record, early[1])
+        if early := state.early.pop(call.tool_use_id, None):
+            builder.drop_message(early.position)
+            self.add_result(record, early.result)
 
-    def result(self, record: Record, result: ToolResult) -> None:
-        ledger = self._ledger
+    def add_result(self, record: Record, result: ToolResult) -> None:
+        state = self._state
         checksum = crc32(result.output[:4096].encode())
-        if call := ledger.open.pop(result.tool_use_id, None):
-            ledger.answered[key_of(result.tool_use_id)] = checksum
+        if call := state.open.pop(result.tool_use_id, None):
+            state.answered[key_of(result.tool_use_id)] = checksum
             self._attach(record, call, result)
             return
-        first = ledger.answered.get(key_of(result.tool_use_id))
-        early = ledger.early.get(result.tool_use_id)
-        if first == checksum or (early and early[1].output == result.output):
+        first_checksum = state.answered.get(key_of(result.tool_use_id))
+        early = state.early.get(result.tool_use_id)
+        if first_checksum == checksum or (early and early.result.output == result.output):
             return
-        output, is_cut = self._whole_output(result)
-        notice = Text("notice", "user", output, "tool_result", result.block, result.images)
-        position = self._sheet.add_message(record, notice, is_provisional=True, is_truncated=is_cut)
-        if first is None and early is None:
+        output, is_truncated = self._whole_output(result)
+        notice = Text(
+            MessageKind.NOTICE, Role.USER, output, Detail.TOOL_RESULT, result.block, result.images
+        )
+        position = self._builder.add_message(
+            record, notice, is_provisional=True, is_truncated=is_truncated
+        )
+        if first_checksum is None and early is None:
             kept = structs.replace(result, output=result.output[: MAX_TEXT_BYTES + 1])
-            ledger.early[result.tool_use_id] = position, kept
-            if len(ledger.early) > _MAX_EARLY_RESULTS:
-                del ledger.early[next(iter(ledger.early))]
+            state.early[result.tool_use_id] = EarlyResult(position, kept)
+            if len(state.early) > _MAX_EARLY_RESULTS:
+                del state.early[next(iter(state.early))]
+
+    def _add_file(self, record: Record, position: int, file: FileAccess) -> None:
+        path = file.path
+        if record.cwd and not paths.is_absolute(path):
+            path = paths.join(record.cwd, path)
+        row = rows.FileRow(
+            position=position,
+            timestamp=record.timestamp,
+            action=file.action,
+            lines_added=file.lines_added,
+            lines_removed=file.lines_removed,
+            path=path,
+        )
+        self._batch.files.append(row)
 
     def _attach(self, record: Record, call: OpenCall, result: ToolResult) -> None:
         batch, position = self._batch, call.position
@@ -113,36 +142,40 @@ class Calls:
         else:
             late = rows.LateResult(position, output, result.is_error, is_truncated, terms)
             batch.late_results.append(late)
-        self._sheet.flag_secrets(position, "output", output)
-        self._sheet.add_images(position, result.images)
-        if call.touches_file and result.is_error:
-            batch.failed_touches.append(position)
-        if call.delegates and (agent := result.agent):
-            batch.agent_reports.append(
-                rows.SubagentResult(position, agent.agent_id, agent.tokens, agent.duration_ms)
+        self._builder.flag_secrets(position, SecretField.OUTPUT, output)
+        self._builder.add_images(position, result.images)
+        if call.has_file and result.is_error:
+            batch.failed_file_calls.append(position)
+        if call.starts_subagent and (report := result.subagent):
+            batch.subagent_results.append(
+                rows.SubagentResult(position, report.agent_id, report.tokens, report.duration_ms)
             )
         if call.commit_subject is not None:
-            commits: list[tuple[str | None, str]] = [*tools.reported_commits(output)]
-            if not commits and call.commit_subject and not result.is_error:
-                commits = [(None, call.commit_subject)]
-            batch.commits += [rows.CommitRow(position, record.timestamp, *made) for made in commits]
+            for made in commits_and_prs.made_commits(call.commit_subject, output, result.is_error):
+                batch.commits.append(
+                    rows.CommitRow(position, record.timestamp, made.sha, made.subject)
+                )
         if call.opens_pull_request and not result.is_error:
-            opened = tools.opened_pull_requests(output)
-            batch.pull_requests += [rows.PullRequestRow(record.timestamp, *one) for one in opened]
+            for one in commits_and_prs.opened_pull_requests(output):
+                batch.pull_requests.append(
+                    rows.PullRequestRow(record.timestamp, one.url, one.repository, one.number)
+                )
 
     def _whole_output(self, result: ToolResult) -> tuple[str, bool]:
-        """The output, from its side file if it has one, and whether it had to be cut."""
+        """Return the output, from its side file if it has one, and whether it was truncated."""
         data = self._read_side_file(result.side_file) if result.side_file else None
         if data is None:
-            return cut_to_size(result.output)
-        is_cut = len(data) > MAX_TEXT_BYTES
+            return truncate(result.output)
+        is_truncated = len(data) > MAX_TEXT_BYTES
         text = data[:MAX_TEXT_BYTES].decode(errors="replace")
-        return clean(text.removesuffix("\ufffd") if is_cut else text), is_cut
+        return clean(text.removesuffix("\ufffd") if is_truncated else text), is_truncated
 
-    def _keep_secrets_out_of_summary(self, position: int, subject: str) -> None:
-        """Cut, or taken off its line, a secret may no longer look like one that could be masked."""
-        found, row = self._batch.secrets, self._batch.calls[position]
-        if found and found[-1].position == position:
-            masked = one_line(secrets.mask(subject), tools.SUMMARY_LENGTH)
-            if len(subject) > tools.SUMMARY_LENGTH or masked != secrets.mask(row.summary):
-                row.summary = masked
+
+def _summary(subject: str, has_secrets: bool) -> str:
+    """Mask now any secret that would not look like one once it is cut or joined into a line."""
+    line = one_line(subject, SUMMARY_LENGTH)
+    if has_secrets:
+        masked = one_line(secrets.mask(subject), SUMMARY_LENGTH)
+        if len(subject) > SUMMARY_LENGTH or masked != secrets.mask(line):
+            return masked
+    return line

@@ -1,208 +1,160 @@
 """One step of deriving a session: from a checkpoint, through a stretch of its archive, to a batch.
 
-A step only reads the database, so any process can take it.
+A step only reads the database, so any process can run it.
 """
 
 import sqlite3
-from datetime import datetime
-from functools import cache
+from functools import cached_property
 
 from msgspec import Struct, field
 
-from journal import clock
-from journal.agents.claude_code import layout, reader, sidecars
-from journal.agents.claude_code.reader import Bookmark
-from journal.derive import generations, irreplaceable_rows, state_cache
+from journal.agents import registry
+from journal.agents.common import reading
+from journal.derive import generations, history_sessions, irreplaceable_rows, state_cache
+from journal.derive.jobs import Job, StepResult
 from journal.derive.row_builder import MAX_TEXT_BYTES
-from journal.derive.session_parser import Fold, State
-from journal.model.events import Record, Text
+from journal.derive.session_parser import ParserState, SessionParser
+from journal.model.events import Bookmark
+from journal.model.kinds import FileRole
 from journal.model.rows import Batch
-from journal.store import archive, derivations
+from journal.store import archive
 from journal.store.archive import Generation
 
 # This bounds the size of a batch, and so the memory in use, however long a session is.
 STEP_BYTES = 8 * 2**20
-# A line of the prompt history is written when a prompt is typed, its record when it is sent.
-_SAME_PROMPT_MS = 3_600_000
 
-
-class Job(Struct):
-    session_id: str
-    number: int
-    transcripts: list[Generation]  # these two have none that is known to be damaged
-    history: list[Generation]
-    checkpoint: bytes | None
-    has_rows: bool
-    may_lack_records: bool  # the archive has lost bytes of the transcript or the history
-    lacks_side_file: bool
+# A generation's id and size.
+_Version = tuple[int, int]
 
 
 class Checkpoint(Struct):
-    state: State = field(default_factory=State)
-    order: list[tuple[int, int]] = []  # the id and size of each generation, in reading order
+    state: ParserState = field(default_factory=ParserState)
+    order: list[_Version] = []  # the transcript's generations, in reading order
     current: int = 0  # those before this one have been read to their ends
     bookmark: Bookmark = field(default_factory=Bookmark)
-    earlier_prompts: int = 0
-    side_files: dict[str, tuple[int, int] | None] = {}  # each that was asked for, as it was then
-    is_catching_up: bool = False  # with rows that were kept, so it passes much a second time
+    earlier_prompts: int = 0  # taken from the prompt history
+    side_files: dict[str, _Version | None] = {}  # each that was asked for, as it was then
+    is_catching_up: bool = False  # with irreplaceable rows, so much is passed a second time
 
 
-class Outcome(Struct):
-    batch: Batch
-    facts: bytes
-    checkpoint: bytes | None
-    bytes_read: int
-    is_done: bool
-
-
-def take(db: sqlite3.Connection, job: Job) -> Outcome:
-    @cache
-    def side_files() -> dict[str, Generation]:
-        held = archive.sound(archive.of_role(db, layout.family_of(job.session_id), "side"))
-        return {file.name: file for file in sorted(held, key=lambda f: (f.size, f.modified_at))}
-
-    def version_of(name: str) -> tuple[int, int] | None:
-        file = side_files().get(name)
-        return (file.id, file.size) if file else None
-
-    def read_side_file(base_name: str) -> bytes | None:
-        name = f"{layout.family_of(job.session_id)}/{layout.TOOL_RESULTS_FOLDER}/{base_name}"
-        point.side_files[name] = version_of(name)
-        point.state.facts.side_files.add(name)
-        file = side_files().get(name)
-        return archive.read(db, file, 0, MAX_TEXT_BYTES + 1) if file else None
-
+def run(db: sqlite3.Connection, job: Job) -> StepResult:
+    side_files = _SideFiles(db, job.session.family_id)
     saved = state_cache.decode(job.checkpoint, Checkpoint)
-    if saved and any(version_of(name) != was for name, was in saved.side_files.items()):
+    if saved and any(side_files.version(name) != was for name, was in saved.side_files.items()):
         saved = None
     files = _order_after(db, saved, job.transcripts) if saved else None
     if files is None:
         saved, files = None, generations.in_reading_order(db, job.transcripts)
-    earlier = _typed_earlier(db, job, files)
+    earlier = history_sessions.prompts_before(db, job, files)
     if saved and saved.earlier_prompts != len(earlier):
         saved = None
-    kept = None if saved else _state_of_kept_rows(db, job)
+    kept = None if saved else _state_after_irreplaceable_rows(db, job)
     if kept and kept.facts.is_history:
-        return _from_history(db, job, kept)
+        return history_sessions.parse(db, job, kept)
 
-    point = saved or Checkpoint(kept or State(), earlier_prompts=len(earlier))
+    is_from_start = not (saved or kept)
+    point = saved or Checkpoint(kept or ParserState(), earlier_prompts=len(earlier))
     point.order = [(file.id, file.size) for file in files]
     point.is_catching_up |= kept is not None
-    batch = Batch(job.session_id, job.number, replaces_all=job.has_rows and not (saved or kept))
-    if saved and point.state.facts.started_at:
+    facts = point.state.facts
+    batch = Batch(job.session.id, job.number, replaces_all=job.has_rows and is_from_start)
+    if saved and facts.started_at:
         batch.follows = point.state.cursor.position
-    fold = Fold(point.state, batch, read_side_file)
-    if not (saved or kept):
+    parser = SessionParser(job.session, point.state, batch, lambda at: side_files.read(at, point))
+    if is_from_start:
         for record in earlier:
-            fold.add(record)
-        point.state.facts.has_conversation = False
-    is_done = _read_on(db, files, point, fold)
-    fold.settle_names()
+            parser.add(record)
+        facts.has_conversation = False
+    is_last = _parse_some(db, files, point, parser)
+    parser.complete_facts()
     if point.is_catching_up:
         batch.record_types, batch.damaged_lines = {}, {}
-        point.is_catching_up = not is_done
-    facts = point.state.facts
-    if is_done and job.history and not facts.has_conversation:
-        return _from_history(db, job, None)
-    bytes_read = sum(file.size for file in files[: point.current]) + point.bookmark.offset
-    return Outcome(batch, state_cache.encode(facts), state_cache.encode(point), bytes_read, is_done)
+        point.is_catching_up = not is_last
+    if is_last and job.history and not facts.has_conversation:
+        return history_sessions.parse(db, job, kept=None)
+    return StepResult(
+        batch,
+        facts=state_cache.encode(facts),
+        checkpoint=state_cache.encode(point),
+        bytes_read=sum(file.size for file in files[: point.current]) + point.bookmark.offset,
+        is_last=is_last,
+    )
+
+
+class _SideFiles:
+    """The longest generation of each of a family's side files."""
+
+    def __init__(self, db: sqlite3.Connection, family_id: str) -> None:
+        self._db = db
+        self._family_id = family_id
+
+    @cached_property
+    def _by_name(self) -> dict[str, Generation]:
+        files = archive.undamaged(archive.of_role(self._db, self._family_id, FileRole.SIDE))
+        return {file.name: file for file in sorted(files, key=lambda f: (f.size, f.modified_at))}
+
+    def version(self, name: str) -> _Version | None:
+        file = self._by_name.get(name)
+        return (file.id, file.size) if file else None
+
+    def read(self, side_file: str, point: Checkpoint) -> bytes | None:
+        """Read one, and note in the checkpoint that the rows now depend on it."""
+        name = f"{self._family_id}/{side_file}"
+        point.side_files[name] = self.version(name)
+        point.state.facts.side_files.add(name)
+        file = self._by_name.get(name)
+        return archive.read(self._db, file, 0, MAX_TEXT_BYTES + 1) if file else None
 
 
 def _order_after(
-    db: sqlite3.Connection, point: Checkpoint, held: list[Generation]
+    db: sqlite3.Connection, point: Checkpoint, transcripts: list[Generation]
 ) -> list[Generation] | None:
-    """The generations in reading order, if that begins with what the checkpoint has read."""
-    by_id = {file.id: file for file in held}
-    files = [by_id.pop(file_id) for file_id, _ in point.order if file_id in by_id]
-    now = [(file.id, file.size) for file in files]
-    if (
-        not now
-        or len(now) < len(point.order)
-        or now[: point.current] != point.order[: point.current]
-    ):
+    """Put the generations in reading order, if that begins with what the checkpoint has read."""
+    new = {file.id: file for file in transcripts}
+    known = [new.pop(file_id) for file_id, _ in point.order if file_id in new]
+    versions = [(file.id, file.size) for file in known]
+    if not known or len(known) < len(point.order):
         return None
-    if now == point.order and not by_id:
-        return files
-    finished, current = files[: point.current], files[point.current]
-    rest = generations.in_reading_order(db, [*files[point.current :], *by_id.values()])
+    if versions[: point.current] != point.order[: point.current]:
+        return None
+    if versions == point.order and not new:
+        return known
+    finished, current = known[: point.current], known[point.current]
+    rest = generations.in_reading_order(db, [*known[point.current :], *new.values()])
     if rest[0] != current or (finished and generations.comes_before(db, current, finished[-1])):
         return None
     return finished + rest
 
 
-def _state_of_kept_rows(db: sqlite3.Connection, job: Job) -> State | None:
-    """None where the archive can give all of the rows again."""
+def _state_after_irreplaceable_rows(db: sqlite3.Connection, job: Job) -> ParserState | None:
+    """Return None where the archive can give all of the session's rows again."""
     if not (job.has_rows and (job.may_lack_records or job.lacks_side_file)):
         return None
     files = job.transcripts + job.history
     if not job.lacks_side_file and irreplaceable_rows.are_all_archived(db, job.number, files):
         return None
-    state = irreplaceable_rows.state(db, job.session_id, job.number)
-    # As ever, a transcript that turns up takes the place of the prompts.
+    state = irreplaceable_rows.parser_state(db, job.session.id, job.number)
+    # A transcript that turns up always takes the place of prompts from the history.
     return None if state.facts.is_history and job.transcripts else state
 
 
-def _read_on(
-    db: sqlite3.Connection, files: list[Generation], point: Checkpoint, fold: Fold
+def _parse_some(
+    db: sqlite3.Connection, files: list[Generation], point: Checkpoint, parser: SessionParser
 ) -> bool:
-    """Returns whether it got to the end."""
+    """Parse about `STEP_BYTES`, moving the checkpoint on. Return whether that reached the end."""
     allowance = STEP_BYTES
     for file in files[point.current :]:
         bookmark = point.bookmark
         stop = bookmark.offset + allowance
-        for items in reader.read_lines(generations.text_of(db, file, bookmark.offset), bookmark):
+        pieces = generations.utf8_bytes(db, file, bookmark.offset)
+        for items in reading.read(registry.get(file.agent), pieces, bookmark):
             for item in items:
-                fold.add(item)
+                parser.add(item)
             if bookmark.offset >= stop:
                 return False
         if file is not files[-1]:
             allowance = stop - bookmark.offset
             point.current += 1
             point.bookmark = generations.start_after(db, file, files[point.current])
-            fold.start_generation()
+            parser.start_generation()
     return True
-
-
-def _in_time_order(db: sqlite3.Connection, history: list[Generation]) -> list[Record]:
-    found = (
-        one for file in history for _, one in sidecars.history_records(archive.whole(db, file))
-    )
-    return sorted(found, key=lambda record: (record.timestamp, record.identity))
-
-
-def _typed_earlier(db: sqlite3.Connection, job: Job, files: list[Generation]) -> list[Record]:
-    """The history from before a transcript begins, as where all that is left of it is a stub."""
-    if not (job.history and files):
-        return []
-    start = next((one.epoch_ms for one in generations.records(db, files[0]) if one.epoch_ms), 0)
-    return [
-        one for one in _in_time_order(db, job.history) if one.epoch_ms < start - _SAME_PROMPT_MS
-    ]
-
-
-def _from_history(db: sqlite3.Connection, job: Job, kept: State | None) -> Outcome:
-    state = kept or State()
-    state.facts.is_history = True
-    batch = Batch(job.session_id, job.number, replaces_all=job.has_rows and not kept)
-    fold = Fold(state, batch, lambda name: None)
-    records = _in_time_order(db, job.history)
-    is_named = not job.session_id.startswith(layout.UNNAMED_HISTORY_PREFIX)
-    elsewhere = records and derivations.prompts_between(
-        db,
-        clock.from_epoch((records[0].epoch_ms - _SAME_PROMPT_MS) / 1000),
-        clock.from_epoch((records[-1].epoch_ms + _SAME_PROMPT_MS) / 1000),
-        origin=job.session_id if is_named else None,
-    )
-    for record in records:
-        if not any(_is_same_prompt(record, *prompt) for prompt in elsewhere or ()):
-            fold.add(record)
-    return Outcome(batch, state_cache.encode(state.facts), None, 0, True)
-
-
-def _is_same_prompt(record: Record, text: str, timestamp: str, launch_dir: str | None) -> bool:
-    return (
-        any(isinstance(event, Text) and event.text == text for event in record.events)
-        and abs(datetime.fromisoformat(timestamp).timestamp() * 1000 - record.epoch_ms)
-        <= _SAME_PROMPT_MS
-        and (not (record.cwd and launch_dir) or layout.encodes_to(record.cwd, launch_dir))
-    )

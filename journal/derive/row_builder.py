@@ -1,4 +1,4 @@
-"""Numbering a session's rows as they are written into a batch."""
+"""Giving a session's entries their positions, chapters and active time as they join a batch."""
 
 from hashlib import sha256
 
@@ -6,10 +6,9 @@ from msgspec import Struct
 
 from journal import cjk, secrets
 from journal.derive.session_facts import Facts
-from journal.model import rows
 from journal.model.events import Image, Record, Text
 from journal.model.keys import key_of
-from journal.model.rows import Batch
+from journal.model.rows import Batch, ImageRow, MessageRow, SecretField, SecretRow
 
 # A longer silence between two records is a break, not work.
 IDLE_MS = 10 * 60 * 1000
@@ -18,51 +17,54 @@ MAX_TEXT_BYTES = 2**20
 
 
 class Cursor(Struct):
-    position: int = 0  # of the latest row
+    position: int = 0  # of the latest entry
     chapter: int = 1
     chapter_has_conversation: bool = False
-    clock_ms: int = 0
-    unspent_ms: int = 0  # active time since the latest row
+    clock_ms: int = 0  # the latest time in any record
+    pending_active_ms: int = 0  # since the latest entry
 
 
-def cut_to_size(text: str) -> tuple[str, bool]:
-    """What is stored of a text, and whether that is less than all of it."""
+def truncate(text: str) -> tuple[str, bool]:
+    """Return what is stored of a text, and whether that is less than all of it."""
     if len(text) * 4 <= MAX_TEXT_BYTES:
         return text, False
     data = text[: MAX_TEXT_BYTES + 1].encode()
     return data[:MAX_TEXT_BYTES].decode(errors="ignore"), len(data) > MAX_TEXT_BYTES
 
 
-class Sheet:
+class RowBuilder:
     def __init__(self, batch: Batch, cursor: Cursor, facts: Facts) -> None:
         self.batch = batch
         self.cursor = cursor
         self.facts = facts
 
-    def tick(self, epoch_ms: int) -> None:
+    def advance_clock(self, epoch_ms: int) -> None:
         cursor = self.cursor
         gap = epoch_ms - cursor.clock_ms
         if gap > 0:
             cursor.clock_ms = epoch_ms
             if gap <= IDLE_MS:
-                cursor.unspent_ms += gap
+                cursor.pending_active_ms += gap
 
-    def break_chapter(self) -> None:
-        """The several signs of one compaction have no conversation between them."""
+    def start_chapter(self) -> None:
+        """A compaction's several signs have no conversation between them, and count once."""
         if self.cursor.chapter_has_conversation:
             self.cursor.chapter += 1
             self.cursor.chapter_has_conversation = False
 
     def next_row(self, *, is_provisional: bool = False) -> tuple[int, int]:
-        """A position, and the active time that led up to it."""
+        """Allocate the next row. Return its position and the active ms since the last row.
+
+        A provisional row may be dropped later, so it leaves that time to the next one.
+        """
         cursor = self.cursor
         cursor.position += 1
         self.facts.has_rows = True
         if is_provisional:
             return cursor.position, 0
-        spent, cursor.unspent_ms = cursor.unspent_ms, 0
-        self.facts.active_ms += spent
-        return cursor.position, spent
+        active_ms, cursor.pending_active_ms = cursor.pending_active_ms, 0
+        self.facts.active_ms += active_ms
+        return cursor.position, active_ms
 
     def add_message(
         self,
@@ -72,27 +74,28 @@ class Sheet:
         is_provisional: bool = False,
         is_truncated: bool = False,
     ) -> int:
+        """Return the message's position."""
         position, active_ms = self.next_row(is_provisional=is_provisional)
-        text.text, is_cut = cut_to_size(text.text)
+        text.text, was_too_long = truncate(text.text)
         identity = record.identity or f"{key_of(text.text) % 2**64:016x}"
-        self.batch.messages[position] = rows.MessageRow(
-            position,
-            record.timestamp,
-            text.role,
-            text.kind,
-            text.detail,
-            self.cursor.chapter,
-            record.is_sidechain,
-            active_ms,
-            f"{identity}-{text.block}",
-            record.uuid,
-            record.parent_uuid,
-            record.cwd,
-            text.text,
-            cjk.terms(text.text),
-            is_cut or is_truncated,
+        self.batch.messages[position] = MessageRow(
+            position=position,
+            timestamp=record.timestamp,
+            role=text.role,
+            kind=text.kind,
+            detail=text.detail,
+            chapter=self.cursor.chapter,
+            is_sidechain=record.is_sidechain,
+            active_ms=active_ms,
+            anchor=f"{identity}-{text.block}",
+            uuid=record.uuid,
+            parent_uuid=record.parent_uuid,
+            cwd=record.cwd,
+            text=text.text,
+            terms=cjk.terms(text.text),
+            is_truncated=was_too_long or is_truncated,
         )
-        self.flag_secrets(position, "text", text.text)
+        self.flag_secrets(position, SecretField.TEXT, text.text)
         self.add_images(position, text.images)
         return position
 
@@ -103,9 +106,11 @@ class Sheet:
     def add_images(self, position: int, images: list[Image]) -> None:
         for image in images:
             digest = sha256(image.data).hexdigest()
-            self.batch.images.append(rows.ImageRow(position, digest, image.media_type, image.data))
+            self.batch.images.append(ImageRow(position, digest, image.media_type, image.data))
 
-    def flag_secrets(self, position: int, field: str, text: str) -> None:
-        for found in secrets.find(text):
-            secret = rows.SecretRow(position, field, found.kind, found.masked, found.start)
-            self.batch.secrets.append(secret)
+    def flag_secrets(self, position: int, field: SecretField, text: str) -> bool:
+        """Return whether the text has any."""
+        found = secrets.find(text)
+        for one in found:
+            self.batch.secrets.append(SecretRow(position, field, one.kind, one.masked, one.start))
+        return bool(found)

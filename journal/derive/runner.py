@@ -1,7 +1,7 @@
-"""Turning a group of stale sessions into rows, and committing wherever stopping is safe.
+"""Running the parse steps of a group of stale sessions, and storing their results.
 
-A session that is read again from its start loses its old rows in the same transaction that gives it
-all of the new ones. So readers, and whoever comes after a crash, find one or the other.
+A session that is parsed again from its start loses its old rows in the same transaction that gives
+it all of the new ones. So readers, and whoever comes after a crash, find one or the other.
 """
 
 import sqlite3
@@ -12,93 +12,113 @@ from typing import TYPE_CHECKING
 
 from msgspec import structs
 
-from journal.agents.claude_code import layout
 from journal.config import Config
 from journal.derive import parse_step
-from journal.derive.finalizer import Settler
+from journal.derive.finalizer import Finalizer
+from journal.derive.jobs import Job, StepResult
+from journal.model.kinds import FileRole, ProblemKind
 from journal.progress import Progress
-from journal.store import archive, database, derivations, problems, sqlite_errors
-from journal.store.derivations import Derivation, Stale
+from journal.store import archive, derivations, problems, sqlite_errors, staleness, transactions
 from journal.store.row_writer import RowWriter
+from journal.store.staleness import StaleSession
+from journal.store.transactions import Attempt
 
 if TYPE_CHECKING:
     from concurrent.futures import Future
 
     from journal.derive.workers import Workers
 
-# An interrupted ingest loses about this much work.
-COMMIT_BYTES = 48 * 2**20
 # What it costs to derive a session at all, in bytes of transcript that take as long.
 SESSION_OVERHEAD_BYTES = 16 * 1024
 # Small sessions go to a worker together, up to this many bytes or sessions.
 _BUNDLE_BYTES, _BUNDLE_JOBS = 4 * 2**20, 200
 _BUNDLES_PER_WORKER = 4
 
+# Work that yields wherever a commit is safe, with the bytes derived since it last did.
+_SafePoints = Iterator[int]
 
-class Deriver:
-    """Works inside the caller's transaction. If it raises, roll that back and make another."""
+
+class Runner:
+    """Use one for one `run`."""
 
     def __init__(
         self, db: sqlite3.Connection, config: Config, machine_id: str, progress: Progress
     ) -> None:
         self._db = db
         self._writer = RowWriter(db)
-        self._settler = Settler(db, self._writer.index, config, machine_id)
+        self._finalizer = Finalizer(db, self._writer.index, config, machine_id)
         self._progress = progress
-        self._lost = {(file.session_id, file.role) for file in archive.incomplete(db)}
-        self._uncommitted_bytes = 0
+        self._incomplete = {(file.session_id, file.role) for file in archive.incomplete(db)}
         self._bytes_read: dict[str, int] = {}
         self.uncommitted: set[str] = set()
         self.updated: set[str] = set()
-        # Each session that could not be read, with why. Its rows are as a step left them.
+        # Each session whose step failed, with why, if known. Its earlier steps' rows stay.
         self.failed: dict[str, Exception | None] = {}
 
     def run(
         self,
-        group: list[Stale],
+        group: list[StaleSession],
         workers: "Workers | None" = None,
         should_stop: Callable[[], bool] = lambda: False,
-    ) -> None:
+    ) -> Exception | None:
+        """Derive them. If that fails, return why: the work on `uncommitted` is then undone."""
         # A rebuild goes by what the disk said before.
-        self._settler.asks_again = any(one.is_changed for one in group)
+        self._finalizer.directories.retries_unknown = any(one.is_changed for one in group)
         jobs = map(self._job, group)
-        for job, outcome in (
-            self._from_workers(jobs, workers) if workers else ((j, None) for j in jobs)
-        ):
-            self._finish(job, outcome)
-            if should_stop():
-                break
-        self._commit()
+        if workers:
+            work = self._run_with_workers(jobs, workers, should_stop)
+        else:
+            work = self._run_here(jobs, should_stop)
+        is_done = False
+        while not is_done:
+            with Attempt(self._db, transactions.DERIVE_COMMIT_BYTES) as attempt:
+                for size in work:
+                    attempt.add_work(size)
+                    if attempt.is_full:
+                        break
+                else:
+                    is_done = True
+                self._finalizer.finalize(self._writer.flush())
+            if attempt.error:
+                return attempt.error
+            self.uncommitted.clear()
+        return None
 
-    def _job(self, stale: Stale) -> parse_step.Job:
+    def _job(self, stale: StaleSession) -> Job:
         db, session_id = self._db, stale.session_id
         self.uncommitted.add(session_id)
-        derivation = derivations.start(db, session_id)
+        session = archive.session_ref(db, session_id)
+        derivation = derivations.find_or_create(db, session)
         self._bytes_read[session_id] = 0 if stale.is_outdated else derivation.bytes_read
+        roles = (FileRole.TRANSCRIPT, FileRole.HISTORY)
         transcripts, history = (
-            archive.sound(archive.of_role(db, session_id, role))
-            for role in ("transcript", "history")
+            archive.undamaged(archive.of_role(db, session_id, r)) for r in roles
         )
-        is_lost = (session_id, "transcript") in self._lost or (session_id, "history") in self._lost
-        return parse_step.Job(
-            session_id,
-            derivation.number,
-            transcripts,
-            history,
-            None if stale.is_outdated else derivations.checkpoint(db, derivation.number),
+        has_lost_bytes = any((session_id, role) in self._incomplete for role in roles)
+        return Job(
+            session=session,
+            number=derivation.number,
+            transcripts=transcripts,
+            history=history,
+            checkpoint=None if stale.is_outdated else derivations.checkpoint(db, derivation.number),
             has_rows=derivation.facts is not None,
-            may_lack_records=is_lost or (derivation.bytes_read > 0 and not transcripts),
-            lacks_side_file=(layout.family_of(session_id), "side") in self._lost,
+            may_lack_records=has_lost_bytes or (derivation.bytes_read > 0 and not transcripts),
+            lacks_side_file=(session.family_id, FileRole.SIDE) in self._incomplete,
         )
 
-    def _from_workers(
-        self, jobs: Iterator[parse_step.Job], workers: "Workers"
-    ) -> Iterator[tuple[parse_step.Job, parse_step.Outcome | None]]:
-        """Each job that is left for this process to finish, with the step that a worker took."""
-        running: deque[tuple[list[parse_step.Job], Future[bytes]]] = deque()
-        refused: list[parse_step.Job] = []
+    def _run_here(self, jobs: Iterator[Job], should_stop: Callable[[], bool]) -> _SafePoints:
+        for job in jobs:
+            yield from self._finish(job)
+            if should_stop():
+                return
 
-        def submit(bundle: list[parse_step.Job]) -> None:
+    def _run_with_workers(
+        self, jobs: Iterator[Job], workers: "Workers", should_stop: Callable[[], bool]
+    ) -> _SafePoints:
+        running: deque[tuple[list[Job], Future[bytes]]] = deque()
+        refused: deque[Job] = deque()
+
+        def submit(bundle: list[Job]) -> None:
             if future := workers.submit(bundle):
                 running.append((bundle, future))
             else:
@@ -106,87 +126,80 @@ class Deriver:
 
         while True:
             while not refused and len(running) < workers.count * _BUNDLES_PER_WORKER:
-                if not (bundle := self._bundle(jobs)):
+                if not (bundle := self._next_bundle(jobs)):
                     break
                 submit(bundle)
-            if not (running or refused):
-                return
             if refused:
-                yield refused.pop(0), None
+                yield from self._finish(refused.popleft())
+                if should_stop():
+                    return
                 continue
+            if not running:
+                return
             bundle, future = running.popleft()
-            outcomes: list[parse_step.Outcome | None] = [None] * len(bundle)
+            results: list[StepResult | None] = [None] * len(bundle)
             # The worker may have been killed for its memory, with any of these in hand.
             with suppress(Exception):
-                outcomes = workers.outcomes(future)
-            for job, outcome in zip(bundle, outcomes, strict=True):
-                if outcome is None:
-                    self.failed[job.session_id] = None
-                elif outcome.is_done or outcome.batch.replaces_all:
-                    yield job, outcome
+                results = workers.results(future)
+            for job, result in zip(bundle, results, strict=True):
+                if result is None:
+                    self.failed[job.session.id] = None
+                elif result.is_last or result.batch.replaces_all:
+                    yield from self._finish(job, result)
+                    if should_stop():
+                        return
                 else:
-                    submit([_continued(job, outcome)])
-                    self._store(job, outcome)
-                    self._commit_if_due()
+                    submit([_next_job(job, result)])
+                    yield self._store(job, result)
 
-    def _bundle(self, jobs: Iterator[parse_step.Job]) -> list[parse_step.Job]:
+    def _next_bundle(self, jobs: Iterator[Job]) -> list[Job]:
         bundle, size = [], 0
         for job in jobs:
             bundle.append(job)
-            size += sum(file.size for file in job.transcripts) - self._bytes_read[job.session_id]
+            size += sum(file.size for file in job.transcripts) - self._bytes_read[job.session.id]
             if size >= _BUNDLE_BYTES or len(bundle) == _BUNDLE_JOBS:
                 break
         return bundle
 
-    def _finish(self, job: parse_step.Job, outcome: parse_step.Outcome | None) -> None:
-        is_replacing = False
+    def _finish(self, job: Job, result: StepResult | None = None) -> _SafePoints:
+        """Run a job's remaining steps in this process. A worker may have given the first result."""
+        is_replacing, size = False, 0
         while True:
             try:
-                outcome = outcome or parse_step.take(self._db, job)
+                result = result or parse_step.run(self._db, job)
             except Exception as error:
                 # Only a rollback brings back the rows that an earlier step took away.
                 if is_replacing or sqlite_errors.is_fatal(error):
                     raise
-                self.failed[job.session_id] = error.with_traceback(None)
+                self.failed[job.session.id] = error.with_traceback(None)
                 return
-            is_replacing |= outcome.batch.replaces_all
-            self._store(job, outcome)
-            if outcome.is_done or not is_replacing:
-                self._commit_if_due()
-            if outcome.is_done:
+            is_replacing |= result.batch.replaces_all
+            size += self._store(job, result)
+            if result.is_last or not is_replacing:
+                yield size
+                size = 0
+            if result.is_last:
                 return
-            job, outcome = _continued(job, outcome), None
+            job, result = _next_job(job, result), None
 
-    def _store(self, job: parse_step.Job, outcome: parse_step.Outcome) -> None:
-        db, session_id = self._db, job.session_id
+    def _store(self, job: Job, result: StepResult) -> int:
+        """Return how much work the step was, in bytes."""
+        db, session_id = self._db, job.session.id
         self.uncommitted.add(session_id)
-        self._writer.write(outcome.batch)
-        derivation = Derivation(job.number, session_id, outcome.bytes_read, outcome.facts)
-        derivations.save(db, derivation, outcome.checkpoint)
-        problems.add_from_batch(db, outcome.batch)
-        done = max(outcome.bytes_read - self._bytes_read[session_id], 0)
-        self._bytes_read[session_id] = outcome.bytes_read
-        if done or outcome.batch.messages:
+        self._writer.write(result.batch)
+        derivations.save(db, job.number, result.bytes_read, result.facts, result.checkpoint)
+        problems.add_from_batch(db, result.batch)
+        staleness.on_step_stored(db, session_id, is_last=result.is_last)
+        size = max(result.bytes_read - self._bytes_read[session_id], 0)
+        self._bytes_read[session_id] = result.bytes_read
+        if size or result.batch.messages:
             self.updated.add(session_id)
-        if outcome.is_done:
-            derivations.mark_fresh(db, session_id)
-            problems.drop(db, "failed_session", session_id)
-            done += SESSION_OVERHEAD_BYTES
-        else:
-            derivations.mark_begun(db, session_id)
-        self._progress.advance(done)
-        self._uncommitted_bytes += done
-
-    def _commit_if_due(self) -> None:
-        if self._uncommitted_bytes >= COMMIT_BYTES:
-            self._commit()
-
-    def _commit(self) -> None:
-        self._settler.settle(self._writer.flush())
-        database.commit_so_far(self._db)
-        self._uncommitted_bytes = 0
-        self.uncommitted.clear()
+        if result.is_last:
+            problems.clear(db, ProblemKind.FAILED_SESSION, session_id)
+            size += SESSION_OVERHEAD_BYTES
+        self._progress.advance(size)
+        return size
 
 
-def _continued(job: parse_step.Job, outcome: parse_step.Outcome) -> parse_step.Job:
-    return structs.replace(job, checkpoint=outcome.checkpoint, has_rows=True)
+def _next_job(job: Job, result: StepResult) -> Job:
+    return structs.replace(job, checkpoint=result.checkpoint, has_rows=True)

@@ -2,8 +2,12 @@
 
 from msgspec import Struct
 
+from journal.model.kinds import TitleSource
+
 
 class Facts(Struct):
+    """Keep the fields' names. They are stored, and read back for a session that has lost bytes."""
+
     is_history: bool = False
     has_rows: bool = False
     has_conversation: bool = False
@@ -24,9 +28,9 @@ class Facts(Struct):
     side_files: set[str] = set()  # the names in the archive of those that its records point at
     team: str | None = None
 
-    titles: dict[str, str] = {}  # by source: custom, ai or plan
-    opening: tuple[str, str] | None = None  # kind and text of the first words that say something
-    first_words: tuple[str, str] | None = None
+    titles: dict[TitleSource, str] = {}  # custom, ai or plan
+    opening: tuple[TitleSource, str] | None = None  # the first informative words that were typed
+    first_words: tuple[TitleSource, str] | None = None
 
     # What ties a subagent to the call that started it.
     parent_tool_use_id: str | None = None

@@ -1,11 +1,11 @@
 """Choosing a session's title."""
 
-import re
 from typing import NamedTuple
 
 from journal import cjk, secrets
-from journal.agents.claude_code import tools
+from journal.agents.base import Agent
 from journal.derive.session_facts import Facts
+from journal.model.kinds import MessageKind, TitleSource
 from journal.text import one_line, printable
 
 TITLE_LENGTH = 100
@@ -18,51 +18,57 @@ _FILLER = frozenset(
 )
 # Far enough to see the whole of any secret that starts within a title.
 _SCANNED_CHARS = 16_000
-_ATTACHMENT_MARK = r"\[(?:Image|Pasted text) #[0-9]+[^\]]{0,40}\]"
 
 
-class Title(NamedTuple):
-    source: str
+class ChosenTitle(NamedTuple):
+    source: TitleSource
     text: str
 
 
-def fit(text: str) -> str:
-    """Masked, then cut to one line."""
+def choose(
+    facts: Facts, summary: str | None, description: str | None, started_at: str
+) -> ChosenTitle:
+    """`description` is what the parent called the job, where the session is a subagent."""
+    candidates = [
+        (TitleSource.CUSTOM, facts.titles.get(TitleSource.CUSTOM)),
+        (TitleSource.AI, facts.titles.get(TitleSource.AI)),
+        (TitleSource.SUMMARY, summary),
+        (TitleSource.DESCRIPTION, description),
+        (TitleSource.PLAN, facts.titles.get(TitleSource.PLAN)),
+        *filter(None, [facts.opening, facts.first_words]),
+    ]
+    for source, text in candidates:
+        if text and (title := shorten(text)):
+            return ChosenTitle(source, title)
+    return ChosenTitle(TitleSource.DATE, started_at[:10])
+
+
+def shorten(text: str) -> str:
+    """Mask secrets, and then cut the text to one line."""
     return one_line(printable(secrets.mask(text.lstrip()[:_SCANNED_CHARS])), TITLE_LENGTH)
 
 
-def from_words(text: str) -> str:
-    """A title made of a prompt, less the marks that stand for what was attached to it."""
-    return fit(re.sub(_ATTACHMENT_MARK, " ", text[:_SCANNED_CHARS]).lstrip("# \n")) or fit(text)
+def from_request(agent: Agent, text: str) -> str:
+    """Make a title of a prompt, without the marks that stand for what was attached to it."""
+    words = agent.replace_attachment_marks(text[:_SCANNED_CHARS], " ")
+    return shorten(words.lstrip("# \n")) or shorten(text)
 
 
-def says_something(kind: str, line: str) -> bool:
-    if kind == "command":
-        if tools.is_housekeeping(line):
+def is_informative(agent: Agent, kind: MessageKind, line: str) -> bool:
+    """Does this prompt or command say what a session is about?"""
+    if kind == MessageKind.COMMAND:
+        if agent.is_housekeeping(line):
             return False
-        name, _, line = line[1:].partition(" ") if line.startswith("/") else ("", "", line[1:])
-        if name:
-            return len(line) > 1
-    line = re.sub(_ATTACHMENT_MARK, "", line).strip()
+        if line.startswith("/"):
+            name, _, line = line[1:].partition(" ")
+            if name:
+                return len(line) > 1
+        else:
+            line = line[1:]
+    line = agent.replace_attachment_marks(line, "").strip()
     if cjk.has_cjk(line):
         return len(line) >= MIN_CJK_CHARS
     words = line.lower().split()
     if all(word.strip(".,!?") in _FILLER for word in words):
         return False
     return len(line) >= (MIN_CHARS if len(words) >= MIN_WORDS else MIN_LONE_WORD_CHARS)
-
-
-def choose(facts: Facts, summary: str | None, description: str | None, started_at: str) -> Title:
-    """`description` is what the parent called the job, where the session is a subagent."""
-    candidates = [
-        ("custom", facts.titles.get("custom")),
-        ("ai", facts.titles.get("ai")),
-        ("summary", summary),
-        ("description", description),
-        ("plan", facts.titles.get("plan")),
-        *filter(None, [facts.opening, facts.first_words]),
-    ]
-    for source, text in candidates:
-        if text and (fitted := fit(text)):
-            return Title(source, fitted)
-    return Title("date", started_at[:10])

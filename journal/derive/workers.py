@@ -1,4 +1,4 @@
-"""Processes that take steps while the main one writes."""
+"""Processes that run parse steps while the main one writes."""
 
 import gc
 import multiprocessing
@@ -16,6 +16,7 @@ from pathlib import Path
 import msgspec
 
 from journal.derive import parse_step
+from journal.derive.jobs import Job, StepResult
 from journal.store import database
 
 # One writer cannot keep more busy, and each costs memory.
@@ -29,28 +30,28 @@ class Workers:
         # A forked child would inherit the open database, which SQLite forbids.
         context = multiprocessing.get_context("spawn")
         self._pool = ProcessPoolExecutor(count, context, initializer=_prepare)
-        with _interrupts_held():
+        with _interrupts_blocked():
             for _ in range(count):
                 self.submit([])
 
-    def submit(self, jobs: list[parse_step.Job]) -> Future[bytes] | None:
-        """None once a worker has died, or if none could be started."""
+    def submit(self, jobs: list[Job]) -> Future[bytes] | None:
+        """Return None once a worker has died, or if none could be started."""
         try:
-            return self._pool.submit(_take_steps, self._journal, jobs)
+            return self._pool.submit(_run_steps, self._journal, jobs)
         except (RuntimeError, OSError):
             return None
 
     @staticmethod
-    def outcomes(submitted: Future[bytes]) -> list[parse_step.Outcome | None]:
-        """None for a job that raised."""
-        return msgspec.msgpack.decode(submitted.result(), type=list[parse_step.Outcome | None])
+    def results(submitted: Future[bytes]) -> list[StepResult | None]:
+        """Wait for the results. There is None for a job that raised."""
+        return msgspec.msgpack.decode(submitted.result(), type=list[StepResult | None])
 
     def close(self) -> None:
         self._pool.shutdown(wait=True, cancel_futures=True)
 
 
 def start(journal: Path) -> Workers | None:
-    """None on one core, and where the system gives no processes or semaphores."""
+    """Return None on one core, and where the system gives no processes or semaphores."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     if (cores or 1) < 2:
         return None
@@ -61,8 +62,8 @@ def start(journal: Path) -> Workers | None:
 
 
 @contextmanager
-def _interrupts_held() -> Iterator[None]:
-    """A worker inherits this. Else Ctrl-C makes one that is starting print a traceback."""
+def _interrupts_blocked() -> Iterator[None]:
+    """A worker inherits this. Without it, Ctrl-C makes one that is starting print a traceback."""
     if sys.platform == "win32":
         yield
         return
@@ -95,11 +96,11 @@ def _connection(journal: Path) -> sqlite3.Connection:
     return database.connect(journal, "mode=ro")
 
 
-def _take_steps(journal: Path, jobs: list[parse_step.Job]) -> bytes:
-    outcomes: list[parse_step.Outcome | None] = [None] * len(jobs)
+def _run_steps(journal: Path, jobs: list[Job]) -> bytes:
+    results: list[StepResult | None] = [None] * len(jobs)
     for index, job in enumerate(jobs):
-        # The main process takes such a job up again, and says what is wrong.
+        # The main process runs such a job again, and says what is wrong.
         with suppress(Exception):
-            outcomes[index] = parse_step.take(_connection(journal), job)
+            results[index] = parse_step.run(_connection(journal), job)
     # Pickling rows takes twice as long.
-    return msgspec.msgpack.encode(outcomes)
+    return msgspec.msgpack.encode(results)

@@ -1,4 +1,4 @@
-"""Bringing the derived tables in line with the archive, the observations and the config."""
+"""The second half of an ingest: heal, derive what is stale, and complete the search indexes."""
 
 import json
 import sqlite3
@@ -6,13 +6,13 @@ from collections.abc import Collection
 from contextlib import ExitStack
 from typing import TYPE_CHECKING, NamedTuple
 
-from journal.agents.claude_code import layout
 from journal.config import Config
 from journal.derive.triviality import Thresholds
-from journal.model.version import PARSER_VERSION
 from journal.progress import Progress
-from journal.store import database, derivations, journal_state, lock
-from journal.store.derivations import Stale
+from journal.store import journal_state, staleness
+from journal.store.journal_state import StateKey
+from journal.store.lock import YieldRequests
+from journal.store.staleness import StaleSession
 
 if TYPE_CHECKING:
     from journal.derive.workers import Workers
@@ -21,85 +21,73 @@ if TYPE_CHECKING:
 BIG_JOB_BYTES = 16 * 2**20
 
 
-class Scope(NamedTuple):
-    """Which stale sessions to derive, besides those that become stale on the way."""
+class Selection(NamedTuple):
+    """Which stale sessions to derive. Those that become stale on the way always are."""
 
     outdated: bool = True
     failed: bool = True
     families: Collection[str] | None = None
 
-    def includes(self, one: Stale) -> bool:
-        if self.families is not None and layout.family_of(one.session_id) not in self.families:
+    def includes(self, one: StaleSession) -> bool:
+        if self.families is not None and one.family_id not in self.families:
             return False
         return bool(one.is_changed) or (self.failed if one.failures else self.outdated)
 
 
-CHANGED_ONLY = Scope(outdated=False, failed=False)
+CHANGED_ONLY = Selection(outdated=False, failed=False)
 
 
-class Refreshed(NamedTuple):
+class Derived(NamedTuple):
     updated: set[str]  # the sessions that gained rows
-    is_done: bool  # false if it stopped for another process to have a turn
+    is_done: bool  # False if it stopped to yield the lock
 
 
-def begin_rebuild(db: sqlite3.Connection) -> None:
-    derivations.mark_all_outdated(db)
-    journal_state.put(db, journal_state.PARSER, str(PARSER_VERSION))
-    journal_state.put(db, journal_state.REINDEX_OWED)
-
-
-def run(
+def derive_stale(
     db: sqlite3.Connection,
     config: Config,
     machine_id: str,
-    scope: Scope,
+    selection: Selection,
     *,
     force: bool = False,
     workers: "Workers | None" = None,
     progress: Progress | None = None,
-    turn: lock.Turn | None = None,
-) -> Refreshed:
-    """The caller has a transaction open, which this commits on the way.
-
-    `force` looks for the summaries of forgotten sessions even if nothing is stale.
-    """
-    _note_what_changed(db, config)
-    stale = derivations.stale(db)
-    wanted = [one for one in stale if scope.includes(one)]
-    owed = [
-        journal_state.VOCABULARY_OWED,
-        *([journal_state.REINDEX_OWED, journal_state.SCRUB_OWED] if scope.outdated else []),
-    ]
-    if not (force or wanted or any(journal_state.get(db, key) for key in owed)):
-        return Refreshed(set(), True)
+    requests: YieldRequests | None = None,
+) -> Derived:
+    """With `force`, erase the summaries of forgotten sessions even if nothing is stale."""
+    settings = json.dumps([config.aliases, Thresholds.of(config), config.machine], sort_keys=True)
+    staleness.on_derive_starting(db, settings)
+    stale = staleness.stale_sessions(db)
+    wanted = [one for one in stale if selection.includes(one)]
+    pending = [StateKey.VOCABULARY_PENDING]
+    if selection.outdated:
+        pending += [StateKey.REINDEX_PENDING, StateKey.SCRUB_PENDING]
+    if not (force or wanted or any(journal_state.get(db, key) for key in pending)):
+        return Derived(set(), is_done=True)
 
     from journal.derive.scheduler import Scheduler
     from journal.ingest import forgotten_summaries
     from journal.ingest.healing import Healer
     from journal.store.search_index import SearchIndex
 
-    left_out = set(stale) - set(wanted)
     healer = Healer(db, config, machine_id)
-    healer.mend({one.session_id for one in wanted})
-    unread = derivations.backlog(db, wanted)
-    scheduler = Scheduler(
-        db, config, machine_id, progress or Progress(), lambda s: s not in left_out
-    )
+    healer.retry({one.session_id for one in wanted})
+    unread = {one.session_id: staleness.unread_bytes(db, one) for one in wanted}
+    left_out = set(stale) - set(wanted)
+    scheduler = Scheduler(db, config, machine_id, progress or Progress(), left_out, healer.check)
     with ExitStack() as stack:
         if workers is None and sum(unread.values()) >= BIG_JOB_BYTES:
             workers = start_workers(config, stack)
-        if not scheduler.run(unread, workers, turn):
-            return Refreshed(scheduler.updated, False)
-    if forgotten_summaries.erase_forgotten(db, healer):
-        scheduler.run({}, None, None)
+        if not scheduler.run(unread, workers, requests):
+            return Derived(scheduler.updated, is_done=False)
+    if forgotten_summaries.erase_from_archive(db, healer):
+        scheduler.run({})
     index = SearchIndex(db)
-    if scope.outdated and journal_state.get(db, journal_state.REINDEX_OWED):
+    if selection.outdated and journal_state.get(db, StateKey.REINDEX_PENDING):
         # Replacing every row leaves the indexes with each entry, its deletion and its successor.
-        index.purge()
-        journal_state.drop(db, journal_state.REINDEX_OWED)
+        index.rebuild()
+        journal_state.delete(db, StateKey.REINDEX_PENDING)
     index.complete_vocabulary()
-    database.commit_so_far(db)
-    return Refreshed(scheduler.updated, True)
+    return Derived(scheduler.updated, is_done=True)
 
 
 def start_workers(config: Config, stack: ExitStack) -> "Workers | None":
@@ -108,14 +96,3 @@ def start_workers(config: Config, stack: ExitStack) -> "Workers | None":
     if started := workers.start(config.db):
         stack.callback(started.close)
     return started
-
-
-def _note_what_changed(db: sqlite3.Connection, config: Config) -> None:
-    if journal_state.has_older_reader(db):
-        begin_rebuild(db)
-    elif journal_state.get(db, journal_state.PARSER) is None:
-        journal_state.put(db, journal_state.PARSER, str(PARSER_VERSION))
-    settings = json.dumps([config.aliases, Thresholds.of(config), config.machine], sort_keys=True)
-    if journal_state.get(db, journal_state.FILING) != settings:
-        derivations.mark_stale(db, derivations.session_ids(db))
-        journal_state.put(db, journal_state.FILING, settings)

@@ -1,67 +1,67 @@
 """Keeping forgotten sessions and excluded projects out of the archive."""
 
 import os
-import re
 import sqlite3
 from collections.abc import Iterable, Sequence
 from fnmatch import fnmatchcase
 
 from journal import paths
-from journal.agents.claude_code.layout import family_of
+from journal.agents import registry
+from journal.model.sessions import SessionRef
+from journal.model.sources import Unit
 from journal.projects import git
-from journal.store import database, derivations, integrity, marks, observations, sqlite_errors
+from journal.store import database, integrity, marks, observations, session_lookups, sqlite_errors
 
 
-class Gate:
+class Exclusions:
     def __init__(self, db: sqlite3.Connection, patterns: Sequence[str]) -> None:
         self._db = db
         # A record's cwd has its links followed, and a pattern may not.
         spellings = [*patterns, *(os.path.realpath(p) for p in patterns if os.path.isabs(p))]
         self._patterns = {_comparable(pattern).removesuffix("/**") for pattern in spellings}
         # SQLite reads zeroed rows without complaint, which would let forgotten sessions back in.
-        if integrity.of_table(db, "marks"):
+        if integrity.check_table(db, "marks"):
             raise sqlite_errors.damaged(
-                database.path_of(db), "its list of what was forgotten is unsound"
+                database.path_of(db), "its list of forgotten sessions cannot be trusted"
             )
         self._forgotten = marks.forgotten(db)
-        excluded = observations.excluded_sessions(db) if self._patterns else []
-        self._excluded_families = set(map(family_of, excluded))
-        self._verdicts: dict[str, bool] = {}
+        self._excluded_families = observations.excluded_families(db) if self._patterns else set()
+        self._matches: dict[str, bool] = {}
 
     @property
-    def excludes_anything(self) -> bool:
+    def has_patterns(self) -> bool:
         return bool(self._patterns)
 
-    def is_forgotten(self, session_id: str) -> bool:
-        return session_id in self._forgotten or family_of(session_id) in self._forgotten
+    def is_forgotten(self, session: SessionRef) -> bool:
+        return session.id in self._forgotten or session.family_id in self._forgotten
 
-    def is_excluded(self, session_id: str, cwds: Iterable[str] = ()) -> bool:
-        """One directory that matches keeps out the session and all that belongs with it."""
+    def is_excluded(self, session: SessionRef, cwds: Iterable[str] = ()) -> bool:
+        """One directory that matches excludes the whole family, and that is remembered."""
         if not self._patterns:
             return False
-        family = family_of(session_id)
-        if family not in self._excluded_families:
-            known = derivations.directories_of(self._db, family)
-            if not any(map(self.matches, known)) and not any(map(self.matches, cwds)):
+        if session.family_id not in self._excluded_families:
+            known = session_lookups.directories_of(self._db, session.family_id)
+            if not any(map(self._is_match, known)) and not any(map(self._is_match, cwds)):
                 return False
-            self._excluded_families.add(family)
+            self._excluded_families.add(session.family_id)
         return True
 
-    def may_match_folder(self, launch_dir: str) -> bool:
-        """An encoded name stands for many directories, so this is a suspicion and no verdict."""
-        encoded = (re.sub(r"[^A-Za-z0-9*?]", "-", pattern) for pattern in self._patterns)
-        return any(fnmatchcase(f"{launch_dir}-", f"*{pattern}-*") for pattern in encoded)
+    def may_be_excluded(self, unit: Unit) -> bool:
+        """Go by its launch folder's name, which may stand for many directories."""
+        launch_dirs = registry.get(unit.session.agent).launch_dirs
+        return any(launch_dirs.may_match_glob(unit.launch_dir, one) for one in self._patterns)
 
-    def matches(self, cwd: str) -> bool:
-        if cwd not in self._verdicts:
+    def _is_match(self, cwd: str) -> bool:
+        """Does a pattern fit this directory, its repository, or a folder above either?"""
+        if cwd not in self._matches:
             folder = paths.normal(cwd)
-            shape = paths.worktree_by_shape(folder)
-            roots = filter(None, [folder, shape and shape[0], git.locate(folder).root])
-            folders = {_comparable(above) for root in roots for above in paths.ancestors(root)}
-            self._verdicts[cwd] = any(
+            worktree = paths.worktree_by_shape(folder)
+            starts = filter(None, [folder, worktree and worktree[0], git.locate(folder).path])
+            folders = {_comparable(above) for start in starts for above in paths.ancestors(start)}
+            self._matches[cwd] = any(
                 _fits(one, pattern) for one in folders for pattern in self._patterns
             )
-        return self._verdicts[cwd]
+        return self._matches[cwd]
 
 
 def _comparable(path: str) -> str:

@@ -1,80 +1,75 @@
-"""Erasing the summaries of a forgotten session, which often lie in other sessions' files."""
+"""Erasing the summaries of a forgotten session, which often lie in other sessions' transcripts."""
 
 import sqlite3
 from hashlib import sha256
 
-from journal.agents.claude_code import reader
-from journal.agents.common import jsonl
+from journal.agents import registry
+from journal.agents.base import Agent
+from journal.agents.common import jsonl, reading
 from journal.ingest.healing import Healer
-from journal.model.events import Record, Summary
-from journal.store import (
-    archive,
-    archive_repair,
-    database,
-    derivations,
-    erasure,
-    journal_state,
-    problems,
-    sqlite_errors,
-)
-from journal.store.archive_writer import copy_of
-from journal.store.problems import Problem
+from journal.model.events import Summary
+from journal.model.kinds import FileRole, ProblemKind
+from journal.store import archive, archive_repair, erasure, problems, sqlite_errors, staleness
+from journal.store.archive import Generation
+from journal.store.transactions import Attempt
 
 
-def erase_forgotten(db: sqlite3.Connection, healer: Healer) -> bool:
-    """Blank each such line in the archive. Returns whether that left sessions to derive again."""
-    erased = False
+def erase_from_archive(db: sqlite3.Connection, healer: Healer) -> bool:
+    """Put spaces in the place of each. Return whether that left sessions to derive again."""
+    has_erased = False
     for session_id in erasure.holders_of_forgotten_summaries(db):
-        try:
-            erased |= _erase_in(db, session_id, healer)
-            problems.drop(db, "unscrubbed", session_id)
-        except Exception as error:
-            database.start_over(db, error)
+        with Attempt(db) as attempt:
+            has_erased |= _erase_in(db, session_id, healer)
+            problems.clear(db, ProblemKind.UNSCRUBBED, session_id)
+        if attempt.error:
             message = (
                 f"Session {session_id} still holds a summary of a forgotten session: "
-                f"{sqlite_errors.reason(error)}."
+                f"{sqlite_errors.reason(attempt.error)}."
             )
-            problems.add(db, Problem("unscrubbed", session_id, 0, message))
-        database.commit_so_far(db)
-    return erased
+            problems.add(db, ProblemKind.UNSCRUBBED, session_id, message)
+    return has_erased
 
 
 def _erase_in(db: sqlite3.Connection, session_id: str, healer: Healer) -> bool:
-    # Nothing can be blanked in a damaged frame, so what cannot be mended has to go.
-    healer.check(archive.of_role(db, session_id, "transcript"))
-    healer.accept_losses(archive.of_role(db, session_id, "transcript"))
-    files = archive.of_role(db, session_id, "transcript")
+    def transcripts() -> list[Generation]:
+        return archive.of_role(db, session_id, FileRole.TRANSCRIPT)
+
+    # Nothing can be blanked in a damaged frame, so what cannot be repaired has to go.
+    healer.check(transcripts())
+    healer.accept_losses(transcripts())
+    files = transcripts()
     for file in files:
-        _list_erasures(db, file)
-    is_gone = any(file.is_incomplete for file in files)
-    if not (erasure.has_any(db, session_id) or is_gone):
+        _record_erasures(db, file)
+    if not (erasure.has_erasures(db, session_id) or any(file.is_incomplete for file in files)):
         return False
-    # The archiver blanks what is listed in all that it is given.
-    archive_repair.replace(db, {file: copy_of(db, file) for file in files})
+    # The archive's writer blanks what is recorded, in all that it is given.
+    archive_repair.replace(db, {file: archive.snapshot(db, file) for file in files})
     archive_repair.delete_retired(db, session_id)
     erasure.drop_forgotten_summaries(db, session_id)
-    derivations.read_again(db, [session_id])
-    journal_state.put(db, journal_state.SCRUB_OWED)
+    staleness.on_checkpoint_invalid(db, session_id)
+    erasure.schedule_scrub(db)
     return True
 
 
-def _list_erasures(db: sqlite3.Connection, file: archive.Generation) -> None:
-    offset = 0
+def _record_erasures(db: sqlite3.Connection, file: Generation) -> None:
+    agent, offset = registry.get(file.agent), 0
     for line, size, _ in jsonl.split_lines(archive.stream(db, file)):
-        if line and b"leafUuid" in line:
+        # With a newline, the reader looks past a torn record on a last line too.
+        if line and _forgotten_subject(db, agent, line + b"\n"):
             # Where records run together on one line, the others stay.
-            for start, end in jsonl.spans(line):
-                if owner := _forgotten_subject(db, line[start:end]):
+            for start, end in jsonl.object_spans(line):
+                if subject := _forgotten_subject(db, agent, line[start:end]):
                     digest = sha256(line[start:end]).digest()
                     erasure.add_erasure(
-                        db, file.session_id, offset + start, end - start, digest, owner
+                        db, file.session_id, offset + start, end - start, digest, subject
                     )
         offset += size
 
 
-def _forgotten_subject(db: sqlite3.Connection, data: bytes) -> str | None:
-    for record in reader.read([data]):
-        for event in record.events if isinstance(record, Record) else ():
-            if isinstance(event, Summary):
-                return erasure.forgotten_owner(db, event.leaf_key)
+def _forgotten_subject(db: sqlite3.Connection, agent: Agent, data: bytes) -> str | None:
+    """Return a forgotten session that these bytes hold a summary of."""
+    for record in reading.records(agent, [data]):
+        for event in record.events:
+            if isinstance(event, Summary) and (id_ := erasure.forgotten_owner(db, event.leaf_key)):
+                return id_
     return None

@@ -1,18 +1,67 @@
-"""x"""
+"""From a path that the user or the config names to the source that some agent makes of it."""
 
+import os
+from collections.abc import Iterator
 from pathlib import Path
 
+from journal.agents import registry
 from journal.config import Config
-from journal.ingest.scan import Scan, resolve
+from journal.errors import JournalError
+from journal.model.sources import Source, Unit, Unreadable
+from journal.text import without_surrogates
+
+
+def resolve(path: Path) -> Source:
+    for agent in registry.every():
+        if source := agent.source_at(path):
+            return source
+    raise JournalError(f"{path} holds no sessions of an agent that journal knows.")
+
+
+def discover(source: Source) -> Iterator[Unit | Unreadable]:
+    return registry.get(source.agent).discover(source)
+
+
+def exists(source: Source) -> bool:
+    return os.path.exists(source.path) or has_history(source)
+
+
+def require(wanted: list[Source], read_before: set[str], *, every: bool) -> None:
+    """Raise unless `every` source, or else at least one, exists or has been read before.
+
+    A source that was never there is a mistake. One that has gone is only a problem to report.
+    """
+    missing = [one for one in wanted if not exists(one) and str(one.path) not in read_before]
+    if missing and (every or len(missing) == len(wanted)):
+        raise JournalError(
+            f"There are no transcripts at {missing[0].path}: it does not exist. "
+            "Name another place with `journal ingest PATH`."
+        )
+
+
+def has_history(source: Source) -> bool:
+    return source.history_file is not None and os.path.isfile(source.history_file)
+
+
+def prefixes(source: Source) -> list[str]:
+    """Return what the stored paths of a source's transcripts and side files start with."""
+    found = [str(source.path) if source.is_file else os.path.join(source.path, "")]
+    if source.side_folder:
+        found.append(os.path.join(source.side_folder, ""))
+    return [without_surrogates(prefix) for prefix in found]
 
 
 def has_transcripts(config: Config) -> bool:
-    scan = Scan({})
-    sources = [resolve(path) for path in config.sources]
-    for source in sources:
-        scan.source(source.path)
-    return bool(scan.changed or any(source.history_file for source in sources))
+    """Would an ingest of the configured sources find anything?"""
+    return any(
+        has_history(source) or any(isinstance(found, Unit) for found in discover(source))
+        for source in map(resolve, config.sources)
+    )
 
 
 def is_transcript(path: Path) -> bool:
-    return path.suffix == ".jsonl"
+    """Does some agent take this for a file of sessions, whether or not it exists?"""
+    try:
+        return resolve(path).is_file
+    except JournalError:
+        return False

@@ -16,13 +16,13 @@ from watchdog.observers import Observer
 from watchdog.observers.api import BaseObserver
 from watchdog.observers.polling import PollingObserver
 
-from journal.agents.claude_code import layout
+from journal.agents.common import disk
 from journal.config import Config, load
 from journal.errors import JournalError
-from journal.ingest import pipeline, scan
+from journal.ingest import pipeline, sources
 
 # The lines of one turn come in a burst.
-SETTLE_SECONDS = 0.15
+DEBOUNCE_SECONDS = 0.15
 # How often to see whether a watched folder has come, gone or been replaced. Also the polling rate.
 CHECK_SECONDS = 0.7
 RESCAN_SECONDS = 60
@@ -44,45 +44,48 @@ class Watcher(events.FileSystemEventHandler):
         config: Config,
         paths: list[Path],
         on_report: Callable[[pipeline.Report], None],
-        on_trouble: Callable[[str], None],
+        on_error: Callable[[str], None],
     ) -> None:
         self._config = config
-        self._own = os.path.realpath(config.db)
+        self._journal_path = os.path.realpath(config.db)
         self._paths = paths
         self._on_report = on_report
-        self._on_trouble = on_trouble
+        self._on_error = on_error
         self._hint = threading.Event()
         self._watched: dict[tuple[str, bool], int] = {}
-        self._wanted: tuple[str, ...] = ()
+        self._prefixes: tuple[str, ...] = ()
         self._observer: BaseObserver | None = None
-        self._lost_a_root = False
+        self._must_restart = False
         self._polls = False
-        self._last_trouble = ""
+        self._last_error = ""
 
     def run(self, stop: threading.Event) -> None:
-        """The first ingest may fail as any ingest does. After it, trouble is told and outlived."""
+        """The first ingest may fail as any ingest does. After it, errors are only reported."""
         try:
-            self._rearm()
+            self._update_watches()
             self._on_report(pipeline.ingest(self._config, self._paths, allow_missing=True))
             due = time.monotonic() + RESCAN_SECONDS
             while not stop.is_set():
                 is_hinted = self._hint.wait(CHECK_SECONDS)
                 if is_hinted:
-                    time.sleep(SETTLE_SECONDS)
+                    time.sleep(DEBOUNCE_SECONDS)
                     self._hint.clear()
                 is_due = time.monotonic() > due
-                if self._rearm() or is_hinted or is_due:
+                if self._update_watches() or is_hinted or is_due:
                     self._ingest(retry=is_due)
                     due = time.monotonic() + RESCAN_SECONDS
         finally:
-            self._disarm()
+            self._stop_observer()
 
     def on_any_event(self, event: events.FileSystemEvent) -> None:
         paths = [os.fsdecode(path) for path in (event.src_path, event.dest_path)]
         # A folder made again may get the inode of the one before.
         if event.is_directory and any(paths[0] == folder for folder, _ in self._watched):
-            self._lost_a_root = True
-        if any(path.startswith(self._wanted) and not path.startswith(self._own) for path in paths):
+            self._must_restart = True
+        if any(
+            path.startswith(self._prefixes) and not path.startswith(self._journal_path)
+            for path in paths
+        ):
             self._hint.set()
 
     def _ingest(self, retry: bool) -> None:
@@ -91,30 +94,26 @@ class Watcher(events.FileSystemEventHandler):
             self._config = load(self._config.db)
             report = pipeline.ingest(self._config, self._paths, allow_missing=True, retry=retry)
             self._on_report(report)
-            self._last_trouble = ""
+            self._last_error = ""
         except JournalError as error:
-            if str(error) != self._last_trouble:
-                self._on_trouble(str(error))
-            self._last_trouble = str(error)
+            if str(error) != self._last_error:
+                self._on_error(str(error))
+            self._last_error = str(error)
 
     def _folders(self) -> dict[tuple[str, bool], int]:
-        """Each folder to watch and whether with those below it, and its inode."""
-        folders, wanted = [], []
-        for source in map(scan.resolve, self._paths or self._config.sources):
-            is_file = source.path.suffix == ".jsonl"
-            folders.append((source.path.parent, False) if is_file else (source.path, True))
-            wanted.append(source.path.with_suffix("") if is_file else source.path)
-            if top := source.config_folder:
-                beside = [top / layout.PLANS_FOLDER, top / layout.TASKS_FOLDER]
-                folders += [(top, False), *((folder, True) for folder in beside)]
-                wanted += [top / layout.HISTORY_FILE, *beside]
-            with suppress(OSError), os.scandir(source.path) as entries:
-                links = (Path(e.path) for e in entries if e.is_symlink() and e.is_dir())
-                linked = list(filter(scan.is_followed, links))
-                folders += [(folder, True) for folder in linked]
-                wanted += linked
+        """Return each folder to watch, whether recursively, and its inode."""
+        folders: list[tuple[Path, bool]] = []
+        wanted: list[Path] = []
+        for source in map(sources.resolve, self._paths or self._config.sources):
+            folders.append((source.path.parent, False) if source.is_file else (source.path, True))
+            wanted += filter(None, [source.path, source.side_folder, source.history_file])
+            if source.config_folder:
+                folders.append((source.config_folder, False))
+            trees = [*source.attachment_folders, *_linked_folders(source.path)]
+            folders += [(folder, True) for folder in trees]
+            wanted += trees
         # Events do not come through a link.
-        self._wanted = tuple(map(os.path.realpath, wanted))
+        self._prefixes = tuple(map(os.path.realpath, wanted))
         found = {}
         for folder, is_recursive in folders:
             try:
@@ -123,29 +122,36 @@ class Watcher(events.FileSystemEventHandler):
                 continue
         return found
 
-    def _rearm(self) -> bool:
-        """Returns whether the folders have changed, so that events may have been missed."""
+    def _update_watches(self) -> bool:
+        """Return whether the folders have changed, so that events may have been missed."""
         folders = self._folders()
         is_alive = self._observer and all(e.is_alive() for e in self._observer.emitters)
-        if is_alive and folders == self._watched and not self._lost_a_root:
+        if is_alive and folders == self._watched and not self._must_restart:
             return False
-        self._disarm()
-        self._watched, self._lost_a_root = folders, False
+        self._stop_observer()
+        self._watched, self._must_restart = folders, False
         self._observer = PollingObserver(timeout=CHECK_SECONDS) if self._polls else Observer()
         try:
             for folder, is_recursive in folders:
                 self._observer.schedule(self, folder, recursive=is_recursive, event_filter=_CHANGES)
             self._observer.start()
         except FileNotFoundError:
-            self._lost_a_root = True
+            self._must_restart = True
         except OSError as error:
             if not self._polls:
-                self._on_trouble(f"Cannot watch for changes ({error.strerror}). Polling instead.")
-                self._polls = self._lost_a_root = True
-                return self._rearm()
+                self._on_error(f"Cannot watch for changes ({error.strerror}). Polling instead.")
+                self._polls = self._must_restart = True
+                return self._update_watches()
         return True
 
-    def _disarm(self) -> None:
+    def _stop_observer(self) -> None:
         if self._observer:
             self._observer.stop()
         self._observer = None
+
+
+def _linked_folders(folder: Path) -> list[Path]:
+    with suppress(OSError), os.scandir(folder) as entries:
+        links = (entry.path for entry in entries if entry.is_symlink() and entry.is_dir())
+        return [Path(link) for link in links if disk.is_safe_to_follow(link)]
+    return []

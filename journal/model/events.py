@@ -1,6 +1,11 @@
-"""What a transcript says, in terms that do not depend on how it was written down."""
+"""What a transcript says, in terms that hold for every agent. An agent's reader gives these."""
+
+from enum import StrEnum
+from typing import Any
 
 from msgspec import Struct
+
+from journal.model.kinds import Detail, FileAction, MessageKind, Role, TitleSource
 
 
 class Image(Struct):
@@ -9,24 +14,26 @@ class Image(Struct):
 
 
 class Text(Struct):
-    """A piece of the conversation. `kind` is one of the values of `messages.kind`."""
+    """A piece of the conversation, which becomes a row of `messages`."""
 
-    kind: str
-    role: str
+    kind: MessageKind
+    role: Role
     text: str
-    detail: str | None = None
-    block: int = 0
+    detail: Detail | None = None
+    block: int = 0  # its index in the record, which makes its anchor unique
     images: list[Image] = []
+    # Two things typed after the same record mean that the first was rewound, unless this is False.
+    can_rewind: bool = True
 
 
 class FileAccess(Struct):
-    action: str  # read, edit or write
+    action: FileAction
     path: str
     lines_added: int = 0
     lines_removed: int = 0
 
 
-class Delegation(Struct):
+class SubagentTask(Struct):
     """What a call asked of a subagent."""
 
     task: str
@@ -35,27 +42,30 @@ class Delegation(Struct):
 
 
 class InputText(Struct):
-    """A call's input as plain text: `rest`, then the value at each path on a new line."""
+    """A call's input as plain text: `rest`, then the value at each JSON path on a new line."""
 
     whole: str
     rest: str
     paths: list[str]
 
 
-class ToolCall(Struct):
+class ToolUse(Struct):
+    """A tool call. Make one with `agents.common.tool_calls.tool_use`."""
+
     tool_use_id: str
     name: str
     input: str  # JSON
     input_text: InputText
     subject: str  # the command, path or pattern
-    touch: FileAccess | None = None
-    delegation: Delegation | None = None
-    commit_subject: str | None = None  # empty for a commit whose message the command does not show
-    opens_pull_request: bool = False
+    command: str = ""  # for a shell tool
+    file: FileAccess | None = None
+    subagent: SubagentTask | None = None
 
 
 class SubagentReport(Struct):
-    agent_id: str
+    """What a call's result says about the subagent that the call started."""
+
+    agent_id: str  # see `Agent.subagent_id`
     tokens: int | None
     duration_ms: int | None
 
@@ -66,11 +76,14 @@ class ToolResult(Struct):
     is_error: bool
     block: int = 0
     images: list[Image] = []
-    side_file: str | None = None  # the base name of the file that holds the whole output
-    agent: SubagentReport | None = None
+    # The file that holds the whole output. Its name in the archive is `<family id>/<side_file>`.
+    side_file: str | None = None
+    subagent: SubagentReport | None = None
 
 
 class Usage(Struct):
+    """The tokens of one reply. Of several for one `message_id`, the most output tokens win."""
+
     message_id: str
     model: str
     stop_reason: str | None
@@ -82,17 +95,26 @@ class Usage(Struct):
 
 
 class Enqueued(Struct):
-    """Something joined the queue mid-turn. `typed` is None unless a person typed it."""
+    """Something joined the queue while the agent was working."""
 
-    typed: Text | None
+    typed: Text | None  # None unless a person typed it
+
+
+class QueueState(StrEnum):
+    WAITING = "waiting"
+    STARTED_TURN = "started_turn"
+    JOINED_TURN = "joined_turn"
+    ANSWERED = "answered"  # it joined a turn, and the agent has replied since
+    WITHDRAWN = "withdrawn"  # the person took back all that was waiting
+    UNKNOWN = "unknown"
 
 
 class Dequeued(Struct):
-    operation: str  # dequeue: became a new turn; remove: joined the running one; popAll: taken back
+    state: QueueState
 
 
 class ChapterBreak(Struct):
-    pass
+    """The conversation was compacted here."""
 
 
 class TurnEnd(Struct):
@@ -100,33 +122,37 @@ class TurnEnd(Struct):
 
 
 class Title(Struct):
-    source: str  # custom, ai or plan
+    source: TitleSource  # custom, ai or plan
     text: str
 
 
 class Summary(Struct):
-    leaf_key: int
+    """A title for whichever session holds a record. It must be a JSON object on one line."""
+
+    leaf_key: int  # the key of that record's identity
     text: str
 
 
-class PullRequest(Struct):
+class PullRequestLink(Struct):
     url: str
     repository: str | None
     number: int | None
 
 
 class Relocation(Struct):
+    """The person moved the session to another directory."""
+
     cwd: str
 
 
-class Worktree(Struct):
+class WorktreeEntered(Struct):
     path: str
     original_cwd: str
 
 
 Event = (
     Text
-    | ToolCall
+    | ToolUse
     | ToolResult
     | Usage
     | Enqueued
@@ -135,26 +161,29 @@ Event = (
     | TurnEnd
     | Title
     | Summary
-    | PullRequest
+    | PullRequestLink
     | Relocation
-    | Worktree
+    | WorktreeEntered
 )
 
 
 class Record(Struct):
-    type: str
+    """One item of a transcript, such as a line."""
+
+    type: str  # the agent's own name for it
     events: list[Event]
-    is_known: bool = True
-    # The uuid, else a hash of the content. None for bookkeeping, which may rightly repeat.
+    is_known: bool = True  # False has the type reported, once
+    # A session takes each identity once. In two sessions, one identity with the same text is a
+    # copy, so scope ids that are not unique. None is for bookkeeping, which may rightly repeat.
     identity: str | None = None
     uuid: str | None = None
     parent_uuid: str | None = None
-    timestamp: str | None = None
+    timestamp: str | None = None  # see `agents.common.times`
     epoch_ms: int = 0
     cwd: str | None = None
     branch: str | None = None
-    session_id: str | None = None
-    is_sidechain: bool = False
+    session_id: str | None = None  # the session that the record itself names
+    is_sidechain: bool = False  # a subagent wrote it
     is_forked: bool = False
     forked_from_uuid: str | None = None
     plan_slug: str | None = None
@@ -165,3 +194,12 @@ class Record(Struct):
 class DamagedLine(Struct):
     line: int
     reason: str
+
+
+class Bookmark(Struct):
+    """Where a reader stopped. It is saved in a checkpoint, and may go to another process."""
+
+    offset: int = 0
+    line: int = 1
+    # What the reader must remember, such as the last header or a running total, as plain JSON.
+    state: dict[str, Any] = {}

@@ -1,21 +1,26 @@
 """The rows that a stretch of one transcript adds, and what it changes about earlier ones.
 
-Fields are named, and ordered, as the columns that they fill. A `position` is within the session.
+Fields are named as the columns that they fill. A `position` is within the session.
 """
+
+from collections.abc import Iterable
+from enum import StrEnum
 
 from msgspec import Struct
 
+from journal.model.kinds import Claim, Detail, FileAction, MessageKind, Role
+
 
 class Row(Struct, array_like=True, gc=False):
-    pass
+    """Rows travel from a worker to the writer, where arrays are quicker than maps."""
 
 
 class MessageRow(Row):
     position: int
     timestamp: str | None
-    role: str
-    kind: str
-    detail: str | None
+    role: Role
+    kind: MessageKind
+    detail: Detail | None
     chapter: int
     is_sidechain: bool
     active_ms: int
@@ -61,7 +66,7 @@ class UsageRow(Row):
     message_id: str
     position: int
     timestamp: str | None
-    claim: int
+    claim: Claim
     model: str
     stop_reason: str | None
     input_tokens: int
@@ -72,9 +77,11 @@ class UsageRow(Row):
 
 
 class RecordKeyRow(Row):
+    """Says that a session holds a record, and which of its entries came from that."""
+
     key: int
     sequence: int
-    claim: int
+    claim: Claim
     position: int
     row_count: int
     fingerprint: int
@@ -83,7 +90,7 @@ class RecordKeyRow(Row):
 class FileRow(Row):
     position: int
     timestamp: str | None
-    action: str
+    action: FileAction
     lines_added: int
     lines_removed: int
     path: str
@@ -130,9 +137,15 @@ class ImageRow(Row):
     data: bytes
 
 
+class SecretField(StrEnum):
+    TEXT = "text"
+    INPUT = "input"
+    OUTPUT = "output"
+
+
 class SecretRow(Row):
     position: int
-    field: str
+    field: SecretField
     kind: str
     masked: str
     start: int
@@ -141,19 +154,19 @@ class SecretRow(Row):
 class Batch(Struct):
     session_id: str
     number: int
-    replaces_all: bool = False
-    follows: int = 0  # the last position before it, where earlier rows have their final times
+    replaces_all: bool = False  # the session's earlier rows go first
+    follows: int = 0  # the entries up to this position are in the session's totals already
     messages: dict[int, MessageRow] = {}
     calls: dict[int, CallRow] = {}
     late_results: list[LateResult] = []
     dropped_messages: list[int] = []
-    failed_touches: list[int] = []
+    failed_file_calls: list[int] = []  # their rows of `files` go
     rewound: list[tuple[int, int]] = []  # first and last position
     usage: dict[str, UsageRow] = {}
     keys: list[RecordKeyRow] = []
-    touches: list[FileRow] = []
+    files: list[FileRow] = []
     subagent_calls: list[SubagentCallRow] = []
-    agent_reports: list[SubagentResult] = []
+    subagent_results: list[SubagentResult] = []
     turns: list[TurnRow] = []
     commits: list[CommitRow] = []
     pull_requests: list[PullRequestRow] = []
@@ -163,3 +176,17 @@ class Batch(Struct):
     record_types: dict[str, int] = {}
     unknown_types: set[str] = set()
     damaged_lines: dict[int, str] = {}
+
+    def new_rows(self) -> dict[str, Iterable[Row]]:
+        """Return the rows that are simply inserted, by table."""
+        return {
+            "messages": self.messages.values(),
+            "tool_calls": self.calls.values(),
+            "files": self.files,
+            "subagent_calls": self.subagent_calls,
+            "turns": self.turns,
+            "commits": self.commits,
+            "pull_requests": self.pull_requests,
+            "images": self.images,
+            "secrets": self.secrets,
+        }

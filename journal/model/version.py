@@ -1,4 +1,5 @@
-"""The only code that knows Claude Code's formats: bytes in, typed events out."""
+"""The version of the code that makes rows for every agent."""
 
-# Raise this whenever the same bytes would give different rows. Sessions are then derived again.
+# Raise this when a change outside `agents/` would give other rows for the same bytes. All sessions
+# are then derived again. For a change to one agent's reader, raise that agent's `version` instead.
 PARSER_VERSION = 2

@@ -3,26 +3,26 @@
 import os
 from collections.abc import Mapping
 
-from journal.derive.session_facts import Facts
 from journal.paths import is_absolute, normal
 from journal.projects import git
-from journal.projects.resolver import Filing
+from journal.projects.resolver import ProjectResolver, WorkingDirs
 from journal.text import without_surrogates
 
 
 def project_path(aliases: Mapping[str, str]) -> str:
+    """Return the project that the current directory is in."""
     cwd = without_surrogates(os.getcwd())
-    return _filing(cwd, aliases).place(cwd).root
+    return _resolver(cwd, aliases).locate(cwd).project
 
 
 def path_spellings(typed: str, aliases: Mapping[str, str]) -> list[str]:
-    """The path as given, with links followed, and as its project has it."""
+    """Return a file's path as given, with links followed, and as its project has it."""
     path = os.path.expanduser(typed)
     path = normal(path) if is_absolute(path) else os.path.abspath(path)
     found = [without_surrogates(one) for one in (path, os.path.realpath(path))]
-    folded = [_filing(os.path.dirname(one), aliases).canonical(one) for one in found]
-    return list(dict.fromkeys(found + folded))
+    canonical = [_resolver(os.path.dirname(one), aliases).canonical_path(one) for one in found]
+    return list(dict.fromkeys(found + canonical))
 
 
-def _filing(cwd: str, aliases: Mapping[str, str]) -> Filing:
-    return Filing(Facts(cwds={cwd: 1}), git.locate, aliases)
+def _resolver(cwd: str, aliases: Mapping[str, str]) -> ProjectResolver:
+    return ProjectResolver(WorkingDirs({cwd: 1}), git.locate, aliases)

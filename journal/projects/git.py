@@ -1,56 +1,32 @@
-"""Asking this machine's disk which repository a directory is in, and what a launch folder names."""
+"""Finding the git repository that a directory is in, by reading `.git` and starting no process."""
 
 import os
 from pathlib import Path
 
 from journal import paths
-from journal.agents.claude_code import layout
-from journal.store.observations import Directory
+from journal.model.kinds import DirectoryKind
+from journal.model.sources import UNKNOWN_DIRECTORY, Directory
 
-UNKNOWN = Directory("unknown")
 _MAX_POINTER_BYTES = 8192
 
 
 def locate(cwd: str) -> Directory:
     if not paths.is_absolute(cwd) or paths.is_windows(cwd) != (os.name == "nt"):
-        return UNKNOWN
+        return UNKNOWN_DIRECTORY
     home = os.path.expanduser("~")
     if cwd == home:
-        return Directory("home")
+        return Directory(DirectoryKind.HOME)
     for folder in paths.ancestors(cwd):
         if folder == home or paths.is_general(folder):
             break
         marker = os.path.join(folder, ".git")
         if os.path.isdir(marker):
-            return Directory("repository", folder, folder)
+            return Directory(DirectoryKind.REPOSITORY, folder, folder)
         if os.path.isfile(marker):
             main = _main_repository(folder, marker)
             is_usable = main and main != home and not paths.is_general(main)
-            return Directory("repository", main if is_usable else folder, folder)
-    return UNKNOWN
-
-
-def decode_launch_dir(launch_dir: str) -> Directory:
-    """The existing directory that encodes to this name, if there is one."""
-    top = f"{launch_dir[:1]}:\\" if os.name == "nt" else "/"
-    found = _descend(top, launch_dir) if layout.looks_encoded(launch_dir) else None
-    return Directory("launch", found) if found else UNKNOWN
-
-
-def _descend(folder: str, launch_dir: str) -> str | None:
-    if layout.encodes_to(folder, launch_dir):
-        return folder
-    try:
-        names = sorted(os.listdir(folder), reverse=True)
-    except OSError:
-        return None
-    for name in names:
-        child = os.path.join(folder, name)
-        encoded = layout.encode(child)
-        is_on_the_way = layout.encodes_to(child, launch_dir) or launch_dir.startswith(f"{encoded}-")
-        if is_on_the_way and os.path.isdir(child) and (found := _descend(child, launch_dir)):
-            return found
-    return None
+            return Directory(DirectoryKind.REPOSITORY, main if is_usable else folder, folder)
+    return UNKNOWN_DIRECTORY
 
 
 def _main_repository(worktree: str, marker: str) -> str | None:

@@ -1,113 +1,119 @@
 """Which project a session belongs to, from its records' directories and what the disk said."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Callable, Mapping
 from itertools import chain
 from typing import NamedTuple
 
 from journal import paths
-from journal.agents.claude_code import layout
-from journal.derive.session_facts import Facts
-from journal.store.observations import Directory
-
-Lookup = Callable[[str], Directory]
+from journal.agents.optional import LaunchDirs
+from journal.model.kinds import DirectoryKind
+from journal.model.sources import Directory
 
 
-class Place(NamedTuple):
-    root: str
-    checkout: str  # the root itself, a worktree of it, or the folder that is an alias for it
+class WorkingDirs(NamedTuple):
+    """The directories that a session's records name."""
+
+    cwds: Mapping[str, int]  # with the number of records in each, in order of appearance
+    worktrees: Mapping[str, str] = {}  # each with the directory that it was entered from
+    relocated_to: str | None = None
+    launch_dirs: LaunchDirs = LaunchDirs()  # how its agent names launch directories
 
 
-class Filing:
-    """One session's directories, each reduced to a root."""
+class Location(NamedTuple):
+    project: str
+    checkout: str  # the project itself, a worktree of it, or the folder that is an alias for it
 
-    def __init__(self, facts: Facts, lookup: Lookup, aliases: Mapping[str, str]) -> None:
-        self._lookup = lookup
+
+class ProjectResolver:
+    """For one session. `look_up` says what the disk has at a path or an encoded folder name."""
+
+    def __init__(
+        self, dirs: WorkingDirs, look_up: Callable[[str], Directory], aliases: Mapping[str, str]
+    ) -> None:
+        self._look_up = look_up
         self._aliases = aliases
-        self._relocated_to = facts.relocated_to
-        self._worktrees = {paths.normal(w): paths.normal(o) for w, o in facts.worktrees.items()}
-        self.cwds: Counter[str] = Counter()
-        for cwd, records in facts.cwds.items():
-            self.cwds[paths.normal(cwd)] += records
-        self._containers = sorted((c for c in self.cwds if not self._is_general(c)), key=len)
-        self._places = {cwd: self.place(cwd) for cwd in self.cwds}
-        inside = (place for place in self._places.values() if place.root != place.checkout)
-        self._checkouts = sorted(set(inside), key=lambda place: (-len(place.checkout), place))
+        self._launch_dirs = dirs.launch_dirs
+        self._relocated_to = dirs.relocated_to
+        self._worktrees = {paths.normal(w): paths.normal(o) for w, o in dirs.worktrees.items()}
+        self._cwds: Counter[str] = Counter()
+        for cwd, records in dirs.cwds.items():
+            self._cwds[paths.normal(cwd)] += records
+        # Outside a repository, a directory belongs to the outermost of these that holds it.
+        self._outermost_first = sorted((c for c in self._cwds if not self._is_general(c)), key=len)
+        self._locations = {cwd: self.locate(cwd) for cwd in self._cwds}
+        apart = {one for one in self._locations.values() if one.project != one.checkout}
+        self._checkouts = sorted(apart, key=lambda one: (-len(one.checkout), one))
 
     def project(self, launch_dir: str) -> str:
+        """Return the project that the session was moved to, or else that most records are in."""
         if self._relocated_to:
-            return self.place(paths.normal(self._relocated_to)).root
+            return self.locate(paths.normal(self._relocated_to)).project
         votes: Counter[str] = Counter()
-        for cwd, records in self.cwds.items():
-            votes[self._places[cwd].root] += records
+        for cwd, records in self._cwds.items():
+            votes[self._locations[cwd].project] += records
         if votes:
             # Of equal counts, `max` gives the one that came first.
             return max(votes, key=votes.__getitem__)
         launch_path = self.launch_path(launch_dir)
-        return self.place(launch_path).root if launch_path else launch_dir
+        return self.locate(launch_path).project if launch_path else launch_dir
 
     def launch_path(self, launch_dir: str) -> str | None:
-        named = [*self.cwds, *self._worktrees.values(), *filter(None, [self._relocated_to])]
+        """Return the directory that a launch folder is named after, if it can be found."""
+        named = [*self._cwds, *self._worktrees.values(), *filter(None, [self._relocated_to])]
         for folder in chain(named, *map(paths.ancestors, named)):
-            if layout.encodes_to(folder, launch_dir):
+            if self._launch_dirs.matches(folder, launch_dir):
                 return folder
-        return self._lookup(launch_dir).root if layout.looks_encoded(launch_dir) else None
+        return self._look_up(launch_dir).path if self._launch_dirs.is_encoded(launch_dir) else None
 
-    def place(self, cwd: str) -> Place:
-        place = self._unaliased(cwd)
-        for folder in (cwd, place.root) if self._aliases else ():
+    def locate(self, cwd: str) -> Location:
+        found = self._locate_without_aliases(cwd)
+        for folder in (cwd, found.project) if self._aliases else ():
             for above in paths.ancestors(folder):
                 if above in self._aliases:
                     # An alias for a home folder or a drive stands for that folder alone.
                     if above != folder and self._is_general(above):
                         break
-                    is_worktree = folder == place.root != place.checkout
-                    return Place(self._follow(above), place.checkout if is_worktree else above)
-        return place
+                    is_worktree = folder == found.project != found.checkout
+                    checkout = found.checkout if is_worktree else above
+                    return Location(self._follow_aliases(above), checkout)
+        return found
 
-    def canonical(self, path: str) -> str:
-        """The path that a file in a worktree, or under an alias, has in its project."""
+    def canonical_path(self, path: str) -> str:
+        """Return the path that a file in a worktree, or under an alias, has in its project."""
         path = paths.normal(path)
-        shape = paths.worktree_by_shape(path)
-        by_shape = [Place(self._follow(shape[0]), shape[1])] if shape else []
-        aliased = [Place(self._follow(old), old) for old in sorted(self._aliases, reverse=True)]
-        for place in (*self._checkouts, *by_shape, *aliased):
-            if inside := paths.below(path, place.checkout):
-                return paths.join(place.root, inside)
+        candidates = list(self._checkouts)
+        if worktree := paths.worktree_by_shape(path):
+            candidates.append(Location(self._follow_aliases(worktree[0]), worktree[1]))
+        for old in sorted(self._aliases, reverse=True):
+            candidates.append(Location(self._follow_aliases(old), old))
+        for location in candidates:
+            if inside := paths.below(path, location.checkout):
+                return paths.join(location.project, inside)
         return path
 
-    def _follow(self, root: str) -> str:
+    def _follow_aliases(self, project: str) -> str:
+        # No chain is longer than the list of aliases, and a loop ends there too.
         for _ in self._aliases:
-            root = self._aliases.get(root, root)
-        return root
+            project = self._aliases.get(project, project)
+        return project
 
-    def _unaliased(self, cwd: str, follow_worktrees: bool = True) -> Place:
-        seen, shape = self._lookup(cwd), paths.worktree_by_shape(cwd)
-        if seen.kind == "repository" and seen.root and seen.checkout:
+    def _locate_without_aliases(self, cwd: str, follow_worktrees: bool = True) -> Location:
+        seen, shape = self._look_up(cwd), paths.worktree_by_shape(cwd)
+        by_shape = Location(*shape) if shape else None
+        if seen.kind == DirectoryKind.REPOSITORY and seen.path and seen.checkout:
             # A worktree that was deleted before we looked leaves only its repository to be seen.
-            is_deleted_worktree = shape and paths.below(shape[1], seen.checkout)
-            return Place(seen.root, shape[1] if shape and is_deleted_worktree else seen.checkout)
-        if shape:
-            return Place(*shape)
+            if by_shape and paths.below(by_shape.checkout, seen.checkout):
+                return Location(seen.path, by_shape.checkout)
+            return Location(seen.path, seen.checkout)
+        if by_shape:
+            return by_shape
         for worktree, origin in self._worktrees.items() if follow_worktrees else ():
             if paths.below(cwd, worktree) is not None and not self._is_general(origin):
-                return Place(self._unaliased(origin, follow_worktrees=False).root, worktree)
-        holder = next((c for c in self._containers if paths.below(cwd, c) is not None), cwd)
-        return Place(holder, holder)
+                project = self._locate_without_aliases(origin, follow_worktrees=False).project
+                return Location(project, worktree)
+        outer = next((c for c in self._outermost_first if paths.below(cwd, c) is not None), cwd)
+        return Location(outer, outer)
 
     def _is_general(self, folder: str) -> bool:
-        return paths.is_general(folder) or self._lookup(folder).kind == "home"
-
-
-def names(roots: list[str]) -> dict[str, str]:
-    """Each root's folder name, with as many folders above it as it takes to tell it apart."""
-    named: dict[str, str] = {}
-    left, depth = roots, 1
-    while left:
-        sharing = defaultdict(list)
-        for root in left:
-            parts = paths.parts(root)
-            sharing["/".join(parts[-depth:]) if depth <= len(parts) else root].append(root)
-        named |= {group[0]: name for name, group in sharing.items() if len(group) == 1}
-        left, depth = [root for root in left if root not in named], depth + 1
-    return named
+        return paths.is_general(folder) or self._look_up(folder).kind == DirectoryKind.HOME

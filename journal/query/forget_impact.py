@@ -1,23 +1,39 @@
-"""Where else the text of some sessions is, which `forget` must erase or own up to."""
+"""Where else the text of some sessions is, which `forget` must erase or tell the user about."""
 
 import json
 import os
 import sqlite3
+from typing import NamedTuple
+
+from journal.model.kinds import Claim, FileRole
 
 _NUMBERS = "(SELECT number FROM derivations WHERE session_id IN (SELECT value FROM json_each({})))"
 
 
-def source_files(db: sqlite3.Connection, machine_id: str, session_ids: list[str]) -> list[str]:
+class SourceFile(NamedTuple):
+    path: str
+    role: FileRole
+
+
+class RowlessFamily(NamedTuple):
+    family_id: str
+    agent: str
+    launch_dir: str
+
+
+def source_files(db: sqlite3.Connection, machine_id: str, ids: list[str]) -> list[SourceFile]:
+    """List these sessions' files that are still on this machine's disk."""
     rows = db.execute(
-        """SELECT DISTINCT path FROM sightings
-        WHERE machine_id = ? AND session_id IN (SELECT value FROM json_each(?)) ORDER BY path""",
-        [machine_id, json.dumps(session_ids)],
+        """SELECT path, role FROM sightings
+        WHERE machine_id = ? AND session_id IN (SELECT value FROM json_each(?))
+        GROUP BY path ORDER BY path""",
+        [machine_id, json.dumps(ids)],
     )
-    return [path for (path,) in rows if os.path.exists(path)]
+    return [file for file in map(SourceFile._make, rows) if os.path.exists(file.path)]
 
 
 def sessions_with_copies(db: sqlite3.Connection, session_ids: list[str]) -> list[str]:
-    """Other sessions with the same records or plan, and the parents of subagents among these."""
+    """List other sessions with the same records or plan, and the parents of these subagents."""
     rows = db.execute(
         f"""SELECT session_id FROM record_keys AS ours
         CROSS JOIN record_keys AS theirs USING (key, fingerprint)
@@ -34,17 +50,19 @@ def sessions_with_copies(db: sqlite3.Connection, session_ids: list[str]) -> list
 
 
 def own_record_keys(db: sqlite3.Connection, session_ids: list[str], going: list[str]) -> list[int]:
-    """The keys of their records that no session will hold once those in `going` have gone."""
+    """Return the keys of their records that no session will hold once those in `going` have."""
     rows = db.execute(
         f"""SELECT key FROM record_keys AS ours WHERE session IN {_NUMBERS.format("?1")}
         AND NOT EXISTS (SELECT 1 FROM record_keys
-            WHERE key = ours.key AND claim < 2 AND session NOT IN {_NUMBERS.format("?2")})""",
+            WHERE key = ours.key AND claim < {Claim.FORKED}
+                AND session NOT IN {_NUMBERS.format("?2")})""",
         [json.dumps(session_ids), json.dumps(going)],
     )
     return [key for (key,) in rows]
 
 
 def prompts(db: sqlite3.Connection, session_id: str) -> list[tuple[str, str]]:
+    """Return the time and the text of each thing that was typed in a session."""
     return db.execute(
         """SELECT timestamp, text FROM messages
         WHERE session_id = ? AND +kind IN ('prompt', 'command') AND timestamp IS NOT NULL""",
@@ -52,33 +70,30 @@ def prompts(db: sqlite3.Connection, session_id: str) -> list[tuple[str, str]]:
     ).fetchall()
 
 
-def history_scopes(db: sqlite3.Connection, session_id: str) -> list[str]:
-    """The folders that a session was seen in, and the earlier sessions that its records name."""
+def launch_dirs(db: sqlite3.Connection, session_id: str) -> list[str]:
     rows = db.execute(
-        """SELECT substr(launch_dir, 1, 200) FROM sightings WHERE session_id = ?1
-        UNION SELECT value FROM session_labels WHERE session_id = ?1 AND kind = 'origin'""",
-        [session_id],
+        "SELECT DISTINCT launch_dir FROM sightings WHERE session_id = ?", [session_id]
     )
     return [name for (name,) in rows]
 
 
-def archived_without_rows(
-    db: sqlite3.Connection, launch_dirs: set[str], going: list[str]
-) -> list[str]:
-    """The ids of what was archived from these folders and is no session once `going` have gone.
+def origins(db: sqlite3.Connection, session_id: str) -> list[str]:
+    """List the earlier sessions that this one's records name."""
+    sql = "SELECT value FROM session_labels WHERE session_id = ? AND kind = 'origin'"
+    return [origin for (origin,) in db.execute(sql, [session_id])]
+
+
+def archived_without_rows(db: sqlite3.Connection, going: list[str]) -> list[RowlessFamily]:
+    """List what is archived and will be no session once the sessions in `going` have gone.
 
     A file may hold only summaries or titles, and a folder of tool results may have no transcript.
     """
-    # Two dashes lead to a hidden folder, such as a project's worktrees.
-    hidden = tuple(f"{folder}--" for folder in launch_dirs if folder != "-")
     rows = db.execute(
-        """SELECT DISTINCT family, launch_dir FROM archive_files AS file
+        """SELECT DISTINCT family, file.agent, launch_dir FROM archive_files AS file
         JOIN sightings USING (session_id)
         WHERE family NOT IN (SELECT value FROM json_each(?1)) AND NOT EXISTS (
             SELECT 1 FROM derivations JOIN sessions USING (number)
             WHERE family = file.family AND id NOT IN (SELECT value FROM json_each(?1)))""",
         [json.dumps(going)],
     )
-    return sorted(
-        {id_ for id_, folder in rows if folder in launch_dirs or folder.startswith(hidden)}
-    )
+    return list(map(RowlessFamily._make, rows))

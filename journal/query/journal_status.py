@@ -1,10 +1,12 @@
 """What the journal knows about its own state."""
 
+import json
 import sqlite3
 from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
 
-from journal.store import journal_state
+from journal.store import journal_state, reader_versions
+from journal.store.journal_state import StateKey
 from journal.text import count
 
 STALE_AFTER = timedelta(days=1)
@@ -17,27 +19,27 @@ class SourceCoverage(NamedTuple):
 
 
 def last_ingest(db: sqlite3.Connection) -> str | None:
-    return journal_state.get(db, journal_state.LAST_INGEST)
+    return journal_state.get(db, StateKey.LAST_INGEST)
 
 
 def days_behind(db: sqlite3.Connection) -> int:
-    """Whole days since the last ingest, once that is over a day ago."""
+    """Count the whole days since the last ingest, once that is over a day ago."""
     last = last_ingest(db)
     age = datetime.now(UTC) - datetime.fromisoformat(last) if last else timedelta()
     return age.days if age > STALE_AFTER else 0
 
 
 def is_demo(db: sqlite3.Connection) -> bool:
-    return journal_state.get(db, journal_state.DEMO) is not None
+    return journal_state.get(db, StateKey.IS_DEMO) is not None
 
 
 def source_coverage(db: sqlite3.Connection, prefix: str) -> SourceCoverage:
-    """The sessions that were read from paths that start so."""
+    """Sum up the sessions that were read from paths with this prefix."""
     row = db.execute(
         """SELECT count(*), min(started_at), max(ended_at) FROM sessions
         WHERE id = root_id AND id IN (SELECT session_id FROM sightings
             WHERE machine_id = ?2 AND path >= ?1 AND path < ?1 || char(0x10FFFF))""",
-        [prefix, journal_state.get(db, journal_state.MACHINE)],
+        [prefix, journal_state.get(db, StateKey.MACHINE_ID)],
     ).fetchone()
     return SourceCoverage(*row)
 
@@ -64,12 +66,13 @@ def damaged_lines(db: sqlite3.Connection) -> list[str]:
 
 
 def sessions_waiting(db: sqlite3.Connection) -> int:
-    """How many still have the rows that an older reader, or the run before a rebuild, gave them."""
-    if not journal_state.is_upgrading(db) or journal_state.get(db, journal_state.IS_BACKUP):
+    """Count the sessions that an upgrade or a rebuild has not reached yet."""
+    if not reader_versions.is_upgrading(db) or journal_state.get(db, StateKey.IS_BACKUP):
         return 0
     outdated = "id IN (SELECT session_id FROM stale_sessions WHERE is_outdated AND NOT failures)"
-    sql = f"SELECT count(DISTINCT root_id) FROM sessions WHERE ? OR {outdated}"
-    return int(db.execute(sql, [journal_state.has_older_reader(db)]).fetchone()[0])
+    sql = f"""SELECT count(DISTINCT root_id) FROM sessions
+        WHERE agent IN (SELECT value FROM json_each(?)) OR {outdated}"""
+    return int(db.execute(sql, [json.dumps(reader_versions.outdated_agents(db))]).fetchone()[0])
 
 
 def upgrade_notice(db: sqlite3.Connection) -> str | None:
@@ -82,7 +85,7 @@ def upgrade_notice(db: sqlite3.Connection) -> str | None:
 
 
 def projects_of_sessions(db: sqlite3.Connection) -> dict[str, str]:
-    """Each session's id, with its project's path. That is empty if the project's row is lost."""
+    """Map each session to its project's path, which is empty if the project's row is lost."""
     return dict(
         db.execute(
             """SELECT sessions.id, coalesce(path, '') FROM sessions
@@ -96,7 +99,7 @@ def has_messages(db: sqlite3.Connection, session_id: str) -> bool:
 
 
 def stored_session_ids(db: sqlite3.Connection) -> set[str]:
-    """Every session or family of which the journal has bytes or rows."""
+    """Return every session or family of which the journal has bytes or rows."""
     rows = db.execute(
         """SELECT session_id FROM archive_files UNION SELECT family FROM archive_files
         UNION SELECT session_id FROM derivations UNION SELECT family FROM derivations"""

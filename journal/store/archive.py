@@ -1,4 +1,4 @@
-"""Reading the archive."""
+"""Reading the archive, which holds every generation of every source file."""
 
 import sqlite3
 from collections.abc import Iterable, Iterator
@@ -8,28 +8,37 @@ from operator import eq
 from typing import NamedTuple
 from zlib import crc32
 
+from journal.agents import registry
 from journal.errors import RUN_REPAIR, DamageError
+from journal.model.kinds import FileRole, SessionKind
+from journal.model.sessions import SessionRef
+from journal.model.sources import FileKey, Snapshot
 from journal.store import archive_chunks
 from journal.store.archive_chunks import CHUNK_BYTES, BadChunkError, Extent
 
-# The role of a generation that was replaced, and stays only for the frames that others use.
-RETIRED = "retired"
-
 
 class Generation(NamedTuple):
+    """One version of a file. Bytes that do not extend it start the next."""
+
     id: int
     session_id: str
-    role: str
+    agent: str
+    kind: SessionKind
+    family: str
+    role: FileRole
     name: str
     size: int
     modified_at: str
     is_damaged: int = 0
-    whole_size: int | None = None  # if it is what is left of one that lost bytes
+    whole_size: int | None = None  # if it has lost bytes for good, the size that it had
 
     @property
-    def identity(self) -> tuple[str, str, str]:
-        """What the generations of one file have in common."""
-        return self.session_id, self.role, self.name
+    def session(self) -> SessionRef:
+        return _session_ref(self.session_id, self.agent, self.kind, self.family)
+
+    @property
+    def key(self) -> FileKey:
+        return FileKey(self.session, self.role, self.name)
 
     @property
     def is_incomplete(self) -> bool:
@@ -43,12 +52,12 @@ class Generation(NamedTuple):
         return min(self.size - number * CHUNK_BYTES, CHUNK_BYTES)
 
     def label(self) -> str:
-        """What to call it in a message."""
-        is_named = self.session_id.partition("@")[0] in self.name
+        """Name it for a message."""
+        is_named = self.role == FileRole.TRANSCRIPT or self.family in self.name
         return self.name if is_named else f"{self.name} (session {self.session_id})"
 
-    def loss(self) -> str:
-        """For one that is incomplete: what it lacks, as a sentence."""
+    def describe_loss(self) -> str:
+        """Say in a sentence what an incomplete generation lacks."""
         whole = self.whole_size or 0
         if self.is_damaged:
             return f"The archive's copy of {self.label()} is damaged."
@@ -65,10 +74,26 @@ class DamagedArchiveError(DamageError):
         super().__init__(f"{self.fault} {RUN_REPAIR}")
 
 
+def session_ref(db: sqlite3.Connection, session_id: str) -> SessionRef:
+    """Return what was stored about a session with its files, or failing those, in its row."""
+    files = "SELECT agent, kind, family FROM archive_files WHERE session_id = ?1"
+    stored = db.execute(
+        f"""{files} AND role = 'transcript' UNION ALL {files}
+        UNION ALL SELECT agent, replace(kind, 'history', 'main'), coalesce(parent_id, id)
+        FROM sessions WHERE id = ?1 LIMIT 1""",
+        [session_id],
+    ).fetchone()
+    return _session_ref(session_id, *stored) if stored else SessionRef(session_id, registry.DEFAULT)
+
+
+def _session_ref(session_id: str, agent: str, kind: SessionKind, family: str) -> SessionRef:
+    return SessionRef(session_id, agent, kind, parent_id=None if family == session_id else family)
+
+
 def _select(db: sqlite3.Connection, where: str, *values: object) -> list[Generation]:
     rows = db.execute(
         f"""SELECT {", ".join(Generation._fields)} FROM archive_files
-        WHERE role <> '{RETIRED}' AND {where} ORDER BY +id""",
+        WHERE role <> '{FileRole.RETIRED}' AND {where} ORDER BY +id""",
         values,
     )
     return list(map(Generation._make, rows))
@@ -78,12 +103,14 @@ def of_session(db: sqlite3.Connection, session_id: str) -> list[Generation]:
     return _select(db, "session_id = ?", session_id)
 
 
-def of_role(db: sqlite3.Connection, session_id: str, role: str) -> list[Generation]:
+def of_role(db: sqlite3.Connection, session_id: str, role: FileRole) -> list[Generation]:
     return _select(db, "session_id = ? AND role = ?", session_id, role)
 
 
-def of_file(db: sqlite3.Connection, session_id: str, role: str, name: str) -> list[Generation]:
-    return _select(db, "session_id = ? AND role = ? AND name = ?", session_id, role, name)
+def of_file(db: sqlite3.Connection, key: FileKey) -> list[Generation]:
+    return _select(
+        db, "session_id = ? AND role = ? AND name = ?", key.session.id, key.role, key.name
+    )
 
 
 def of_sessions_starting(db: sqlite3.Connection, prefix: str) -> list[Generation]:
@@ -102,33 +129,35 @@ def incomplete(db: sqlite3.Connection) -> list[Generation]:
     return _select(db, "(is_damaged OR whole_size IS NOT NULL)")
 
 
-def sound(files: Iterable[Generation]) -> list[Generation]:
-    """Those that are not known to be damaged."""
+def undamaged(files: Iterable[Generation]) -> list[Generation]:
+    """Leave out those that are known to be damaged."""
     return [file for file in files if not file.is_damaged]
 
 
-def holds_same(db: sqlite3.Connection, other: sqlite3.Connection, file: Generation) -> bool:
+def has_identical_copy(db: sqlite3.Connection, other: sqlite3.Connection, file: Generation) -> bool:
     """Is this generation of the other journal in this one too, frame for frame?"""
     sql = "SELECT data FROM archive_chunks WHERE file_id = ? AND recipe IS NULL ORDER BY number"
-    return not any(archive_chunks.recipe(other, file.id, n) for n in file.chunk_numbers) and any(
+    return not any(
+        archive_chunks.read_recipe(other, file.id, n) for n in file.chunk_numbers
+    ) and any(
         (ours.size, ours.whole_size) == (file.size, file.whole_size)
         and ours.modified_at >= file.modified_at
         and all(starmap(eq, zip_longest(db.execute(sql, [ours.id]), other.execute(sql, [file.id]))))
-        for ours in sound(of_file(db, *file.identity))
+        for ours in undamaged(of_file(db, file.key))
     )
 
 
 def extents(db: sqlite3.Connection, file: Generation, number: int) -> list[Extent]:
-    """Where the bytes of a chunk are."""
+    """Say where the bytes of a chunk are stored."""
     try:
-        recipe = archive_chunks.recipe(db, file.id, number)
+        recipe = archive_chunks.read_recipe(db, file.id, number)
     except BadChunkError as error:
         raise DamagedArchiveError(file, number) from error
     return recipe.extents if recipe else [Extent(file.id, number, 0, file.chunk_size(number))]
 
 
-def cut(found: Iterable[Extent], start: int, end: int) -> Iterator[Extent]:
-    """The extents that give `[start:end]` of what these give."""
+def slice_extents(found: Iterable[Extent], start: int, end: int) -> Iterator[Extent]:
+    """Yield the extents for `[start:end]` of the bytes that these give."""
     for extent in found:
         low, high = max(start, 0), min(end, extent.size)
         if low < high:
@@ -136,14 +165,18 @@ def cut(found: Iterable[Extent], start: int, end: int) -> Iterator[Extent]:
         start, end = start - extent.size, end - extent.size
 
 
-def _part(db: sqlite3.Connection, file: Generation, number: int, start: int, end: int) -> bytes:
+def _read_from_chunk(
+    db: sqlite3.Connection, file: Generation, number: int, start: int, end: int
+) -> bytes:
     @cache
     def frame(file_id: int, its_number: int) -> bytes:
-        return archive_chunks.frame_bytes(db, file_id, its_number)
+        return archive_chunks.read_frame(db, file_id, its_number)
 
     try:
-        recipe = archive_chunks.recipe(db, file.id, number)
-        wanted = cut(recipe.extents if recipe else [Extent(file.id, number, 0, end)], start, end)
+        recipe = archive_chunks.read_recipe(db, file.id, number)
+        wanted = slice_extents(
+            recipe.extents if recipe else [Extent(file.id, number, 0, end)], start, end
+        )
         data = b"".join(frame(e.file_id, e.number)[e.start : e.start + e.size] for e in wanted)
         is_whole = recipe and len(data) == sum(extent.size for extent in recipe.extents)
         if len(data) < end - start or (recipe and is_whole and crc32(data) != recipe.crc):
@@ -154,10 +187,10 @@ def _part(db: sqlite3.Connection, file: Generation, number: int, start: int, end
 
 
 def stream(db: sqlite3.Connection, file: Generation, start: int = 0) -> Iterator[bytes]:
-    """The file's bytes from `start`, a chunk at a time."""
+    """Yield the file's bytes from `start`, a chunk at a time."""
     while start < file.size:
         number, skipped = divmod(start, CHUNK_BYTES)
-        yield _part(db, file, number, skipped, file.chunk_size(number))
+        yield _read_from_chunk(db, file, number, skipped, file.chunk_size(number))
         start += CHUNK_BYTES - skipped
 
 
@@ -166,12 +199,16 @@ def read(db: sqlite3.Connection, file: Generation, start: int, size: int) -> byt
     return b"".join(pieces)
 
 
-def whole(db: sqlite3.Connection, file: Generation) -> bytes:
+def read_all(db: sqlite3.Connection, file: Generation) -> bytes:
     return b"".join(stream(db, file))
 
 
-def fault_in(db: sqlite3.Connection, file: Generation) -> str | None:
-    """What is wrong with a generation, if its chunks do not match their checksums."""
+def snapshot(db: sqlite3.Connection, file: Generation) -> Snapshot:
+    return Snapshot(file.size, file.modified_at, "", lambda at, size: read(db, file, at, size))
+
+
+def verify(db: sqlite3.Connection, file: Generation) -> str | None:
+    """Check a generation against its checksums, and return what is wrong with it, if anything."""
     try:
         for _ in stream(db, file):
             pass

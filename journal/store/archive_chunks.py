@@ -35,14 +35,18 @@ class Extent(NamedTuple):
     start: int  # in that row's frame
     size: int
 
+    @property
+    def frame(self) -> tuple[int, int]:
+        return self.file_id, self.number
+
 
 class Recipe(NamedTuple):
     crc: int  # of the whole chunk
     extents: list[Extent]
 
 
-def pack(data: bytes) -> bytes:
-    """A frame ends with the checksum of what it holds."""
+def compress(data: bytes) -> bytes:
+    """Make a zstd frame. It ends with the checksum of what it holds."""
     return zstandard.ZstdCompressor(ZSTD_LEVEL, write_checksum=True).compress(data)
 
 
@@ -53,55 +57,57 @@ def store(
     db.execute(
         """INSERT OR REPLACE INTO archive_chunks (file_id, number, checksum, data, recipe)
         VALUES (?, ?, ?, ?, ?)""",
-        [file_id, number, frame[-CHECKSUM_BYTES:], frame, pack(steps) if steps else None],
+        [file_id, number, frame[-CHECKSUM_BYTES:], frame, compress(steps) if steps else None],
     )
 
 
-def frame_bytes(db: sqlite3.Connection, file_id: int, number: int, *, strict: bool = True) -> bytes:
+def read_frame(db: sqlite3.Connection, file_id: int, number: int, *, strict: bool = True) -> bytes:
     """Without `strict`, a frame that passes its own checksum is taken whatever its row says."""
-    frame = column(db, "data", file_id, number)
-    if strict and (frame or b"")[-CHECKSUM_BYTES:] != column(db, "checksum", file_id, number):
+    frame = read_column(db, "data", file_id, number)
+    if strict and (frame or b"")[-CHECKSUM_BYTES:] != read_column(db, "checksum", file_id, number):
         raise BadChunkError
-    return _unpack_large(frame) if frame and len(frame) > _LARGE_FRAME_BYTES else unpack(frame)
+    return (
+        _decompress_large(frame) if frame and len(frame) > _LARGE_FRAME_BYTES else decompress(frame)
+    )
 
 
 def readable_start(db: sqlite3.Connection, file_id: int, number: int) -> bytes:
-    """What a damaged frame holds before a lost disk block. Nothing, if it is damaged otherwise.
+    """Return what a damaged frame holds before a lost disk block. Other damage gives nothing.
 
     Damaged bytes can unpack to wrong text, so the frame is read only as far as the zeros.
     """
     with suppress(BadChunkError, zstandard.ZstdError):
-        before, zeros, _ = (column(db, "data", file_id, number) or b"").partition(_LOST_BLOCK)
+        before, zeros, _ = (read_column(db, "data", file_id, number) or b"").partition(_LOST_BLOCK)
         if zeros:
             return zstandard.ZstdDecompressor().stream_reader(before).read(CHUNK_BYTES)
     return b""
 
 
-def recipe(db: sqlite3.Connection, file_id: int, number: int) -> Recipe | None:
-    stored = column(db, "recipe", file_id, number)
+def read_recipe(db: sqlite3.Connection, file_id: int, number: int) -> Recipe | None:
+    stored = read_column(db, "recipe", file_id, number)
     if stored is None:
         return None
-    steps = unpack(stored)
+    steps = decompress(stored)
     extents = map(Extent._make, _EXTENT.iter_unpack(steps[_CRC.size :]))
     return Recipe(_CRC.unpack_from(steps)[0], list(extents))
 
 
 def stored_size(db: sqlite3.Connection, file_id: int) -> int:
-    """The size of a generation, going by its last chunk. If that is bad, the least it can be."""
+    """Return a generation's size, going by its last chunk. If that is bad, the least it can be."""
     sql = "SELECT max(number) FROM archive_chunks WHERE file_id = ?"
     last: int | None = db.execute(sql, [file_id]).fetchone()[0]
     if last is None:
         return 0
     try:
-        steps = recipe(db, file_id, last)
-        size = sum(e.size for e in steps.extents) if steps else len(frame_bytes(db, file_id, last))
+        steps = read_recipe(db, file_id, last)
+        size = sum(e.size for e in steps.extents) if steps else len(read_frame(db, file_id, last))
     except BadChunkError:
         size = 1
     return last * CHUNK_BYTES + size
 
 
-def column(db: sqlite3.Connection, name: str, file_id: int, number: int) -> bytes | None:
-    """One column at a time, since the others may lie on a page that cannot be read."""
+def read_column(db: sqlite3.Connection, name: str, file_id: int, number: int) -> bytes | None:
+    """Read one column on its own, since the others may lie on a page that cannot be read."""
     sql = f"SELECT CAST({name} AS BLOB) FROM archive_chunks WHERE file_id = ? AND number = ?"
     try:
         row = db.execute(sql, [file_id, number]).fetchone()
@@ -115,7 +121,7 @@ def column(db: sqlite3.Connection, name: str, file_id: int, number: int) -> byte
     return value
 
 
-def unpack(frame: bytes | None) -> bytes:
+def decompress(frame: bytes | None) -> bytes:
     try:
         # A damaged header can claim any size, and must not pass for a lack of memory.
         if frame and 0 <= zstandard.frame_content_size(frame) <= CHUNK_BYTES:
@@ -127,4 +133,4 @@ def unpack(frame: bytes | None) -> bytes:
 
 
 # Every generation of a rewritten file draws on the same large frame.
-_unpack_large = lru_cache(maxsize=2)(unpack)
+_decompress_large = lru_cache(maxsize=2)(decompress)

@@ -25,37 +25,39 @@ class _Match(NamedTuple):
     size: int
 
 
-class Base:
-    """The generation that a new one shares its bytes with."""
+class DeltaEncoder:
+    """Stores a new generation as its differences from an earlier one, the base."""
 
     def __init__(self, db: sqlite3.Connection, file: Generation) -> None:
         self._db = db
         self._file = file
-        self._moved_by = 0  # how much later in this the last match lay than in the new one
-        self._held: dict[int, bytes] = {}
+        self._moved_by = 0  # the last match's offset in the base, less its new offset
+        self._base_chunks: dict[int, bytes] = {}
 
-    def share(self, file_id: int, number: int, new: bytes) -> tuple[bytes, Recipe] | None:
-        """The bytes of a chunk that are not in the base and its recipe, if that saves any."""
+    def encode(self, file_id: int, number: int, new: bytes) -> tuple[bytes, Recipe] | None:
+        """Return a chunk's new bytes and its recipe, or None if it is best stored whole."""
         expected_at = number * CHUNK_BYTES + self._moved_by
         middle = expected_at // CHUNK_BYTES
         near = self._file.chunk_numbers[max(middle - 1, 0) : max(middle + 2, 0)]
         if not near:
             return None
-        self._held = {n: self._held.get(n) or self._chunk(n) for n in near}
+        self._base_chunks = {n: self._base_chunks.get(n) or self._chunk(n) for n in near}
         old_extents = [one for n in near for one in archive.extents(self._db, self._file, n)]
-        old, old_start = b"".join(self._held.values()), near[0] * CHUNK_BYTES
+        old, old_start = b"".join(self._base_chunks.values()), near[0] * CHUNK_BYTES
         own, extents, done = bytearray(), [], 0
         found = list(_matches(new, old, max(expected_at - old_start, 0)))
         for match in [*found, _Match(len(new), 0, 0)]:
             extents.append(Extent(file_id, number, len(own), match.start - done))
             own += new[done : match.start]
-            extents += archive.cut(old_extents, match.old_start, match.old_start + match.size)
+            extents += archive.slice_extents(
+                old_extents, match.old_start, match.old_start + match.size
+            )
             done = match.start + match.size
         if found:
             self._moved_by = (
                 old_start + found[-1].old_start - number * CHUNK_BYTES - found[-1].start
             )
-        extents = joined(extents)
+        extents = merge_adjacent(extents)
         if not found or len(extents) > MAX_EXTENTS:
             return None
         return bytes(own), Recipe(crc32(new), extents)
@@ -64,20 +66,20 @@ class Base:
         return archive.read(self._db, self._file, number * CHUNK_BYTES, CHUNK_BYTES)
 
 
-def joined(extents: list[Extent]) -> list[Extent]:
-    """Without empty ones, and with neighbours in one frame made one."""
+def merge_adjacent(extents: list[Extent]) -> list[Extent]:
+    """Drop empty extents, and join those that follow each other in one frame."""
     kept: list[Extent] = []
     for extent in extents:
         last = kept[-1] if kept else None
-        if last and (last.file_id, last.number, last.start + last.size) == extent[:3]:
+        if last and last.frame == extent.frame and last.start + last.size == extent.start:
             kept[-1] = last._replace(size=last.size + extent.size)
         elif extent.size:
             kept.append(extent)
     return kept
 
 
-def shared_start(db: sqlite3.Connection, first: Generation, second: Generation) -> int:
-    """How many bytes two generations start with alike. Those that they share are not read."""
+def common_prefix_size(db: sqlite3.Connection, first: Generation, second: Generation) -> int:
+    """Count the bytes that two generations both start with, without reading shared extents."""
     end, at = min(first.size, second.size), 0
     while at < end:
         number = at // CHUNK_BYTES
@@ -90,7 +92,7 @@ def shared_start(db: sqlite3.Connection, first: Generation, second: Generation) 
                 break
         if rest := min((number + 1) * CHUNK_BYTES, end) - at:
             left, right = (archive.read(db, one, at, rest) for one in (first, second))
-            same = _common_prefix_size(left, right)
+            same = _count_equal_bytes(left, right)
             at += same
             if same < rest:
                 break
@@ -98,7 +100,7 @@ def shared_start(db: sqlite3.Connection, first: Generation, second: Generation) 
 
 
 def _matches(new: bytes, old: bytes, expected_at: int) -> Iterator[_Match]:
-    """In order, and not overlapping in `new`. `expected_at` is where in `old` to look first."""
+    """Yield stretches of `new` that `old` has, in order. Look in `old` at `expected_at` first."""
     at, done, stride = 0, 0, _PROBE_BYTES
     while at + _PROBE_BYTES <= len(new):
         probe = new[at : at + _PROBE_BYTES]
@@ -107,10 +109,10 @@ def _matches(new: bytes, old: bytes, expected_at: int) -> Iterator[_Match]:
             old_at = old.find(probe, 0, expected_at + _PROBE_BYTES)
         if old_at >= 0:
             reach = min(at - done, old_at, 2 * _MAX_STRIDE)
-            before = _common_prefix_size(
+            before = _count_equal_bytes(
                 new[at - reach : at][::-1], old[old_at - reach : old_at][::-1]
             )
-            after = _common_prefix_size(new, old, at, old_at)
+            after = _count_equal_bytes(new, old, at, old_at)
             if before + after >= _MIN_MATCH_BYTES:
                 yield _Match(at - before, old_at - before, before + after)
                 done = at = at + after
@@ -119,7 +121,7 @@ def _matches(new: bytes, old: bytes, expected_at: int) -> Iterator[_Match]:
         at, stride = at + stride, min(stride * 2, _MAX_STRIDE)
 
 
-def _common_prefix_size(first: bytes, second: bytes, first_at: int = 0, second_at: int = 0) -> int:
+def _count_equal_bytes(first: bytes, second: bytes, first_at: int = 0, second_at: int = 0) -> int:
     limit = min(len(first) - first_at, len(second) - second_at)
     size, block = 0, _BLOCK_BYTES
     while block and size < limit:

@@ -1,8 +1,4 @@
-"""Finding damaged generations, and replacing each with what can be had of it.
-
-These work inside the caller's transaction, and commit. They read through a second connection,
-since a damaged page would end the writing of the first.
-"""
+"""Finding damaged generations, and replacing each with what can be recovered of it."""
 
 import sqlite3
 import tempfile
@@ -11,47 +7,49 @@ from contextlib import suppress
 from typing import IO
 from zlib import crc32
 
+from journal.model.kinds import FileRole
+from journal.model.sources import Snapshot
 from journal.store import (
     archive,
     archive_chunks,
     database,
-    derivations,
     observations,
     sqlite_errors,
+    staleness,
+    transactions,
 )
-from journal.store.archive import RETIRED, DamagedArchiveError, Generation
+from journal.store.archive import DamagedArchiveError, Generation
 from journal.store.archive_chunks import CHECKSUM_BYTES, CHUNK_BYTES, BadChunkError
-from journal.store.archive_writer import ArchiveWriter, Content, content_of
+from journal.store.archive_writer import ArchiveWriter
+from journal.store.transactions import Attempt
 
 # Bytes that can be read, or the size of a gap.
 _Piece = bytes | int
 
 
 def find_damage(db: sqlite3.Connection, files: Iterable[Generation]) -> list[Generation]:
-    """Mark those that do not match their checksums, and return the ones that are news."""
-    database.commit_so_far(db)
-    with database.second_connection(db) as reader:
-        damaged = [file for file in archive.sound(files) if archive.fault_in(reader, file)]
-    db.executemany("UPDATE archive_files SET is_damaged = 1 WHERE id = ?", [f[:1] for f in damaged])
-    database.commit_so_far(db)
+    """Mark those that do not match their checksums. Return the ones that were not marked before."""
+    with transactions.second_connection(db) as reader:
+        damaged = [file for file in archive.undamaged(files) if archive.verify(reader, file)]
+    sql = "UPDATE archive_files SET is_damaged = 1 WHERE id = ?"
+    db.executemany(sql, [[file.id] for file in damaged])
     return damaged
 
 
-def mend(db: sqlite3.Connection, file: Generation, *, accept_loss: bool = False) -> None:
-    """Fill the gaps in a damaged generation from the sound ones of its file.
+def fill_gaps(db: sqlite3.Connection, file: Generation, *, accept_loss: bool = False) -> None:
+    """Fill the gaps in a damaged generation from the undamaged ones of its file.
 
     If they cannot all be filled it stays as it is. With `accept_loss`, its whole lines take its
     place instead.
     """
-    database.commit_so_far(db)
-    donors = archive.sound(archive.of_file(db, *file.identity))
+    donors = archive.undamaged(archive.of_file(db, file.key))
     with (
-        database.second_connection(db) as reader,
+        transactions.second_connection(db) as reader,
         tempfile.TemporaryFile(dir=database.path_of(db).parent) as spool,
     ):
         with suppress(sqlite3.DatabaseError):
             file = file._replace(size=max(file.size, archive_chunks.stored_size(reader, file.id)))
-        filler = _Filler(reader, file, donors)
+        filler = _GapFiller(reader, file, donors)
         is_whole = _write_whole_lines(filler.pieces(), spool)
         if not (is_whole or accept_loss):
             return
@@ -62,42 +60,37 @@ def mend(db: sqlite3.Connection, file: Generation, *, accept_loss: bool = False)
 
         if not (is_whole and filler.is_certain):
             file = file._replace(whole_size=max(file.size, file.whole_size or 0))
-        replace(db, {file: content_of(file, spool.tell(), read)})
-    database.commit_so_far(db)
+        replace(db, {file: Snapshot(spool.tell(), file.modified_at, "", read)})
 
 
-def tidy(db: sqlite3.Connection, session_id: str) -> bool:
-    """Delete what `mend` has retired. False if SQLite cannot, as with a row on a damaged page."""
-    try:
+def try_to_delete_retired(db: sqlite3.Connection, session_id: str) -> bool:
+    """Return False if SQLite cannot delete them, as with a row on a damaged page."""
+    with Attempt(db) as attempt:
         delete_retired(db, session_id)
-        database.commit_so_far(db)
-    except sqlite3.Error as error:
-        if not sqlite_errors.is_damage(error):
-            raise
-        database.start_over(db, error)
-        return False
-    return True
+    if attempt.error and not sqlite_errors.is_damage(attempt.error):
+        raise attempt.error
+    return attempt.error is None
 
 
-def replace(db: sqlite3.Connection, contents: dict[Generation, Content]) -> None:
-    """Put other bytes in the place of generations. This does not commit.
+def replace(db: sqlite3.Connection, contents: dict[Generation, Snapshot]) -> None:
+    """Put other bytes in the place of generations.
 
     The old frames stay, and can be read meanwhile, until `delete_retired`.
     """
     db.executemany(
-        f"""UPDATE archive_files SET role = '{RETIRED}', is_damaged = 0, whole_size = NULL
+        f"""UPDATE archive_files SET role = '{FileRole.RETIRED}', is_damaged = 0, whole_size = NULL
         WHERE id = ?""",
-        [file[:1] for file in contents],
+        [[file.id] for file in contents],
     )
     for file, content in contents.items():
-        added = ArchiveWriter(db).add(content)
+        added = ArchiveWriter(db).add(file.key, content)
         if file.whole_size is not None:
-            note_loss(db, added.file_id, file.whole_size)
+            record_loss(db, added.file_id, file.whole_size)
         observations.repoint(db, file.session_id, file.id, added.file_id)
-        derivations.mark_file_changed(db, *file.identity)
+        staleness.on_file_changed(db, file.key)
 
 
-def note_loss(db: sqlite3.Connection, file_id: int, whole_size: int) -> None:
+def record_loss(db: sqlite3.Connection, file_id: int, whole_size: int) -> None:
     sql = "UPDATE archive_files SET whole_size = max(coalesce(whole_size, 0), ?) WHERE id = ?"
     db.execute(sql, [whole_size, file_id])
 
@@ -107,8 +100,8 @@ def clear_loss(db: sqlite3.Connection, file: Generation) -> None:
 
 
 def delete_retired(db: sqlite3.Connection, session_id: str) -> None:
-    """Those of a session's retired generations whose frames no recipe uses."""
-    sql = f"SELECT id, name FROM archive_files WHERE session_id = ? AND role = '{RETIRED}'"
+    """Delete those of a session's retired generations whose frames no recipe uses."""
+    sql = f"SELECT id, name FROM archive_files WHERE session_id = ? AND role = '{FileRole.RETIRED}'"
     retired = dict(db.execute(sql, [session_id]))
     for file in archive.of_session(db, session_id):
         for number in file.chunk_numbers if file.name in retired.values() else ():
@@ -120,19 +113,19 @@ def delete_retired(db: sqlite3.Connection, session_id: str) -> None:
         db.execute("DELETE FROM archive_files WHERE id = ?", [file_id])
 
 
-class _Filler:
+class _GapFiller:
     def __init__(self, db: sqlite3.Connection, file: Generation, donors: list[Generation]) -> None:
         self._db = db
         self._file = file
         # One that was damaged since it was last checked is no help.
-        self._donors = [one for one in reversed(donors) if not archive.fault_in(db, one)]
+        self._donors = [one for one in reversed(donors) if not archive.verify(db, one)]
         self.is_certain = True  # that each filled chunk matched its checksum
 
     def pieces(self) -> Iterator[_Piece]:
         for number in self._file.chunk_numbers:
             pieces = self._readable(number)
             has_gap = any(isinstance(piece, int) for piece in pieces)
-            yield from (has_gap and self._filled(number, pieces)) or pieces
+            yield from (self._filled(number, pieces) or pieces) if has_gap else pieces
 
     def _readable(self, number: int) -> list[_Piece]:
         try:
@@ -140,15 +133,15 @@ class _Filler:
         except DamagedArchiveError:
             return [self._file.chunk_size(number)]
         frames = {}
-        for row in {extent[:2] for extent in extents}:
+        for row in {extent.frame for extent in extents}:
             try:
-                frames[row] = archive_chunks.frame_bytes(self._db, *row, strict=False)
+                frames[row] = archive_chunks.read_frame(self._db, *row, strict=False)
             except BadChunkError:
                 frames[row] = archive_chunks.readable_start(self._db, *row)
         pieces: list[_Piece] = []
         missing = self._file.chunk_size(number)
-        for extent in archive.cut(extents, 0, missing):
-            data = frames[extent[:2]][extent.start : extent.start + extent.size]
+        for extent in archive.slice_extents(extents, 0, missing):
+            data = frames[extent.frame][extent.start : extent.start + extent.size]
             pieces += filter(None, [data, extent.size - len(data)])
             missing -= extent.size
         return [*pieces, missing] if missing else pieces
@@ -168,16 +161,16 @@ class _Filler:
         return None
 
     def _matches_checksum(self, number: int, data: bytes) -> bool | None:
-        """None where the checksum is lost too."""
+        """Return None where the checksum is lost too."""
         try:
-            if recipe := archive_chunks.recipe(self._db, self._file.id, number):
+            if recipe := archive_chunks.read_recipe(self._db, self._file.id, number):
                 return crc32(data) == recipe.crc
-            stored = archive_chunks.column(self._db, "checksum", self._file.id, number)
+            stored = archive_chunks.read_column(self._db, "checksum", self._file.id, number)
         except BadChunkError:
             return None
         if not stored or not any(stored):
             return None
-        return archive_chunks.pack(data)[-CHECKSUM_BYTES:] == stored
+        return archive_chunks.compress(data)[-CHECKSUM_BYTES:] == stored
 
     def _agrees_elsewhere(self, donor: Generation) -> bool:
         at = 0
@@ -190,7 +183,7 @@ class _Filler:
 
 
 def _write_whole_lines(pieces: Iterable[_Piece], out: IO[bytes]) -> bool:
-    """Leave out each gap with the lines that it cuts. Returns whether there was none."""
+    """Leave out each gap with the lines that it cuts. Return whether there was no gap."""
     line_start, is_whole, is_in_cut_line = 0, True, False
     for piece in pieces:
         if isinstance(piece, int):

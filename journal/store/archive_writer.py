@@ -3,15 +3,17 @@
 import os
 import sqlite3
 from collections import deque
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from hashlib import sha256
 from typing import TYPE_CHECKING, NamedTuple
 from zlib import crc32
 
-from journal.agents.claude_code.layout import family_of
+from journal.model.kinds import FileRole
+from journal.model.sources import FileKey, Snapshot
 from journal.store import archive, archive_chunks, archive_deltas
 from journal.store.archive import DamagedArchiveError, Generation
 from journal.store.archive_chunks import CHUNK_BYTES, Extent, Recipe
+from journal.store.archive_deltas import DeltaEncoder
 
 if TYPE_CHECKING:
     from concurrent.futures import Future, ThreadPoolExecutor
@@ -21,23 +23,11 @@ SPOT_CHECK_BYTES = 32 * 1024
 _LARGE_FILE_BYTES = 2 * CHUNK_BYTES
 # Generations mostly differ at their ends, so this much is compared there first.
 _TAIL_BYTES = 256
-_THREAD_WORTHY_BYTES = 64 * 1024
+# Less than this is compressed sooner than it is handed to a thread.
+_MIN_THREAD_BYTES = 64 * 1024
 _CHUNKS_IN_FLIGHT = 8
 # These are rewritten rather than appended to, and the version seen last is the one shown.
-REWRITTEN_ROLES = ("meta", "plan", "task")
-
-Read = Callable[[int, int], bytes]
-
-
-class Content(NamedTuple):
-    """Bytes to archive. `read(start, size)` gives fewer than `size` only at their end."""
-
-    session_id: str
-    role: str
-    name: str
-    size: int
-    modified_at: str
-    read: Read
+REWRITTEN_ROLES = (FileRole.META, FileRole.PLAN, FileRole.TASK)
 
 
 class Added(NamedTuple):
@@ -51,59 +41,72 @@ class ArchiveWriter:
     def __init__(self, db: sqlite3.Connection, threads: "ThreadPoolExecutor | None" = None) -> None:
         self._db = db
         self._threads = threads
-        self._waiting: deque[tuple[int, int, Future[bytes], Recipe | None]] = deque()
+        self._compressing: deque[tuple[int, int, Future[bytes], Recipe | None]] = deque()
 
-    def add(self, content: Content, grew_from: int | None = None) -> Added:
-        """`grew_from` is the generation that the same file on disk held when last seen.
+    def add(self, key: FileKey, content: Snapshot, grew_from: int | None = None) -> Added:
+        """Archive what is new. `grew_from` is the generation that the same file was last seen as.
 
         A generation that is known to be damaged is neither extended nor shared with.
         """
-        if content.role == "transcript":
-            content = content._replace(read=self._with_erasures(content))
-        held = archive.sound(archive.of_file(self._db, *content[:3]))
-        if held:
+        if key.role == FileRole.TRANSCRIPT:
+            content = self._with_erasures(key.session.id, content)
+        stored = archive.undamaged(archive.of_file(self._db, key))
+        if stored:
             self.flush()
-        held.sort(key=lambda file: (file.id != grew_from, -file.id))
-        for file in held:
-            if not self._agrees(file, content, file.id == grew_from):
+        stored.sort(key=lambda file: (file.id != grew_from, -file.id))
+        for file in stored:
+            if not self._is_one_a_prefix(file, content, file.id == grew_from):
                 continue
             if content.size > file.size:
                 return self._extend(file, content)
-            if content.role in REWRITTEN_ROLES:
+            if key.role in REWRITTEN_ROLES:
                 self._db.execute(
                     "UPDATE archive_files SET modified_at = max(modified_at, ?) WHERE id = ?",
                     [content.modified_at, file.id],
                 )
             return Added(file.id, 0)
-        (file_id,) = self._db.execute(
-            """INSERT INTO archive_files (session_id, family, role, name, size, modified_at)
-            VALUES (?, ?, ?, ?, 0, ?) RETURNING id""",
-            [content.session_id, family_of(content.session_id), *content[1:3], content.modified_at],
-        ).fetchone()
-        file = Generation(file_id, *content[:3], 0, content.modified_at)
-        return self._extend(file, content, archive_deltas.Base(self._db, held[0]) if held else None)
+        file = self._new_generation(key, content.modified_at)
+        return self._extend(file, content, DeltaEncoder(self._db, stored[0]) if stored else None)
 
-    def add_lines(self, session_id: str, name: str, lines: Iterable[bytes], at: str) -> bool:
-        """Add to a session's share of the prompt history the lines that it does not have yet."""
-        held = archive.sound(archive.of_file(self._db, session_id, "history", name))
-        texts = [archive.whole(self._db, file) for file in held] or [b""]
+    def add_lines(self, key: FileKey, lines: Iterable[bytes], modified_at: str) -> bool:
+        """Append the lines that a file does not have yet. Return whether there were any."""
+        stored = archive.undamaged(archive.of_file(self._db, key))
+        texts = [archive.read_all(self._db, file) for file in stored] or [b""]
         known = {line for text in texts for line in text.split(b"\n")}
         new = b"".join(line + b"\n" for line in dict.fromkeys(lines) if line not in known)
         if new:
-            data = texts[-1] + new
-            self.add(Content(session_id, "history", name, len(data), at, reader(data)))
+            self.add(key, Snapshot.of_bytes(texts[-1] + new, modified_at))
             self.flush()
         return bool(new)
 
     def flush(self) -> None:
-        while self._waiting:
+        while self._compressing:
             self._store_oldest()
 
-    def _with_erasures(self, content: Content) -> Read:
+    def _new_generation(self, key: FileKey, modified_at: str) -> Generation:
+        session = key.session
+        row = self._db.execute(
+            f"""INSERT INTO archive_files
+                (session_id, agent, kind, family, role, name, size, modified_at)
+            VALUES (?, ?, ?, ?, ?, ?, 0, ?) RETURNING {", ".join(Generation._fields)}""",
+            [
+                session.id,
+                session.agent,
+                session.kind,
+                session.family_id,
+                key.role,
+                key.name,
+                modified_at,
+            ],
+        ).fetchone()
+        return Generation._make(row)
+
+    def _with_erasures(self, session_id: str, content: Snapshot) -> Snapshot:
+        """Put spaces in the place of each summary of a forgotten session."""
         sql = "SELECT start, size, sha256 FROM archive_erasures WHERE session_id = ?"
         blanks = [
             (start, size)
-            for start, size, digest in self._db.execute(sql, [content.session_id]).fetchall()
+            for start, size, digest in self._db.execute(sql, [session_id]).fetchall()
             if sha256(content.read(start, size)).digest() == digest
         ]
 
@@ -116,11 +119,10 @@ class ArchiveWriter:
                     data[low:high] = b" " * (high - low)
             return bytes(data)
 
-        return read if blanks else content.read
+        return content._replace(read=read) if blanks else content
 
-    def _agrees(self, file: Generation, content: Content, is_same_file: bool) -> bool:
-        """Is one of the two a prefix of the other?"""
-        if content.role in REWRITTEN_ROLES and file.size != content.size:
+    def _is_one_a_prefix(self, file: Generation, content: Snapshot, is_same_file: bool) -> bool:
+        if file.role in REWRITTEN_ROLES and file.size != content.size:
             return False
         shared = min(file.size, content.size)
         if is_same_file and _LARGE_FILE_BYTES < file.size < content.size:
@@ -132,7 +134,7 @@ class ArchiveWriter:
         return all(content.read(*span) == archive.read(self._db, file, *span) for span in spans)
 
     def _extend(
-        self, file: Generation, content: Content, base: archive_deltas.Base | None = None
+        self, file: Generation, content: Snapshot, deltas: DeltaEncoder | None = None
     ) -> Added:
         size = file.size
         try:
@@ -141,65 +143,52 @@ class ArchiveWriter:
             ):
                 number, filled = divmod(size, CHUNK_BYTES)
                 if filled:
-                    self._queue(file.id, number, *self._appended(file, number, new))
+                    own, recipe = self._append_to_chunk(file, number, new)
                 else:
-                    shared = base and base.share(file.id, number, new)
-                    self._queue(file.id, number, *shared or (new, None))
+                    own, recipe = (deltas and deltas.encode(file.id, number, new)) or (new, None)
+                self._store_chunk(file.id, number, own, recipe)
                 size += len(new)
                 if size % CHUNK_BYTES:
                     break
         except OSError:
-            self._resize(file, size, content.modified_at)
+            # What was read before the source failed is kept.
+            self._set_size(file, size, content.modified_at)
             raise
-        self._resize(file, size, content.modified_at)
+        self._set_size(file, size, content.modified_at)
         return Added(file.id, size - file.size)
 
-    def _appended(self, file: Generation, number: int, new: bytes) -> tuple[bytes, Recipe | None]:
+    def _append_to_chunk(
+        self, file: Generation, number: int, new: bytes
+    ) -> tuple[bytes, Recipe | None]:
+        """Return what a partly filled chunk's frame and recipe become."""
         try:
-            own = archive_chunks.frame_bytes(self._db, file.id, number)
-            recipe = archive_chunks.recipe(self._db, file.id, number)
+            own = archive_chunks.read_frame(self._db, file.id, number)
+            recipe = archive_chunks.read_recipe(self._db, file.id, number)
         except archive_chunks.BadChunkError as error:
             raise DamagedArchiveError(file, number) from error
         if recipe is None and len(own) != file.chunk_size(number):
             raise DamagedArchiveError(file, number)
         if recipe:
-            extents = archive_deltas.joined(
-                [*recipe.extents, Extent(file.id, number, len(own), len(new))]
-            )
-            recipe = Recipe(crc32(new, recipe.crc), extents)
+            extents = [*recipe.extents, Extent(file.id, number, len(own), len(new))]
+            recipe = Recipe(crc32(new, recipe.crc), archive_deltas.merge_adjacent(extents))
         return own + new, recipe
 
-    def _resize(self, file: Generation, size: int, modified_at: str) -> None:
+    def _set_size(self, file: Generation, size: int, modified_at: str) -> None:
         sql = "UPDATE archive_files SET size = ?, modified_at = ? WHERE id = ?"
         self._db.execute(sql, [size, modified_at, file.id])
 
-    def _queue(self, file_id: int, number: int, own: bytes, recipe: Recipe | None) -> None:
-        if self._threads is None or len(own) < _THREAD_WORTHY_BYTES:
-            archive_chunks.store(self._db, file_id, number, archive_chunks.pack(own), recipe)
+    def _store_chunk(self, file_id: int, number: int, own: bytes, recipe: Recipe | None) -> None:
+        if self._threads is None or len(own) < _MIN_THREAD_BYTES:
+            archive_chunks.store(self._db, file_id, number, archive_chunks.compress(own), recipe)
             return
-        self._waiting.append(
-            (file_id, number, self._threads.submit(archive_chunks.pack, own), recipe)
-        )
-        if len(self._waiting) > _CHUNKS_IN_FLIGHT:
+        frame = self._threads.submit(archive_chunks.compress, own)
+        self._compressing.append((file_id, number, frame, recipe))
+        if len(self._compressing) > _CHUNKS_IN_FLIGHT:
             self._store_oldest()
 
     def _store_oldest(self) -> None:
-        file_id, number, frame, recipe = self._waiting.popleft()
+        file_id, number, frame, recipe = self._compressing.popleft()
         archive_chunks.store(self._db, file_id, number, frame.result(), recipe)
-
-
-def reader(data: bytes) -> Read:
-    return lambda start, size: data[start : start + size]
-
-
-def content_of(file: Generation, size: int, read: Read) -> Content:
-    """Bytes to stand as this generation."""
-    return Content(file.session_id, file.role, file.name, size, file.modified_at, read)
-
-
-def copy_of(db: sqlite3.Connection, file: Generation) -> Content:
-    """A generation as content, to add to another journal."""
-    return content_of(file, file.size, lambda start, size: archive.read(db, file, start, size))
 
 
 def compressing_threads() -> "ThreadPoolExecutor":

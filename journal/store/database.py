@@ -7,14 +7,15 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from functools import lru_cache
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from journal.errors import JournalError
-from journal.model.version import PARSER_VERSION
-from journal.store import journal_state, lock, migrations, sqlite_errors
+from journal.store import journal_state, lock, migrations, reader_versions, sqlite_errors
+from journal.store.journal_state import StateKey
 
-# A row's id is its session's number times this, plus its position. An index hit thus names its
-# session without a look at the row, and a session's rows lie together on disk.
-ROW_SPAN = 100_000_000
+if TYPE_CHECKING:
+    import sqlite_utils
+
 BUSY_SECONDS = 120.0
 # For RETURNING, and an upsert with no conflict target.
 OLDEST_SQLITE = (3, 35)
@@ -24,13 +25,13 @@ _UPGRADE_WAIT_SECONDS = 2.0
 
 @contextmanager
 def reading(path: Path) -> Iterator[sqlite3.Connection]:
-    """A connection that cannot write, and sees the journal as it was at its first read.
+    """Open a connection that cannot write, and sees the journal as it was at its first read.
 
     An older journal is migrated only if ingests use it. Any other is read through a copy.
     """
     with connection(path, "mode=rw" if _is_writable(path) else _read_only_mode(path)) as db:
         if not _is_current(db, path):
-            if migrations.applied(db) and not _is_in_service(db, path):
+            if migrations.applied(db) and not _is_live_journal(db, path):
                 status = path.stat()
                 yield _cached_copy(path, status.st_ino, status.st_mtime_ns)
                 return
@@ -42,16 +43,16 @@ def reading(path: Path) -> Iterator[sqlite3.Connection]:
 
 @contextmanager
 def writing(path: Path, *, create: bool = False, wait: bool = True) -> Iterator[sqlite3.Connection]:
-    """A connection that holds the journal's lock."""
+    """Open a connection that holds the journal's lock."""
     if create:
         _create_file(path)
     with connection(path) as db:
         is_current = _is_current(db, path)
         seconds: float = lock.WAIT_SECONDS if wait else 0
-        if not wait and (not is_current or journal_state.is_upgrading(db)):
+        if not wait and (not is_current or reader_versions.is_upgrading(db)):
             seconds = _UPGRADE_WAIT_SECONDS
     # It is opened again, since a repair may put another file in its place while this waits.
-    with lock.held(path, seconds, asks_for_turn=not wait), connection(path) as db:
+    with lock.held(path, seconds, asks_to_yield=not wait), connection(path) as db:
         if not _is_current(db, path):
             migrations.apply(db)
         db.execute("PRAGMA journal_mode = WAL")
@@ -64,7 +65,7 @@ def writing(path: Path, *, create: bool = False, wait: bool = True) -> Iterator[
 
 @contextmanager
 def without_lock(path: Path) -> Iterator[sqlite3.Connection]:
-    """A connection without the lock, for writes that need no more than a moment."""
+    """Open a connection for a small write, such as a star, that need not wait for an ingest."""
     from journal.store import temp_databases
 
     if temp_databases.is_being_replaced(path):
@@ -78,7 +79,7 @@ def without_lock(path: Path) -> Iterator[sqlite3.Connection]:
 
 @contextmanager
 def other_journal(path: Path) -> Iterator[sqlite3.Connection]:
-    """A journal that is not ours to change, not even by the files that SQLite puts beside it."""
+    """Open a journal that must not change. Even SQLite's own files are not made beside it."""
     with connection(path, _read_only_mode(path)) as db:
         db.execute("BEGIN")
         if _is_current(db, path):
@@ -92,10 +93,10 @@ def other_journal(path: Path) -> Iterator[sqlite3.Connection]:
 
 @contextmanager
 def checking(path: Path) -> Iterator[sqlite3.Connection]:
-    """For checks that SQLite counts as writes. A backup is checked through a copy."""
+    """Open a journal for checks that SQLite counts as writes. For a backup, open a copy."""
     with connection(path, _read_only_mode(path)) as db:
         _is_current(db, path)
-        if not _is_in_service(db, path):
+        if not _is_live_journal(db, path):
             with closing(_private_copy(db)) as copy:
                 yield copy
             return
@@ -103,14 +104,11 @@ def checking(path: Path) -> Iterator[sqlite3.Connection]:
         yield db
 
 
-@contextmanager
-def second_connection(db: sqlite3.Connection) -> Iterator[sqlite3.Connection]:
-    """For reading what may be damaged. It sees only what `db` has committed.
+def with_sqlite_utils(db: sqlite3.Connection) -> "sqlite_utils.Database":
+    """Wrap a connection. The import takes as long as a search, so keep this off the hot paths."""
+    import sqlite_utils
 
-    Once a statement has met a damaged page, SQLite lets its transaction write nothing more.
-    """
-    with closing(connect(path_of(db), "mode=ro")) as second:
-        yield second
+    return sqlite_utils.Database(db, execute_plugins=False)
 
 
 def path_of(db: sqlite3.Connection) -> Path:
@@ -125,34 +123,6 @@ def is_journal(path: Path) -> bool:
             return _is_current(db, path) or bool(migrations.applied(db))
     except JournalError:
         return False
-
-
-@contextmanager
-def transaction(db: sqlite3.Connection) -> Iterator[None]:
-    # A deferred transaction can fail at once when it first writes. This one waits its turn.
-    db.execute("BEGIN IMMEDIATE")
-    try:
-        yield
-        db.execute("COMMIT")
-    except BaseException:
-        if db.in_transaction:
-            db.execute("ROLLBACK")
-        raise
-
-
-def commit_so_far(db: sqlite3.Connection) -> None:
-    """Inside `transaction`, keep the work done until now whatever happens next."""
-    db.execute("COMMIT")
-    db.execute("BEGIN IMMEDIATE")
-
-
-def start_over(db: sqlite3.Connection, error: Exception) -> None:
-    """Inside `transaction`, drop the work that `error` cut short. A fatal one is raised again."""
-    if sqlite_errors.is_fatal(error):
-        raise error
-    if db.in_transaction:
-        db.execute("ROLLBACK")
-    db.execute("BEGIN IMMEDIATE")
 
 
 def connect(path: Path, mode: str = "mode=rw") -> sqlite3.Connection:
@@ -174,7 +144,7 @@ def require_sqlite() -> None:
 
 @contextmanager
 def connection(path: Path, mode: str = "mode=rw") -> Iterator[sqlite3.Connection]:
-    """To a file in any format, with no lock. SQLite's errors come out explained."""
+    """Open a file of any format, with no lock. SQLite's errors are raised as JournalError."""
     if not os.path.isfile(path):
         if os.path.exists(path):
             raise JournalError(f"{path} is not a file. Name the journal's own file.")
@@ -183,12 +153,12 @@ def connection(path: Path, mode: str = "mode=rw") -> Iterator[sqlite3.Connection
         with closing(connect(path, mode)) as db:
             try:
                 yield db
-            except sqlite_errors.SYMPTOMS as error:
+            except sqlite_errors.DAMAGE_SYMPTOMS as error:
                 if not sqlite_errors.is_damage(error) and sqlite_errors.has_damaged_pages(db):
-                    raise sqlite_errors.damaged(path, "some of its rows make no sense") from error
+                    raise sqlite_errors.damaged(path, "some of its rows are invalid") from error
                 raise
     except sqlite3.Error as error:
-        raise sqlite_errors.explained(error, path) from error
+        raise sqlite_errors.to_journal_error(error, path) from error
 
 
 def _is_writable(path: Path) -> bool:
@@ -202,12 +172,10 @@ def _read_only_mode(path: Path) -> str:
     return "mode=ro" if os.path.exists(f"{path.resolve()}-wal") else "immutable=1"
 
 
-def _is_in_service(db: sqlite3.Connection, path: Path) -> bool:
+def _is_live_journal(db: sqlite3.Connection, path: Path) -> bool:
     """Do ingests write to this very file? A copy made by hand has no lock beside it."""
     return (
-        _is_writable(path)
-        and lock.exists(path)
-        and not journal_state.get(db, journal_state.IS_BACKUP)
+        _is_writable(path) and lock.exists(path) and not journal_state.get(db, StateKey.IS_BACKUP)
     )
 
 
@@ -218,7 +186,7 @@ def _migrate(db: sqlite3.Connection, path: Path) -> None:
 
 
 def _private_copy(db: sqlite3.Connection) -> sqlite3.Connection:
-    """Migrated. SQLite keeps it in a temporary file that has no name, and goes with the process."""
+    """Return a migrated copy, in a temporary file that has no name and goes with the process."""
     copy = sqlite3.connect("", isolation_level=None, check_same_thread=False)
     try:
         db.backup(copy)
@@ -236,7 +204,7 @@ def _private_copy(db: sqlite3.Connection) -> sqlite3.Connection:
 
 @lru_cache(maxsize=1)
 def _cached_copy(path: Path, inode: int, modified_ns: int) -> sqlite3.Connection:
-    """A server reads the same file again for each request."""
+    """Keep the copy, since a server reads the same file again for each request."""
     with connection(path, _read_only_mode(path)) as db:
         copy = _private_copy(db)
     copy.execute("PRAGMA query_only = ON")
@@ -271,10 +239,7 @@ def _is_current(db: sqlite3.Connection, path: Path) -> bool:
     if version > len(known):
         raise sqlite_errors.too_new(path)
     if len(applied) < max(version, 1):
-        raise sqlite_errors.damaged(path, "its list of migrations is cut")
-    if (
-        not applied <= set(known)
-        or int(journal_state.get(db, journal_state.PARSER) or 0) > PARSER_VERSION
-    ):
+        raise sqlite_errors.damaged(path, "its list of migrations is incomplete")
+    if not applied <= set(known) or reader_versions.is_from_newer_release(db):
         raise sqlite_errors.too_new(path)
     return len(applied) == len(known)

@@ -1,77 +1,90 @@
-"""Counting once what several sessions hold.
+"""Counting once the records and replies that several sessions hold, as a fork and its origin do.
 
-The holder with the lowest claim owns a record or a reply, and a tie goes to the smallest session
-id. Each function returns the ids of the sessions whose rows it changed.
+The session with the lowest claim owns one, and a tie goes to the smallest id. Each function that
+changes rows returns the ids of their sessions.
 """
 
 import json
 import sqlite3
 from collections import defaultdict
 from itertools import groupby
+from typing import NamedTuple
 
 from msgspec.structs import astuple
 
-from journal.model.rows import Batch
-from journal.store.database import ROW_SPAN
+from journal.model.rows import Batch, RecordKeyRow, UsageRow
+from journal.store.row_ids import id_range
 
-_REPLY_COLUMNS = """model, stop_reason, input_tokens, output_tokens, cache_read_tokens,
-    cache_write_tokens, cache_write_1h_tokens"""
-_USAGE_COLUMNS = f"message_id, session_id, position, timestamp, claim, {_REPLY_COLUMNS}"
-_USAGE_OF_REPLY = f"SELECT {_USAGE_COLUMNS} FROM usage WHERE message_id = ?"
+
+class _Holder(NamedTuple):
+    key: int
+    fingerprint: int
+    session_id: str
+    session: int
+    position: int
+    row_count: int
+
+
+class _Reply(NamedTuple):
+    """A row of `usage`, or one session's version of it in `shared_usage`."""
+
+    message_id: str
+    session_id: str
+    position: int
+    timestamp: str | None
+    claim: int
+    model: str
+    stop_reason: str | None
+    input_tokens: int
+    output_tokens: int
+    cache_read_tokens: int
+    cache_write_tokens: int
+    cache_write_1h_tokens: int
+
+
+_KEY_COLUMNS = ", ".join([*RecordKeyRow.__struct_fields__, "session"])
+_REPLY_COLUMNS = ", ".join(_Reply._fields)
+# What the API said of a reply, as opposed to where a session has it.
+_API_FIELDS = _Reply._fields[_Reply._fields.index("model") :]
+_SELECT_REPLY = f"SELECT {_REPLY_COLUMNS} FROM usage WHERE message_id = ?"
 # Of the lines of one reply, the one with the most output tokens has its true usage.
 _ADD_USAGE = f"""
-    INSERT INTO {{table}} (message_id, position, timestamp, claim, {_REPLY_COLUMNS}, session_id)
-    VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
-    ON CONFLICT DO UPDATE SET ({_REPLY_COLUMNS}) = (?5, ?6, ?7, ?8, ?9, ?10, ?11)
+    INSERT INTO {{table}} ({", ".join(UsageRow.__struct_fields__)}, session_id)
+    VALUES ({"?, " * len(UsageRow.__struct_fields__)}?)
+    ON CONFLICT DO UPDATE SET {", ".join(f"{name} = excluded.{name}" for name in _API_FIELDS)}
     WHERE excluded.output_tokens >= output_tokens
 """
 
 
-def prepare(db: sqlite3.Connection) -> None:
-    """Keys are hashes. They wait here so that they can go into their table in order.
+def create_temp_tables(db: sqlite3.Connection) -> None:
+    """New keys wait in one, to be inserted in order. Sessions whose keys must go wait in the other.
 
-    Taking a session's keys out means reading that whole table, so that waits too.
+    Keys are hashes, so inserting them as they come, or deleting one session's, is slow.
     """
-    db.execute(
-        """CREATE TEMP TABLE IF NOT EXISTS new_keys
-        (key, sequence, claim, position, row_count, fingerprint, session)"""
-    )
-    db.execute("CREATE TEMP TABLE IF NOT EXISTS withdrawn (session INTEGER PRIMARY KEY)")
+    db.execute(f"CREATE TEMP TABLE IF NOT EXISTS new_keys ({_KEY_COLUMNS})")
+    db.execute("CREATE TEMP TABLE IF NOT EXISTS removed_sessions (session INTEGER PRIMARY KEY)")
 
 
-def add_keys(db: sqlite3.Connection, batch: Batch) -> None:
+def queue_keys(db: sqlite3.Connection, batch: Batch) -> None:
+    placeholders = "?, " * len(RecordKeyRow.__struct_fields__)
     db.executemany(
-        f"INSERT INTO new_keys VALUES (?, ?, ?, ?, ?, ?, {batch.number:d})",
+        f"INSERT INTO new_keys ({_KEY_COLUMNS}) VALUES ({placeholders}{batch.number:d})",
         map(astuple, batch.keys),
     )
 
 
-def settle_keys(db: sqlite3.Connection) -> set[str]:
-    released = _take_out_withdrawn(db)
+def flush_keys(db: sqlite3.Connection) -> set[str]:
+    released = _delete_removed_keys(db)
     db.execute(
-        """INSERT OR IGNORE INTO record_keys
-            (key, session, sequence, claim, position, row_count, fingerprint)
-        SELECT key, session, sequence, claim, position, row_count, fingerprint
-        FROM new_keys ORDER BY key, rowid"""
+        f"""INSERT OR IGNORE INTO record_keys ({_KEY_COLUMNS})
+        SELECT {_KEY_COLUMNS} FROM new_keys ORDER BY key, rowid"""
     )
     shared = db.execute(
         """SELECT DISTINCT key FROM new_keys AS new WHERE fingerprint AND EXISTS (
             SELECT 1 FROM record_keys WHERE key = new.key AND session <> new.session)"""
     ).fetchall()
     db.execute("DELETE FROM new_keys")
-    return _settle_records(db, [key for (key,) in [*released, *shared]])
-
-
-def _take_out_withdrawn(db: sqlite3.Connection) -> list[tuple[int]]:
-    """Returns those of the keys that another session holds too."""
-    if not db.execute("SELECT 1 FROM withdrawn").fetchone():
-        return []
-    gone = db.execute("DELETE FROM record_keys WHERE session IN withdrawn RETURNING key").fetchall()
-    db.execute("DELETE FROM withdrawn")
-    return db.execute(
-        "SELECT DISTINCT key FROM record_keys WHERE key IN (SELECT value FROM json_each(?))",
-        [json.dumps([key for (key,) in gone])],
-    ).fetchall()
+    return _choose_record_owners(db, released + [key for (key,) in shared])
 
 
 def add_usage(db: sqlite3.Connection, batch: Batch) -> set[str]:
@@ -84,22 +97,23 @@ def add_usage(db: sqlite3.Connection, batch: Batch) -> set[str]:
         [json.dumps(list(batch.usage)), batch.session_id],
     )
     shared = {message_id for (message_id,) in rows}
-    replies = [(*astuple(row), batch.session_id) for row in batch.usage.values()]
-    db.executemany(_ADD_USAGE.format(table="usage"), [r for r in replies if r[0] not in shared])
+    replies = {id_: (*astuple(row), batch.session_id) for id_, row in batch.usage.items()}
+    own = [reply for id_, reply in replies.items() if id_ not in shared]
+    db.executemany(_ADD_USAGE.format(table="usage"), own)
     if not shared:
         return set()
     db.executemany(
-        f"INSERT OR IGNORE INTO shared_usage ({_USAGE_COLUMNS}) {_USAGE_OF_REPLY}",
-        [(message_id,) for message_id in shared],
+        f"INSERT OR IGNORE INTO shared_usage ({_REPLY_COLUMNS}) {_SELECT_REPLY}",
+        [[id_] for id_ in shared],
     )
-    db.executemany(_ADD_USAGE.format(table="shared_usage"), [r for r in replies if r[0] in shared])
-    return _settle_replies(db, shared)
+    db.executemany(_ADD_USAGE.format(table="shared_usage"), [replies[id_] for id_ in shared])
+    return _choose_reply_owners(db, shared)
 
 
-def remove(db: sqlite3.Connection, session_id: str, number: int) -> set[str]:
-    """Withdraw the claims of a session, and the summaries that it holds of others.
+def remove_session(db: sqlite3.Connection, session_id: str, number: int) -> set[str]:
+    """Withdraw a session's claims. The sessions that it holds summaries of count as changed too.
 
-    Call `settle_keys` first if the session has keys that wait, and afterwards in any case.
+    Call `flush_keys` first if the session has keys queued, and afterwards in any case.
     """
     described = db.execute(
         """SELECT derivations.session_id FROM summaries
@@ -107,28 +121,41 @@ def remove(db: sqlite3.Connection, session_id: str, number: int) -> set[str]:
         WHERE summaries.session_id = ?""",
         [session_id],
     )
-    changed = {one for (one,) in described}
-    db.execute("INSERT OR IGNORE INTO withdrawn VALUES (?)", [number])
+    changed = {id_ for (id_,) in described}
+    db.execute("INSERT OR IGNORE INTO removed_sessions (session) VALUES (?)", [number])
     db.execute("DELETE FROM usage WHERE session_id = ?", [session_id])
     replies = db.execute(
         "DELETE FROM shared_usage WHERE session_id = ? RETURNING message_id", [session_id]
     ).fetchall()
-    return changed | _settle_replies(db, {message_id for (message_id,) in replies})
+    return changed | _choose_reply_owners(db, {message_id for (message_id,) in replies})
 
 
-def _settle_records(db: sqlite3.Connection, keys: list[int]) -> set[str]:
-    holders = db.execute(
-        """SELECT key, fingerprint, session_id, session, position, row_count
+def _delete_removed_keys(db: sqlite3.Connection) -> list[int]:
+    """Return those of the keys that another session still holds."""
+    if not db.execute("SELECT 1 FROM removed_sessions").fetchone():
+        return []
+    deleted = db.execute("DELETE FROM record_keys WHERE session IN removed_sessions RETURNING key")
+    keys = json.dumps([key for (key,) in deleted])
+    db.execute("DELETE FROM removed_sessions")
+    sql = "SELECT DISTINCT key FROM record_keys WHERE key IN (SELECT value FROM json_each(?))"
+    return [key for (key,) in db.execute(sql, [keys])]
+
+
+def _choose_record_owners(db: sqlite3.Connection, keys: list[int]) -> set[str]:
+    rows = db.execute(
+        f"""SELECT {", ".join(_Holder._fields)}
         FROM record_keys JOIN derivations ON number = session
         WHERE key IN (SELECT value FROM json_each(?))
         ORDER BY key, fingerprint, claim, session_id""",
         [json.dumps(keys)],
-    ).fetchall()
+    )
     updates = defaultdict(list)
-    for _, group in groupby(holders, key=lambda holder: holder[:2]):
-        for rank, (_, _, session_id, number, position, row_count) in enumerate(group):
-            first = number * ROW_SPAN + position
-            updates[session_id].append((rank > 0, first, first + row_count - 1))
+    for _, holders in groupby(map(_Holder._make, rows), lambda one: (one.key, one.fingerprint)):
+        for rank, holder in enumerate(holders):
+            if holder.row_count:
+                last = holder.position + holder.row_count - 1
+                ids = id_range(holder.session, holder.position, last)
+                updates[holder.session_id].append((rank > 0, *ids))
     changed = set()
     for table in ("messages", "tool_calls"):
         sql = f"UPDATE {table} SET is_copy = ?1 WHERE id BETWEEN ?2 AND ?3 AND is_copy <> ?1"
@@ -136,24 +163,27 @@ def _settle_records(db: sqlite3.Connection, keys: list[int]) -> set[str]:
     return changed
 
 
-def _settle_replies(db: sqlite3.Connection, message_ids: set[str]) -> set[str]:
+def _choose_reply_owners(db: sqlite3.Connection, message_ids: set[str]) -> set[str]:
     changed = set()
     for message_id in message_ids:
-        accounts = db.execute(
-            f"""SELECT {_USAGE_COLUMNS}
-            FROM shared_usage WHERE message_id = ? ORDER BY claim, session_id""",
+        rows = db.execute(
+            f"""SELECT {_REPLY_COLUMNS} FROM shared_usage
+            WHERE message_id = ? ORDER BY claim, session_id""",
             [message_id],
-        ).fetchall()
-        if not accounts:
+        )
+        versions = list(map(_Reply._make, rows))
+        if not versions:
             continue
-        # A fork taken in the middle of a reply has only its early, too low, count.
-        fullest = max(accounts, key=lambda account: account[8])
-        settled = accounts[0][:5] + fullest[5:]
-        before = db.execute(_USAGE_OF_REPLY, [message_id]).fetchone()
-        if before != settled:
-            marks = ", ".join("?" * len(settled))
-            db.execute(f"REPLACE INTO usage ({_USAGE_COLUMNS}) VALUES ({marks})", settled)
-            changed |= {owner[1] for owner in (before, settled) if owner}
-        if len(accounts) == 1:
+        # A fork taken in the middle of a reply has only its early count, which is too low.
+        fullest = max(versions, key=lambda version: version.output_tokens)
+        reply = versions[0]._replace(**{name: getattr(fullest, name) for name in _API_FIELDS})
+        before = db.execute(_SELECT_REPLY, [message_id]).fetchone()
+        if before != reply:
+            placeholders = ", ".join("?" * len(reply))
+            db.execute(f"REPLACE INTO usage ({_REPLY_COLUMNS}) VALUES ({placeholders})", reply)
+            changed.add(reply.session_id)
+            if before:
+                changed.add(_Reply._make(before).session_id)
+        if len(versions) == 1:
             db.execute("DELETE FROM shared_usage WHERE message_id = ?", [message_id])
     return changed

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from journal.errors import BusyError, JournalError
+from journal.model.kinds import ProblemKind
 from journal.store import (
     database,
     journal_state,
@@ -15,8 +16,9 @@ from journal.store import (
     tables,
     temp_databases,
 )
-from journal.store.problems import Problem
+from journal.store.journal_state import StateKey
 from journal.store.search_index import SearchIndex
+from journal.store.transactions import transaction
 
 # VACUUM writes the whole journal to a temporary file, and from there to the WAL.
 _SCRUB_ROOM = 2.2
@@ -46,7 +48,7 @@ def holders_of_forgotten_summaries(db: sqlite3.Connection) -> list[str]:
     return [session_id for (session_id,) in rows]
 
 
-def has_any(db: sqlite3.Connection, session_id: str) -> bool:
+def has_erasures(db: sqlite3.Connection, session_id: str) -> bool:
     sql = "SELECT 1 FROM archive_erasures WHERE session_id = ?"
     return db.execute(sql, [session_id]).fetchone() is not None
 
@@ -70,7 +72,7 @@ def drop_forgotten_summaries(db: sqlite3.Connection, session_id: str) -> None:
 
 
 def delete_sessions(db: sqlite3.Connection, sessions: dict[str, int]) -> None:
-    """All but the rows that were derived, which the caller clears first. Ids come with numbers."""
+    """Delete all but the derived rows, which the caller clears first. Ids map to numbers."""
     among = "IN (SELECT value FROM json_each(?1))"
     db.execute(
         f"""DELETE FROM problems WHERE subject {among} OR subject IN (
@@ -86,10 +88,10 @@ def delete_sessions(db: sqlite3.Connection, sessions: dict[str, int]) -> None:
             AND path NOT IN (SELECT launch_dir FROM sightings)
             AND path NOT IN (SELECT launch_path FROM sessions WHERE launch_path IS NOT NULL)"""
     )
-    journal_state.put(db, journal_state.SCRUB_OWED)
+    schedule_scrub(db)
 
 
-def lift(db: sqlite3.Connection, forgotten_id: str) -> None:
+def delete_tombstones(db: sqlite3.Connection, forgotten_id: str) -> None:
     """Let the next ingest read again what was kept out for a forgotten session."""
     db.execute(
         """UPDATE sightings SET signature = ? WHERE signature <> '' AND session_id IN (
@@ -98,7 +100,11 @@ def lift(db: sqlite3.Connection, forgotten_id: str) -> None:
     )
     db.execute("DELETE FROM archive_erasures WHERE forgotten_id = ?", [forgotten_id])
     db.execute("DELETE FROM forgotten_keys WHERE session_id = ?", [forgotten_id])
-    observations.reread_history(db)
+    observations.reset_history_bookmarks(db)
+
+
+def schedule_scrub(db: sqlite3.Connection) -> None:
+    journal_state.put(db, StateKey.SCRUB_PENDING)
 
 
 def require_room_to_scrub(db: sqlite3.Connection, journal: Path) -> None:
@@ -110,12 +116,12 @@ def require_room_to_scrub(db: sqlite3.Connection, journal: Path) -> None:
 
 
 def scrub(db: sqlite3.Connection) -> None:
-    """Take what was deleted out of the bytes of the database and its WAL, if that is owed."""
-    if not journal_state.get(db, journal_state.SCRUB_OWED):
+    """Take what was deleted out of the bytes of the database and its WAL, if that is pending."""
+    if not journal_state.get(db, StateKey.SCRUB_PENDING):
         return
     require_room_to_scrub(db, database.path_of(db))
-    with database.transaction(db):
-        SearchIndex(db).purge()
+    with transaction(db):
+        SearchIndex(db).rebuild()
     db.execute("VACUUM")
     is_blocked, _, _ = db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
     if is_blocked:
@@ -123,20 +129,20 @@ def scrub(db: sqlite3.Connection) -> None:
             "Another program is in the middle of reading the journal, so forgotten text is still "
             "in its files. Close that program and run `journal ingest` to finish."
         )
-    journal_state.drop(db, journal_state.SCRUB_OWED)
-    problems.drop(db, "unscrubbed", "")
+    journal_state.delete(db, StateKey.SCRUB_PENDING)
+    problems.clear(db, ProblemKind.UNSCRUBBED)
 
 
 def scrub_or_report(db: sqlite3.Connection) -> None:
-    """For a command that has other work to finish. The scrub stays owed if it fails."""
+    """Scrub for a command that has other work to finish. If it fails, it stays pending."""
     try:
         scrub(db)
     except sqlite3.Error as error:
-        _report_unscrubbed(db, sqlite_errors.explained(error, database.path_of(db)))
+        _report_unscrubbed(db, sqlite_errors.to_journal_error(error, database.path_of(db)))
     except JournalError as error:
         _report_unscrubbed(db, error)
 
 
 def _report_unscrubbed(db: sqlite3.Connection, why: JournalError) -> None:
     message = f"Forgotten text is still in the journal's files. {why}"
-    problems.add(db, Problem("unscrubbed", "", 0, message))
+    problems.add(db, ProblemKind.UNSCRUBBED, "", message)

@@ -1,4 +1,4 @@
-"""One writer at a time.
+"""The lock that lets one process write at a time.
 
 The lock is an exclusive transaction on an empty database beside the journal. That works the same
 on every system, costs no import, and ends with the process however that ends.
@@ -20,9 +20,9 @@ _POLL_SECONDS = 0.05
 
 @contextmanager
 def held(
-    journal: Path, seconds: float = WAIT_SECONDS, *, asks_for_turn: bool = False
+    journal: Path, seconds: float = WAIT_SECONDS, *, asks_to_yield: bool = False
 ) -> Iterator[None]:
-    """Waits up to `seconds`. With `asks_for_turn`, a holder that has a `Turn` lets it in."""
+    """Wait up to `seconds` for the lock. With `asks_to_yield`, ask its holder to step aside."""
     path = _path(journal)
     # Closing any descriptor of a file drops the process's locks on it, so open it only to make it.
     if not os.path.exists(path):
@@ -36,7 +36,7 @@ def held(
     deadline = time.monotonic() + seconds
     with closing(sqlite3.connect(path, timeout=0, isolation_level=None)) as lock:
         while not _take(lock):
-            if asks_for_turn:
+            if asks_to_yield:
                 os.utime(path)
             if time.monotonic() >= deadline:
                 raise BusyError(
@@ -51,18 +51,18 @@ def exists(journal: Path) -> bool:
     return os.path.exists(_path(journal))
 
 
-class Turn:
-    """For the holder of the lock, in a long job that can stop and go on."""
+class YieldRequests:
+    """Tells the lock's holder, in a long job that can pause, that another process is waiting."""
 
     def __init__(self, journal: Path) -> None:
         self._path = _path(journal)
-        self._asked_at = os.stat(self._path).st_mtime_ns
+        self._last_touched = os.stat(self._path).st_mtime_ns
 
-    def is_asked_for(self) -> bool:
-        return os.stat(self._path).st_mtime_ns != self._asked_at
+    def is_pending(self) -> bool:
+        return os.stat(self._path).st_mtime_ns != self._last_touched
 
     @staticmethod
-    def let_in() -> None:
+    def wait_for_other() -> None:
         """Call this between letting the lock go and taking it again."""
         time.sleep(3 * _POLL_SECONDS)
 

@@ -1,34 +1,33 @@
-"""The user's own marks, as timestamped set and unset records so that journals can be merged."""
+"""The user's own marks, as timed set and unset records so that journals can be merged."""
 
 import sqlite3
 from datetime import datetime, timedelta
 
 from journal import clock
 from journal.errors import JournalError
+from journal.model.kinds import MarkKind
 from journal.store import database, documents
 from journal.store.search_index import SearchIndex
+from journal.store.transactions import transaction
 from journal.text import clean, without_surrogates
 
 TAG_LENGTH = 60
-COLUMNS = "session_id, kind, value, marked_at, is_set"
 
 
 def star(db: sqlite3.Connection, session_id: str, *, is_set: bool = True) -> None:
-    with database.transaction(db):
-        record(db, session_id, "star", "", is_set)
+    with transaction(db):
+        record(db, session_id, MarkKind.STAR, is_set=is_set)
 
 
 def tag(db: sqlite3.Connection, session_id: str, names: list[str], *, is_set: bool = True) -> None:
-    with database.transaction(db):
+    current = database.with_sqlite_utils(db).view("current_marks")
+    with transaction(db):
         for name in map(tag_name, names):
             # Tags match in any case, so one that is there keeps its spelling.
-            held = db.execute(
-                """SELECT value FROM current_marks
-                WHERE session_id = ? AND kind = 'tag' AND value = ? COLLATE NOCASE""",
-                [session_id, name],
-            ).fetchall()
-            for (spelling,) in held or [(name,)]:
-                record(db, session_id, "tag", spelling, is_set)
+            where = "session_id = ? AND kind = 'tag' AND value = ? COLLATE NOCASE"
+            spellings = [mark["value"] for mark in current.rows_where(where, [session_id, name])]
+            for spelling in spellings or [name]:
+                record(db, session_id, MarkKind.TAG, spelling, is_set=is_set)
 
 
 def note(db: sqlite3.Connection, session_id: str, text: str, *, is_set: bool = True) -> None:
@@ -36,8 +35,8 @@ def note(db: sqlite3.Connection, session_id: str, text: str, *, is_set: bool = T
         text = clean(without_surrogates(text)).replace("\r\n", "\n").strip()
     if not text:
         raise JournalError("A note needs some text.")
-    with database.transaction(db):
-        record(db, session_id, "note", text, is_set)
+    with transaction(db):
+        record(db, session_id, MarkKind.NOTE, text, is_set=is_set)
         index = SearchIndex(db)
         documents.copy_notes(db, index, session_id)
         index.flush()
@@ -52,19 +51,21 @@ def tag_name(typed: str) -> str:
     return name
 
 
-def record(db: sqlite3.Connection, session_id: str, kind: str, value: str, is_set: bool) -> None:
-    """The new record is the latest, even if another machine's clock ran ahead of this one."""
-    (latest,) = db.execute(
-        "SELECT max(marked_at) FROM marks WHERE session_id = ? AND kind = ? AND value = ?",
-        [session_id, kind, value],
-    ).fetchone()
-    moment = clock.now()
-    if latest and latest >= moment:
-        moment = clock.stamp(datetime.fromisoformat(latest) + timedelta(milliseconds=1))
-    db.execute(
-        f"INSERT INTO marks ({COLUMNS}) VALUES (?, ?, ?, ?, ?)",
-        [session_id, kind, value, moment, is_set],
-    )
+def record(
+    db: sqlite3.Connection, session_id: str, kind: MarkKind, value: str = "", *, is_set: bool = True
+) -> None:
+    """Add a record that is the latest, even if another machine's clock ran ahead of this one."""
+    table = database.with_sqlite_utils(db).table("marks")
+    mark = {"session_id": session_id, "kind": kind, "value": value}
+    earlier = table.rows_where("session_id = :session_id AND kind = :kind AND value = :value", mark)
+    latest = max((row["marked_at"] for row in earlier), default="")
+    marked_at = clock.now()
+    if latest >= marked_at:
+        marked_at = clock.stamp(datetime.fromisoformat(latest) + timedelta(milliseconds=1))
+    table.insert({**mark, "marked_at": marked_at, "is_set": is_set})
+
+
+# Every ingest calls the next two, so they do without sqlite-utils.
 
 
 def has_any(db: sqlite3.Connection, session_id: str) -> bool:

@@ -1,152 +1,170 @@
-"""Copying what another journal holds besides its archive. The other one is only read."""
+"""Copying what another journal holds besides its archived files. The other one is only read."""
 
 import sqlite3
-from collections.abc import Callable
+from collections.abc import Collection, Iterable, Iterator
+from typing import Any
 
-from journal.store import derivations, erasure, journal_state, marks, observations, tables
-from journal.store.database import ROW_SPAN
-from journal.store.row_ids import id_range
+from journal.model.kinds import LabelKind, MarkKind
+from journal.model.sessions import SessionRef
+from journal.store import (
+    archive,
+    database,
+    derivations,
+    journal_state,
+    observations,
+    row_ids,
+    session_lookups,
+    staleness,
+    tables,
+)
+from journal.store.derivations import Derivation
+from journal.store.journal_state import StateKey
 from journal.store.row_writer import RowWriter
-from journal.store.search_index import INDEXED
-from journal.store.tables import Stage
+from journal.store.tables import Owner, Stage, TableKind
 
-_OBSERVED = {
-    "machines": "id, name",
-    "sightings": observations.SIGHTING_COLUMNS,
-    "directories": observations.DIRECTORY_COLUMNS,
-}
-# These are worked out from a session's other rows, or involve other sessions' rows.
-_SETTLED_AGAIN = ("sessions", "activity", "spending", "shared_usage")
+Row = dict[str, Any]
 
 
-def copy_observations(
-    db: sqlite3.Connection, other: sqlite3.Connection, is_wanted: Callable[[str], bool]
-) -> set[str]:
-    """Returns the sessions of which something new is known.
-
-    A journal is the authority on its own machine. What it has heard of others only fills gaps.
-    """
-    ours, theirs = (
-        journal_state.get(db, journal_state.MACHINE),
-        journal_state.get(other, journal_state.MACHINE),
-    )
-    (our_name,) = db.execute("SELECT name FROM machines WHERE id = ?", [ours]).fetchone()
-    machines = other.execute("SELECT id, name FROM machines").fetchall()
-    # An earlier journal of this machine, such as a backup of one that was lost, had another id.
-    also_ours = {ours} | {id_ for id_, name in machines if name == our_name}
-    held = {t: set(db.execute(f"SELECT {columns} FROM {t}")) for t, columns in _OBSERVED.items()}
-
-    def copy(table: str, row: tuple[object, ...]) -> bool:
-        row = (ours, *row[1:]) if row[0] in also_ours else row
-        verb = (
-            "REPLACE" if row[0] == theirs != ours and row not in held[table] else "INSERT OR IGNORE"
-        )
-        sql = f"{verb} INTO {table} ({_OBSERVED[table]}) VALUES ({', '.join('?' * len(row))})"
-        return bool(db.execute(sql, row).rowcount)
-
-    changed: set[str] = set()
-    for machine in machines:
-        if copy("machines", machine):
-            seen = db.execute("SELECT session_id FROM sightings WHERE machine_id = ?", machine[:1])
-            changed |= {session_id for (session_id,) in seen}
-    places: set[str] = set()
-    for machine_id, path, session_id, role, launch_dir, signature, size, seen_at in other.execute(
-        """SELECT machine_id, path, session_id, role, launch_dir, signature, size, first_seen_at
-        FROM sightings WHERE file_id IS NOT NULL OR NOT is_excluded"""
-    ):
-        if signature and machine_id in also_ours:
-            signature = observations.UNSURE
-        sighting = (
-            machine_id,
-            path,
-            session_id,
-            role,
-            launch_dir,
-            signature,
-            size,
-            None,
-            0,
-            seen_at,
-        )
-        if is_wanted(session_id):
-            places.add(launch_dir)
-            if copy("sightings", sighting):
-                changed.add(session_id)
-
-    named = other.execute(
-        """SELECT session_id, value FROM session_labels WHERE kind = 'cwd'
-        UNION SELECT id, launch_path FROM sessions"""
-    )
-    places |= {path for session_id, path in named if is_wanted(session_id)}
-    for directory in other.execute(f"SELECT {_OBSERVED['directories']} FROM directories"):
-        if directory[1] in places and copy("directories", directory):
-            sql = "SELECT session_id FROM session_labels WHERE kind = 'cwd' AND value = ?"
-            changed |= {session_id for (session_id,) in db.execute(sql, directory[1:2])}
-    return changed
-
-
-def copy_rows(
-    db: sqlite3.Connection,
-    other: sqlite3.Connection,
-    writer: RowWriter,
-    theirs: derivations.Derivation,
-) -> None:
-    """Put a session's rows from there in the place of its rows here. The caller flushes."""
-    session_id, number = theirs.session_id, derivations.start(db, theirs.session_id).number
-    writer.clear(session_id, number)
-    writer.flush()
-    writer.index.remove("documents", *id_range(number))
-    for table in tables.of_stage(*Stage):
-        if table.name in _SETTLED_AGAIN:
-            continue
-        columns = tables.columns(db, table.name)
-        renumbered = {
-            "id": f"id + {(number - theirs.number) * ROW_SPAN:d}",
-            "session": f"{number:d}",
-        }
-        rows = other.execute(
-            f"""SELECT {", ".join(renumbered.get(column, column) for column in columns)}
-            FROM {table.name} WHERE {table.of_session}""",
-            tables.session_values(session_id, theirs.number),
-        ).fetchall()
-        tables.delete_session(db, table, session_id, number)
-        places = ", ".join("?" * len(columns))
-        db.executemany(
-            f"INSERT OR IGNORE INTO {table.name} ({', '.join(columns)}) VALUES ({places})", rows
-        )
-        if table.name in INDEXED:
-            writer.index.add(table.name, [row[columns.index("id")] for row in rows])
-    derivations.save(db, theirs._replace(number=number), None)
-    derivations.read_again(db, [session_id])
-
-
-def copy_marks(
-    db: sqlite3.Connection, other: sqlite3.Connection, is_wanted: Callable[[str, str], bool]
-) -> list[str]:
-    """`is_wanted` is asked with a session and a kind of mark. Returns each new mark's session."""
-    columns = marks.COLUMNS
+def sessions_in(db: sqlite3.Connection) -> list[SessionRef]:
+    """List every session that a journal has a file, a sighting, a row or a mark of."""
+    seen = db.execute("SELECT DISTINCT session_id, agent, kind, parent_id FROM sightings")
+    found = {session.id: session for session in map(SessionRef._make, seen)}
+    others = db.execute(
+        """SELECT session_id FROM archive_files UNION SELECT session_id FROM derivations
+        UNION SELECT session_id FROM marks"""
+    ).fetchall()
     return [
-        mark[0]
-        for mark in other.execute(f"SELECT {columns} FROM marks")
-        if is_wanted(mark[0], mark[1])
-        and db.execute(
-            f"INSERT OR IGNORE INTO marks ({columns}) VALUES (?, ?, ?, ?, ?)", mark
-        ).rowcount
+        *found.values(),
+        *(archive.session_ref(db, id_) for (id_,) in others if id_ not in found),
     ]
 
 
-def copy_tombstones(db: sqlite3.Connection, other: sqlite3.Connection, forgotten: set[str]) -> None:
-    for key, session_id in other.execute("SELECT key, session_id FROM forgotten_keys"):
-        if session_id in forgotten:
-            erasure.remember_keys(db, session_id, [key])
-    sql = "SELECT session_id, start, size, sha256, forgotten_id FROM archive_erasures"
-    for row in other.execute(sql):
-        if row[-1] in forgotten:
-            erasure.add_erasure(db, *row)
+class Copier:
+    def __init__(self, db: sqlite3.Connection, other: sqlite3.Connection) -> None:
+        self._db = db
+        self._other = other
+        self._ours = database.with_sqlite_utils(db)
+        self._theirs = database.with_sqlite_utils(other)
+
+    def copy_marks(self, kinds: Collection[MarkKind], left_out: Collection[str]) -> list[str]:
+        """Copy these kinds, except for the sessions `left_out`. Return each new mark's session."""
+        table = self._ours.table("marks")
+        stored = {frozenset(mark.items()) for mark in table.rows}
+        new = [
+            mark
+            for mark in self._theirs.table("marks").rows
+            if mark["kind"] in kinds
+            and mark["session_id"] not in left_out
+            and frozenset(mark.items()) not in stored
+        ]
+        table.insert_all(new, ignore=True)
+        return [mark["session_id"] for mark in new]
+
+    def copy_tombstones(self, forgotten: Collection[str]) -> None:
+        """Copy what keeps the text of these sessions out of other sessions' files."""
+        for name, column in (
+            ("forgotten_keys", "session_id"),
+            ("archive_erasures", "forgotten_id"),
+        ):
+            rows = (row for row in self._theirs.table(name).rows if row[column] in forgotten)
+            # With `ignore`, sqlite-utils fails on a lone row that a table without rowids has.
+            self._ours.table(name).insert_all(rows, replace=True)
+
+    def copy_observations(self, left_out: Collection[str]) -> set[str]:
+        """Return the sessions of which something new is known."""
+        db = self._db
+        our_id = journal_state.get(db, StateKey.MACHINE_ID) or ""
+        our_name = self._ours.table("machines").get(our_id)["name"]
+        # An earlier journal of this machine, such as a backup of one that was lost, had another id.
+        same_name = self._theirs.table("machines").rows_where("name = ?", [our_name])
+        as_ours = {machine["id"]: our_id for machine in same_name} | {our_id: our_id}
+        sightings = list(self._wanted_sightings(left_out, as_ours))
+        wanted = {
+            "sightings": sightings,
+            "directories": self._wanted_directories(left_out, sightings),
+        }
+        new = {
+            table.name: self._copy_observed(
+                table.name, wanted.get(table.name, self._theirs.table(table.name).rows), as_ours
+            )
+            for table in tables.of_kind(TableKind.OBSERVATION)
+            if table.is_merged
+        }
+        changed = {sighting["session_id"] for sighting in new["sightings"]}
+        for machine in new["machines"]:
+            seen = self._ours.table("sightings").rows_where("machine_id = ?", [machine["id"]])
+            changed |= {sighting["session_id"] for sighting in seen}
+        cwds = (directory["path"] for directory in new["directories"])
+        return changed | {id_ for _, id_ in session_lookups.with_labels(db, LabelKind.CWD, cwds)}
+
+    def copy_derived_rows(self, writer: RowWriter, theirs: Derivation, number: int) -> None:
+        """Replace a session's rows here, where it has this `number`. The caller flushes."""
+        session_id = theirs.session_id
+        writer.clear(session_id, number)
+        writer.flush()
+        for table in tables.of_stage(*Stage):
+            if not (table.is_merged and table.owner):
+                continue
+            # Generated columns are not listed, and cannot be written.
+            columns = ", ".join(self._ours.table(table.name).columns_dict)
+            values = tables.session_values(session_id, theirs.number)
+            rows = list(
+                self._theirs.table(table.name).rows_where(table.owner.value, values, select=columns)
+            )
+            for row in rows:
+                if table.owner == Owner.ROW_ID:
+                    row["id"] = row_ids.row_id(number, row_ids.position_of(row["id"]))
+                elif table.owner == Owner.SESSION_NUMBER:
+                    row["session"] = number
+            if table.indexed:
+                writer.index.remove(table.name, *row_ids.id_range(number))
+                writer.index.add(table.name, [row["id"] for row in rows])
+            tables.delete_session(self._db, table, session_id, number)
+            self._ours.table(table.name).insert_all(rows, ignore=True)
+        derivations.save(self._db, number, theirs.bytes_read, theirs.facts, checkpoint=None)
+        staleness.on_checkpoint_invalid(self._db, session_id)
+
+    def _wanted_sightings(self, left_out: Collection[str], ours: Collection[str]) -> Iterator[Row]:
+        for row in self._theirs.table("sightings").rows_where("file_id OR NOT is_excluded"):
+            if row["session_id"] not in left_out:
+                if row["signature"] and row["machine_id"] in ours:
+                    row["signature"] = observations.UNSURE
+                yield row | {"file_id": None, "is_excluded": 0}
+
+    def _wanted_directories(self, left_out: Collection[str], sightings: list[Row]) -> list[Row]:
+        named = self._other.execute(
+            """SELECT session_id, value FROM session_labels WHERE kind = 'cwd'
+            UNION SELECT id, launch_path FROM sessions"""
+        )
+        paths = {path for session_id, path in named if session_id not in left_out}
+        paths |= {sighting["launch_dir"] for sighting in sightings}
+        return [row for row in self._theirs.table("directories").rows if row["path"] in paths]
+
+    def _copy_observed(self, name: str, rows: Iterable[Row], as_ours: dict[str, str]) -> list[Row]:
+        """Store the rows that are news, and return them.
+
+        A journal is the authority on its own machine. What it has heard of others only fills gaps.
+        """
+        their_id = journal_state.get(self._other, StateKey.MACHINE_ID)
+        table = self._ours.table(name)
+        key_columns = table.pks
+        # The key of each of these tables starts with the machine.
+        machine = key_columns[0]
+        stored = {tuple(row[column] for column in key_columns): row for row in table.rows}
+        new = []
+        for row in rows:
+            is_authority = row[machine] == their_id and their_id not in as_ours
+            row[machine] = as_ours.get(row[machine], row[machine])
+            key = tuple(row[column] for column in key_columns)
+            if key not in stored or (is_authority and stored[key] != row):
+                stored[key] = row
+                new.append(row)
+        table.insert_all(new, replace=True)
+        return new
 
 
 def forgotten_only_there(db: sqlite3.Connection, other: sqlite3.Connection) -> list[str]:
-    """Sessions held here that the other journal forgot, and later than any undoing here."""
+    """List the sessions held here that the other journal forgot, later than any undoing here."""
     found = []
     for session_id, marked_at in other.execute(
         "SELECT session_id, marked_at FROM current_marks WHERE kind = 'forget' ORDER BY 1"

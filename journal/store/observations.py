@@ -1,195 +1,76 @@
-"""What the disk and the clock said at ingest, kept so that a rebuild need not ask again."""
+"""What the disk said at ingest, for each machine. It is kept so that a rebuild need not ask."""
 
-import json
 import os
 import sqlite3
 from collections.abc import Iterable
 from typing import NamedTuple
 
 from journal import clock
-from journal.agents.claude_code.layout import Placement
+from journal.model.kinds import FileRole
+from journal.model.sources import Directory, Unit
 from journal.store import journal_state
+from journal.store.journal_state import StateKey
+from journal.text import without_surrogates
 
+# The signature of a file that has gone.
 GONE = ""
 # A signature that no file has, so that the next ingest looks at the file again.
 UNSURE = "?"
-SIGHTING_COLUMNS = """machine_id, path, session_id, role, launch_dir, signature, size, file_id,
-    is_excluded, first_seen_at"""
-DIRECTORY_COLUMNS = "machine_id, path, kind, root, checkout"
 
 
 class Sighting(NamedTuple):
+    """Where a file of a session was seen, and in what state it was last."""
+
     machine_id: str
     machine: str
     path: str
-    role: str
     launch_dir: str
     signature: str
     size: int
-    file_id: int | None
-    first_seen_at: str
+    file_id: int | None  # the generation that it was
 
 
-class Directory(NamedTuple):
-    kind: str  # repository, home, launch or unknown
-    root: str | None = None
-    checkout: str | None = None
+class SeenFile(NamedTuple):
+    """The part of a sighting that a scan compares."""
+
+    path: str
+    session_id: str
+    signature: str
+    size: int
+    is_excluded: int
 
 
 class HistoryBookmark(NamedTuple):
+    """How far a prompt history was read."""
+
     offset: int = 0
     signature: str | None = None
-    sha256: bytes | None = None
+    sha256: bytes | None = None  # of the bytes just before the offset
+
+
+# Machines -----------------------------------------------------------------------------------------
 
 
 def this_machine(db: sqlite3.Connection, name: str | None) -> str:
-    """The id of the machine that this journal lives on. Host names change, so it is not one."""
-    machine_id = journal_state.get(db, journal_state.MACHINE)
-    if machine_id is None or journal_state.get(db, journal_state.IS_BACKUP):
+    """Return the id of the machine that this journal is on. It is random: host names change."""
+    machine_id = journal_state.get(db, StateKey.MACHINE_ID)
+    if machine_id is None or journal_state.get(db, StateKey.IS_BACKUP):
         import platform
 
         name = name or platform.node().partition(".")[0] or "unknown"
         # A backup that is put to use may have been carried to another machine.
-        if not db.execute(
-            "SELECT 1 FROM machines WHERE id = ? AND name = ?", [machine_id, name]
-        ).fetchone():
-            machine_id = None
-        machine_id = machine_id or os.urandom(8).hex()
-        journal_state.put(db, journal_state.MACHINE, machine_id)
-        journal_state.drop(db, journal_state.IS_BACKUP)
+        sql = "SELECT 1 FROM machines WHERE id = ? AND name = ?"
+        if machine_id is None or not db.execute(sql, [machine_id, name]).fetchone():
+            machine_id = os.urandom(8).hex()
+        journal_state.put(db, StateKey.MACHINE_ID, machine_id)
+        journal_state.delete(db, StateKey.IS_BACKUP)
     if name:
         db.execute("INSERT OR REPLACE INTO machines (id, name) VALUES (?, ?)", [machine_id, name])
     return machine_id
 
 
-def signatures(db: sqlite3.Connection, machine_id: str, prefix: str) -> dict[str, str]:
-    """By path, the state of each file last seen at a path that starts with `prefix`."""
-    rows = db.execute(
-        """SELECT path, signature FROM sightings
-        WHERE machine_id = ? AND path >= ?2 AND path < ?2 || char(0x10FFFF)
-            AND signature <> '' AND role IN ('transcript', 'meta', 'side')""",
-        [machine_id, prefix],
-    )
-    return dict(rows)
-
-
-def sidecar_signatures(
-    db: sqlite3.Connection, machine_id: str, prefix: str
-) -> set[tuple[str, ...]]:
-    rows = db.execute(
-        """SELECT path, session_id, signature FROM sightings
-        WHERE machine_id = ? AND path >= ?2 AND path < ?2 || char(0x10FFFF)""",
-        [machine_id, prefix],
-    )
-    return set(rows)
-
-
-def _sightings(db: sqlite3.Connection, where: str, *values: str) -> list[Sighting]:
-    rows = db.execute(
-        f"""SELECT machine_id, machines.name, path, role, launch_dir, signature, size, file_id,
-            first_seen_at
-        FROM sightings JOIN machines ON machines.id = machine_id
-        WHERE {where} ORDER BY first_seen_at, machine_id, path""",
-        values,
-    )
-    return [Sighting(*row) for row in rows]
-
-
-def sightings(db: sqlite3.Connection, session_id: str, role: str) -> list[Sighting]:
-    """Where a session's files of one role were seen, earliest first."""
-    return _sightings(db, "session_id = ? AND role = ?", session_id, role)
-
-
-def last_sighting(
-    db: sqlite3.Connection, machine_id: str, path: str, session_id: str
-) -> Sighting | None:
-    where = "machine_id = ? AND path = ? AND session_id = ?"
-    return next(iter(_sightings(db, where, machine_id, path, session_id)), None)
-
-
-def repoint(db: sqlite3.Connection, session_id: str, old_file_id: int, new_file_id: int) -> None:
-    sql = "UPDATE sightings SET file_id = ? WHERE session_id = ? AND file_id = ?"
-    db.execute(sql, [new_file_id, session_id, old_file_id])
-
-
-def saw(
-    db: sqlite3.Connection,
-    machine_id: str,
-    path: str,
-    place: Placement,
-    signature: str,
-    size: int = 0,
-    file_id: int | None = None,
-) -> None:
-    db.execute(
-        f"""INSERT INTO sightings ({SIGHTING_COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?, ?, 0, ?)
-        ON CONFLICT DO UPDATE SET signature = excluded.signature, size = excluded.size,
-            file_id = excluded.file_id, is_excluded = 0""",
-        [
-            *(machine_id, path, place.session_id, place.role, place.launch_dir),
-            *(signature, size, file_id, clock.now()),
-        ],
-    )
-
-
-def saw_excluded(
-    db: sqlite3.Connection, machine_id: str, path: str, place: Placement, signature: str
-) -> None:
-    db.execute(
-        f"""INSERT INTO sightings ({SIGHTING_COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, 0, NULL, 1, ?)
-        ON CONFLICT DO UPDATE SET signature = excluded.signature, is_excluded = 1""",
-        [machine_id, path, place.session_id, place.role, place.launch_dir, signature, clock.now()],
-    )
-
-
-def excluded_sessions(db: sqlite3.Connection) -> list[str]:
-    return [row[0] for row in db.execute("SELECT session_id FROM sightings WHERE is_excluded")]
-
-
-def reconsider_excluded(db: sqlite3.Connection, machine_id: str) -> None:
-    """Make the next scan look again at what was kept out. The verdict on what is gone stands."""
-    kept_out = db.execute("SELECT path FROM sightings WHERE is_excluded").fetchall()
-    for sql in (
-        "DELETE FROM sightings WHERE machine_id = ? AND path = ? AND file_id IS NULL",
-        f"""UPDATE sightings SET is_excluded = 0, signature = '{UNSURE}'
-        WHERE machine_id = ? AND path = ?""",
-    ):
-        db.executemany(sql, [(machine_id, path) for (path,) in kept_out if os.path.exists(path)])
-    reread_history(db)
-
-
-def distrust_signatures(db: sqlite3.Connection, machine_id: str) -> None:
-    """Make the next scan compare every file with the archive."""
-    sql = f"UPDATE sightings SET signature = '{UNSURE}' WHERE machine_id = ? AND signature <> ''"
-    db.execute(sql, [machine_id])
-
-
-def mark_gone(db: sqlite3.Connection, machine_id: str, paths: Iterable[str]) -> list[str]:
-    """Returns the sessions that the files belong to."""
-    rows = db.execute(
-        """UPDATE sightings SET signature = ''
-        WHERE machine_id = ? AND path IN (SELECT value FROM json_each(?)) RETURNING session_id""",
-        [machine_id, json.dumps(list(paths))],
-    )
-    return [session_id for (session_id,) in rows]
-
-
-def transcripts_elsewhere(
-    db: sqlite3.Connection, machine_id: str, prefixes: Iterable[str]
-) -> list[str]:
-    """The paths, outside these, of transcripts that were on that machine's disk when last seen."""
-    gaps, start = [], ""
-    for prefix in sorted(prefixes):
-        gaps.append((machine_id, start, prefix))
-        start = max(start, f"{prefix}\U0010ffff")
-    sql = """SELECT path FROM sightings WHERE machine_id = ? AND path >= ? AND path < ?
-        AND signature <> '' AND role = 'transcript'"""
-    gaps.append((machine_id, start, "\U0010ffff"))
-    return [path for gap in gaps for (path,) in db.execute(sql, gap)]
-
-
 def former_ids(db: sqlite3.Connection, machine_id: str) -> list[str]:
-    """The ids that this machine had under other names. Only one disk gives one signature."""
+    """Return the ids that this machine had under other names: only one disk gives a signature."""
     rows = db.execute(
         """SELECT id FROM machines WHERE id <> ?1 AND EXISTS (
             SELECT 1 FROM sightings AS theirs JOIN sightings AS ours USING (path, session_id)
@@ -200,10 +81,142 @@ def former_ids(db: sqlite3.Connection, machine_id: str) -> list[str]:
     return [former for (former,) in rows]
 
 
+# Sightings ----------------------------------------------------------------------------------------
+
+
+def seen_files(
+    db: sqlite3.Connection,
+    machine_id: str,
+    agent: str | None,
+    prefix: str,
+    roles: Iterable[FileRole],
+) -> list[SeenFile]:
+    """List the files under a prefix that were there when last seen. None is for any agent's."""
+    rows = db.execute(
+        f"""SELECT path, session_id, signature, size, is_excluded FROM sightings
+        WHERE machine_id = ?1 AND path >= ?2 AND path < ?2 || char(0x10FFFF)
+            AND agent = coalesce(?3, agent)
+            AND signature <> '' AND role IN ({", ".join(f"'{role}'" for role in roles)})""",
+        [machine_id, prefix, agent],
+    )
+    return list(map(SeenFile._make, rows))
+
+
+def sightings(db: sqlite3.Connection, session_id: str, role: FileRole) -> list[Sighting]:
+    """List where a session's files of one role were seen, earliest first."""
+    return _sightings(db, "session_id = ? AND role = ?", session_id, role)
+
+
+def last_sighting(
+    db: sqlite3.Connection, machine_id: str, path: str, session_id: str
+) -> Sighting | None:
+    where = "machine_id = ? AND path = ? AND session_id = ?"
+    return next(iter(_sightings(db, where, machine_id, path, session_id)), None)
+
+
+def _sightings(db: sqlite3.Connection, where: str, *values: str) -> list[Sighting]:
+    rows = db.execute(
+        f"""SELECT machine_id, machines.name, path, launch_dir, signature, size, file_id
+        FROM sightings JOIN machines ON machines.id = machine_id
+        WHERE {where} ORDER BY first_seen_at, machine_id, path""",
+        values,
+    )
+    return list(map(Sighting._make, rows))
+
+
+def record_sighting(
+    db: sqlite3.Connection, machine_id: str, unit: Unit, file_id: int | None = None
+) -> None:
+    changes = "size = excluded.size, file_id = excluded.file_id, is_excluded = 0"
+    _upsert_sighting(db, machine_id, unit, file_id, False, changes)
+
+
+def record_exclusion(db: sqlite3.Connection, machine_id: str, unit: Unit) -> None:
+    _upsert_sighting(db, machine_id, unit._replace(size=0), None, True, "is_excluded = 1")
+
+
+def _upsert_sighting(
+    db: sqlite3.Connection,
+    machine_id: str,
+    unit: Unit,
+    file_id: int | None,
+    is_excluded: bool,
+    changes: str,
+) -> None:
+    db.execute(
+        f"""INSERT INTO sightings (machine_id, path, session_id, agent, kind, parent_id, role,
+            launch_dir, signature, size, file_id, is_excluded, first_seen_at)
+        VALUES (:machine_id, :path, :id, :agent, :kind, :parent_id, :role,
+            :launch_dir, :signature, :size, :file_id, :is_excluded, :now)
+        ON CONFLICT DO UPDATE SET signature = excluded.signature, {changes}""",
+        {
+            **unit._asdict(),
+            **unit.session._asdict(),
+            "path": without_surrogates(unit.path),
+            "machine_id": machine_id,
+            "file_id": file_id,
+            "is_excluded": is_excluded,
+            "now": clock.now(),
+        },
+    )
+
+
+def repoint(db: sqlite3.Connection, session_id: str, old_file_id: int, new_file_id: int) -> None:
+    sql = "UPDATE sightings SET file_id = ? WHERE session_id = ? AND file_id = ?"
+    db.execute(sql, [new_file_id, session_id, old_file_id])
+
+
+def excluded_families(db: sqlite3.Connection) -> set[str]:
+    sql = "SELECT coalesce(parent_id, session_id) FROM sightings WHERE is_excluded"
+    return {family for (family,) in db.execute(sql)}
+
+
+def reconsider_excluded(db: sqlite3.Connection, machine_id: str) -> None:
+    """Make the next scan look again at what was excluded. A file that has gone stays excluded."""
+    excluded = db.execute("SELECT path FROM sightings WHERE is_excluded").fetchall()
+    for sql in (
+        "DELETE FROM sightings WHERE machine_id = ? AND path = ? AND file_id IS NULL",
+        f"""UPDATE sightings SET is_excluded = 0, signature = '{UNSURE}'
+        WHERE machine_id = ? AND path = ?""",
+    ):
+        db.executemany(sql, [(machine_id, path) for (path,) in excluded if os.path.exists(path)])
+    reset_history_bookmarks(db)
+
+
+def distrust_signatures(db: sqlite3.Connection, machine_id: str) -> None:
+    """Make the next scan compare every file with the archive."""
+    sql = f"UPDATE sightings SET signature = '{UNSURE}' WHERE machine_id = ? AND signature <> ''"
+    db.execute(sql, [machine_id])
+
+
+def record_gone(db: sqlite3.Connection, machine_id: str, files: Iterable[SeenFile]) -> None:
+    db.executemany(
+        "UPDATE sightings SET signature = ? WHERE machine_id = ? AND path = ? AND session_id = ?",
+        [(GONE, machine_id, file.path, file.session_id) for file in files],
+    )
+
+
+def transcripts_outside(
+    db: sqlite3.Connection, machine_id: str, prefixes: Iterable[str]
+) -> list[SeenFile]:
+    """List the transcripts that were there when last seen, and whose paths start with no prefix."""
+    gaps, start = [], ""
+    for prefix in sorted(prefixes):
+        gaps.append((machine_id, start, prefix))
+        start = max(start, f"{prefix}\U0010ffff")
+    gaps.append((machine_id, start, "\U0010ffff"))
+    sql = """SELECT path, session_id, signature, size, is_excluded FROM sightings
+        WHERE machine_id = ? AND path >= ? AND path < ?
+            AND signature <> '' AND role = 'transcript'"""
+    return [SeenFile._make(row) for gap in gaps for row in db.execute(sql, gap)]
+
+
+# Sources ------------------------------------------------------------------------------------------
+
+
 def sources(db: sqlite3.Connection, machine_id: str) -> set[str]:
-    return {
-        row[0] for row in db.execute("SELECT path FROM sources WHERE machine_id = ?", [machine_id])
-    }
+    sql = "SELECT path FROM sources WHERE machine_id = ?"
+    return {path for (path,) in db.execute(sql, [machine_id])}
 
 
 def add_source(db: sqlite3.Connection, machine_id: str, source: str) -> None:
@@ -218,7 +231,7 @@ def history_bookmark(db: sqlite3.Connection, machine_id: str, path: str) -> Hist
         WHERE machine_id = ? AND path = ?""",
         [machine_id, path],
     ).fetchone()
-    return HistoryBookmark(*row or ())
+    return HistoryBookmark._make(row) if row else HistoryBookmark()
 
 
 def save_history_bookmark(
@@ -227,22 +240,26 @@ def save_history_bookmark(
     db.execute(
         """REPLACE INTO sources (machine_id, path, history_offset, history_signature,
             history_sha256) VALUES (?, ?, ?, ?, ?)""",
-        [machine_id, path, *bookmark],
+        [machine_id, path, bookmark.offset, bookmark.signature, bookmark.sha256],
     )
 
 
-def reread_history(db: sqlite3.Connection) -> None:
+def reset_history_bookmarks(db: sqlite3.Connection) -> None:
+    """Make the next ingest read each prompt history from its start."""
     db.execute("UPDATE sources SET history_offset = 0, history_signature = NULL")
+
+
+# Directories --------------------------------------------------------------------------------------
 
 
 def directory(db: sqlite3.Connection, machine_id: str, path: str) -> Directory | None:
     sql = "SELECT kind, root, checkout FROM directories WHERE machine_id = ? AND path = ?"
     row = db.execute(sql, [machine_id, path]).fetchone()
-    return Directory(*row) if row else None
+    return Directory._make(row) if row else None
 
 
 def save_directory(db: sqlite3.Connection, machine_id: str, path: str, seen: Directory) -> None:
     db.execute(
-        f"REPLACE INTO directories ({DIRECTORY_COLUMNS}) VALUES (?, ?, ?, ?, ?)",
-        [machine_id, path, *seen],
+        "REPLACE INTO directories (machine_id, path, kind, root, checkout) VALUES (?, ?, ?, ?, ?)",
+        [machine_id, path, seen.kind, seen.path, seen.checkout],
     )

@@ -6,46 +6,51 @@ hold just what the rows say.
 
 import sqlite3
 
-from journal.agents.claude_code.layout import family_of
-from journal.store import tables
-from journal.store.database import ROW_SPAN
+from journal.store import archive, tables
+from journal.store.row_ids import sql_session_number
+from journal.store.row_writer import CALL_PARTS
 from journal.store.search_index import SearchIndex
-from journal.store.tables import Kind
+from journal.store.tables import Owner, Stage, Table
 
-# Whose rows are worth keeping for their own sake, each with the SQL for its id and its number.
-_OWNERS = {
+# Rows of these tables are worth keeping for their own sake. Each has the SQL for the id and the
+# number of a row's session.
+_WORTH_KEEPING = {
     "sessions": "id, number",
-    "messages": f"session_id, id / {ROW_SPAN}",
-    "tool_calls": f"session_id, id / {ROW_SPAN}",
+    "messages": f"session_id, {sql_session_number('id')}",
+    "tool_calls": f"session_id, {sql_session_number('id')}",
 }
 
 
-def restore(db: sqlite3.Connection) -> None:
-    """Call this before deriving everything again. It does not commit."""
-    for name, owner in _OWNERS.items():
+def adopt_or_delete(db: sqlite3.Connection) -> None:
+    """Call this before deriving everything again."""
+    for name, owner in _WORTH_KEEPING.items():
         for session_id, number in db.execute(f"SELECT DISTINCT {owner} FROM {name}").fetchall():
             # Facts that cannot be decoded say that there are rows, and to go by those.
             db.execute(
                 """INSERT INTO derivations (number, session_id, family, facts) VALUES (?, ?, ?, x'')
                 ON CONFLICT DO UPDATE SET facts = coalesce(facts, x'')""",
-                [number, session_id, family_of(session_id)],
+                [number, session_id, archive.session_ref(db, session_id).family_id],
             )
-    for table in tables.of_kind(Kind.DERIVED):
-        if table.stage:
-            db.execute(f"DELETE FROM {table.name} WHERE {_has_no_owner(db, table.name)}")
-    for name in ("files", "subagent_calls"):
+    for table in tables.of_stage(*Stage):
+        db.execute(f"DELETE FROM {table.name} WHERE {_has_no_owner(table)}")
+    for name in CALL_PARTS:
         db.execute(f"DELETE FROM {name} WHERE id NOT IN (SELECT id FROM tool_calls)")
     db.execute(
         """UPDATE tool_calls SET subagent_id = NULL
         WHERE subagent_id IS NOT NULL AND subagent_id NOT IN (SELECT id FROM sessions)"""
     )
-    SearchIndex(db).purge()
+    # Salvaged rows have lost the rowid that `session_writer.save` gave them. Going through negative
+    # ones avoids a clash on the way.
+    for rowid in ("-number", "number"):
+        db.execute(f"UPDATE sessions SET rowid = {rowid} WHERE rowid <> number")
+    SearchIndex(db).rebuild()
 
 
-def _has_no_owner(db: sqlite3.Connection, table: str) -> str:
-    owned = "NOT IN (SELECT {} FROM derivations WHERE facts IS NOT NULL)".format
-    if table in _OWNERS:
-        return f"({_OWNERS[table]}) {owned('session_id, number')}"
-    if "session" in tables.columns(db, table):
-        return f"session {owned('number')}"
-    return f"session_id {owned('session_id')}"
+def _has_no_owner(table: Table) -> str:
+    if table.name in _WORTH_KEEPING:
+        own, theirs = _WORTH_KEEPING[table.name], "session_id, number"
+    elif table.owner == Owner.SESSION_NUMBER:
+        own, theirs = "session", "number"
+    else:
+        own, theirs = "session_id", "session_id"
+    return f"({own}) NOT IN (SELECT {theirs} FROM derivations WHERE facts IS NOT NULL)"

@@ -1,4 +1,4 @@
-"""The files that damage leaves beside a journal: the damaged one that was replaced, and a spare."""
+"""The files that damage leaves beside a journal: the one that was replaced, and the rescue one."""
 
 import os
 import re
@@ -7,8 +7,8 @@ from contextlib import suppress
 from itertools import count
 from pathlib import Path
 
+from journal import files
 from journal.errors import JournalError
-from journal.store import temp_databases
 
 
 def rescue_path(journal: Path) -> Path:
@@ -28,8 +28,8 @@ def existing(journal: Path) -> list[Path]:
     ]
 
 
-def new_name(path: Path, label: str) -> Path:
-    """An unused one beside it, such as `journal.db.damaged-20260102-030405`."""
+def unused_name(path: Path, label: str) -> Path:
+    """Return a path beside this one, such as `journal.db.damaged-20260102-030405`."""
     stamp = time.strftime("%Y%m%d-%H%M%S")
     names = (Path(f"{path}.{label}-{stamp}{f'-{n}' if n else ''}") for n in count())
     return next(name for name in names if not name.exists())
@@ -41,7 +41,7 @@ def replace_damaged(journal: Path, draft: Path) -> Path:
     A crash at any point leaves the old file whole, under one name or the other.
     """
     path = journal.resolve()
-    kept = new_name(path, "damaged")
+    kept = unused_name(path, "damaged")
     try:
         try:
             os.link(path, kept)
@@ -54,7 +54,7 @@ def replace_damaged(journal: Path, draft: Path) -> Path:
                 os.rename(f"{path}-wal", f"{kept}-wal")
         for suffix in ("-wal", "-shm", "-journal"):
             Path(f"{path}{suffix}").unlink(missing_ok=True)
-        temp_databases.put_in_place(draft, path)
+        files.move_into_place(draft, path)
     except OSError as error:
         raise JournalError(
             f"Cannot put the repaired journal in the place of {path}: {error.strerror}. "

@@ -4,6 +4,7 @@ import sqlite3
 from collections import defaultdict
 from typing import NamedTuple
 
+from journal.model.kinds import Claim, SessionKind, TitleSource
 from journal.store import tables
 from journal.store.row_ids import id_range
 
@@ -15,7 +16,7 @@ _ENTRIES = """(
     FROM tool_calls WHERE id BETWEEN :first AND :last)"""
 
 
-class Summary(NamedTuple):
+class RowSummary(NamedTuple):
     rows: int
     started_at: str | None
     ended_at: str | None
@@ -23,17 +24,17 @@ class Summary(NamedTuple):
     prompts: int
     reply_chars: int
     tool_calls: int
-    kind: str
+    kind: SessionKind | None
     title: str
-    title_source: str
+    title_source: TitleSource | None
     branch: str | None
     cwds: dict[str, int]
     labels: dict[str, list[str]]
 
 
 def record_keys(db: sqlite3.Connection, number: int) -> set[int]:
-    """Without the keys of the originals that a fork's records name."""
-    sql = "SELECT key FROM record_keys WHERE session = ? AND claim < 2"
+    """Leave out the keys of the originals that a fork's records name."""
+    sql = f"SELECT key FROM record_keys WHERE session = ? AND claim < {Claim.FORKED}"
     return {key for (key,) in db.execute(sql, [number])}
 
 
@@ -42,14 +43,13 @@ def uuids(db: sqlite3.Connection, number: int) -> list[str]:
     return [uuid for (uuid,) in db.execute(sql, id_range(number))]
 
 
-def last_place(db: sqlite3.Connection, number: int) -> tuple[int, int]:
-    """The position and chapter of the last entry."""
+def last_position_and_chapter(db: sqlite3.Connection, number: int) -> tuple[int, int]:
     sql = f"SELECT coalesce(max(position), 0), coalesce(max(chapter), 1) FROM {_ENTRIES}"
-    place: tuple[int, int] = db.execute(sql, tables.session_values("", number)).fetchone()
-    return place
+    last: tuple[int, int] = db.execute(sql, tables.session_values("", number)).fetchone()
+    return last
 
 
-def summary(db: sqlite3.Connection, session_id: str, number: int) -> Summary:
+def summarize(db: sqlite3.Connection, session_id: str, number: int) -> RowSummary:
     values = tables.session_values(session_id, number)
     totals = db.execute(
         f"""SELECT count(*), min(timestamp), max(timestamp), coalesce(sum(active_ms), 0),
@@ -61,9 +61,9 @@ def summary(db: sqlite3.Connection, session_id: str, number: int) -> Summary:
     ).fetchone()
     heading = db.execute(
         """SELECT kind, title, title_source, git_branch FROM sessions WHERE number = :number
-        UNION ALL SELECT '', substr(text, 1, 16000), kind, NULL FROM messages
+        UNION ALL SELECT NULL, substr(text, 1, 16000), kind, NULL FROM messages
         WHERE id BETWEEN :first AND :last AND +kind IN ('prompt', 'task')
-        UNION ALL SELECT '', '', '', NULL""",
+        UNION ALL SELECT NULL, '', NULL, NULL""",
         values,
     ).fetchone()
     cwds = db.execute(
@@ -76,4 +76,4 @@ def summary(db: sqlite3.Connection, session_id: str, number: int) -> Summary:
         "SELECT kind, value FROM session_labels WHERE session_id = :id", values
     ):
         labels[kind].append(value)
-    return Summary._make((*totals, *heading, dict(cwds), labels))
+    return RowSummary._make((*totals, *heading, dict(cwds), labels))

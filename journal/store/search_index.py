@@ -8,14 +8,15 @@ import sqlite3
 from collections.abc import Iterable
 
 from journal.store import journal_state
+from journal.store.journal_state import StateKey
+from journal.store.tables import TABLES, Owner
 
 TOKENIZER = "unicode61 remove_diacritics 2"
-# Table: its id column and the indexed ones.
+# Each indexed table, with the column that is the index's rowid and the indexed columns.
 INDEXED = {
-    "sessions": ("number", "title, terms"),
-    "messages": ("id", "text, terms"),
-    "tool_calls": ("id", "output, input_text, terms"),
-    "documents": ("id", "text, terms"),
+    table.name: ("number" if table.owner == Owner.NUMBER else "id", ", ".join(table.indexed))
+    for table in TABLES.values()
+    if table.indexed
 }
 # Up to this many new rows, tokenizing them again is quicker than reading a whole index's words.
 _FEW_ROWS = 1000
@@ -36,7 +37,7 @@ class SearchIndex:
         self._new[table].update(ids)
 
     def remove(self, table: str, first: int, last: int) -> None:
-        """Call this before the rows change or go: an index needs their text to let go of them."""
+        """Call this before the rows change or go: an index needs their text to remove them."""
         key, columns = INDEXED[table]
         rows = self._db.execute(
             f"SELECT {key} FROM {table} WHERE {key} BETWEEN ? AND ?", [first, last]
@@ -54,24 +55,24 @@ class SearchIndex:
     def flush(self) -> None:
         db = self._db
         if sum(map(len, self._new.values())) > _FEW_ROWS:
-            journal_state.put(db, journal_state.VOCABULARY_OWED)
-        is_owed = journal_state.get(db, journal_state.VOCABULARY_OWED)
+            journal_state.put(db, StateKey.VOCABULARY_PENDING)
+        is_vocabulary_pending = journal_state.get(db, StateKey.VOCABULARY_PENDING)
         for table, ids in self._new.items():
             if not ids:
                 continue
             key, columns = INDEXED[table]
             rows = f"FROM {table} WHERE {key} IN (SELECT value FROM json_each(?)) ORDER BY {key}"
-            listed = [json.dumps(sorted(ids))]
+            values = [json.dumps(sorted(ids))]
             sql = f"INSERT INTO {table}_fts (rowid, {columns}) SELECT {key}, {columns} {rows}"
-            db.execute(sql, listed)
-            if not is_owed:
-                self._learn_words(columns, rows, listed)
+            db.execute(sql, values)
+            if not is_vocabulary_pending:
+                self._add_words(columns, rows, values)
             ids.clear()
 
     def complete_vocabulary(self) -> None:
-        """Read the indexes' own word lists, if a bulk fill left that to do."""
+        """Fill the vocabulary from the indexes' own word lists, if a bulk fill skipped it."""
         db = self._db
-        if not journal_state.get(db, journal_state.VOCABULARY_OWED):
+        if not journal_state.get(db, StateKey.VOCABULARY_PENDING):
             return
         for table in INDEXED:
             words = f"{table}_words"
@@ -80,18 +81,18 @@ class SearchIndex:
                 f"USING fts5vocab(main, {table}_fts, row)"
             )
             db.execute(_ADD_WORDS.format(words=words))
-        journal_state.drop(db, journal_state.VOCABULARY_OWED)
+        journal_state.delete(db, StateKey.VOCABULARY_PENDING)
 
-    def purge(self) -> None:
+    def rebuild(self) -> None:
         """Make the indexes again from the rows. This leaves no word of a removed row behind."""
         self.flush()
         for table in INDEXED:
             self._db.execute(f"INSERT INTO {table}_fts ({table}_fts) VALUES ('rebuild')")
         self._db.execute("DELETE FROM vocabulary")
-        journal_state.put(self._db, journal_state.VOCABULARY_OWED)
+        journal_state.put(self._db, StateKey.VOCABULARY_PENDING)
         self.complete_vocabulary()
 
-    def _learn_words(self, columns: str, rows: str, listed: list[str]) -> None:
+    def _add_words(self, columns: str, rows: str, values: list[str]) -> None:
         db = self._db
         db.execute(
             "CREATE VIRTUAL TABLE IF NOT EXISTS temp.scratch USING fts5"
@@ -101,6 +102,6 @@ class SearchIndex:
             "CREATE VIRTUAL TABLE IF NOT EXISTS temp.scratch_words USING fts5vocab(scratch, row)"
         )
         text = " || ' ' || ".join(f"coalesce({column}, '')" for column in columns.split(", "))
-        db.execute(f"INSERT INTO temp.scratch (text) SELECT {text} {rows}", listed)
+        db.execute(f"INSERT INTO temp.scratch (text) SELECT {text} {rows}", values)
         db.execute(_ADD_WORDS.format(words="scratch_words"))
         db.execute("INSERT INTO temp.scratch (scratch) VALUES ('delete-all')")

@@ -1,13 +1,13 @@
-"""Writing what is settled about a session as a whole: its row, its project and its totals."""
+"""Writing what describes a session as a whole: its row, its project and its totals."""
 
 import sqlite3
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from journal import cjk
+from journal.model.kinds import FileAction, LabelKind, SessionKind, TitleSource
 from journal.store import tables
-from journal.store.database import ROW_SPAN
-from journal.store.row_ids import id_range
+from journal.store.row_ids import id_range, sql_is_in_session
 from journal.store.search_index import SearchIndex
 from journal.store.tables import Stage
 
@@ -21,9 +21,6 @@ _SLOT = """substr(coalesce(timestamp, :start), 1, 14)
 
 
 _FAMILY = "SELECT number FROM derivations WHERE family = :family"
-# Joins each session of a family, as `member`, to its rows in a table that is keyed by row id.
-_FAMILY_ROWS = f"""({_FAMILY}) AS member CROSS JOIN {{0}}
-    ON {{0}}.id BETWEEN member.number * {ROW_SPAN} AND (member.number + 1) * {ROW_SPAN} - 1"""
 
 
 class SessionRow(NamedTuple):
@@ -31,7 +28,8 @@ class SessionRow(NamedTuple):
     number: int
     title: str
     project_id: int
-    kind: str
+    agent: str
+    kind: SessionKind
     started_at: str
     ended_at: str
     git_branch: str | None
@@ -46,7 +44,7 @@ class SessionRow(NamedTuple):
     launch_dir: str
     launch_path: str | None
     launched_elsewhere: bool
-    title_source: str
+    title_source: TitleSource
     slug: str
     source_missing: bool
     machine: str | None
@@ -54,16 +52,25 @@ class SessionRow(NamedTuple):
     agent_type: str | None
 
 
-class Filed(NamedTuple):
-    """The part of a stored session that its family has a say in, or that has a say in it."""
+class FamilyMember(NamedTuple):
+    """The columns of a stored session that depend on its family, or that its family depends on."""
 
     id: str
+    agent: str
+    kind: SessionKind
     root_id: str
     project_id: int
     launch_dir: str
     launch_path: str | None
     launched_elsewhere: bool
     tool_call_count: int
+
+
+class FileCall(NamedTuple):
+    id: int
+    path: str
+    canonical_path: str | None
+    action: FileAction
 
 
 class SubagentCall(NamedTuple):
@@ -84,20 +91,23 @@ def save(db: sqlite3.Connection, index: SearchIndex, session: SessionRow) -> Non
     if stored is None or SessionRow(*stored).title != session.title:
         index.remove("sessions", session.number, session.number)
         index.add("sessions", [session.number])
+    # Tools such as sqlite-utils join a table to its search index by rowid.
     db.execute(
-        f"INSERT OR REPLACE INTO sessions ({columns}, terms) VALUES ({'?, ' * len(session)}?)",
-        [*session, cjk.terms(session.title)],
+        f"REPLACE INTO sessions ({columns}, terms, rowid) VALUES ({'?, ' * len(session)}?, ?)",
+        [*session, cjk.terms(session.title), session.number],
     )
 
 
 def remove(db: sqlite3.Connection, index: SearchIndex, session_id: str, number: int) -> None:
     index.remove("sessions", number, number)
     index.remove("documents", *id_range(number))
-    for table in tables.of_stage(Stage.SETTLED):
+    for table in tables.of_stage(Stage.FINALIZED):
         tables.delete_session(db, table, session_id, number)
 
 
-def add_labels(db: sqlite3.Connection, session_id: str, labels: Iterable[tuple[str, str]]) -> None:
+def set_labels(
+    db: sqlite3.Connection, session_id: str, labels: Iterable[tuple[LabelKind, str]]
+) -> None:
     db.execute("DELETE FROM session_labels WHERE session_id = ?", [session_id])
     db.executemany(
         "INSERT OR IGNORE INTO session_labels (session_id, kind, value) VALUES (?, ?, ?)",
@@ -112,36 +122,38 @@ def project_id(db: sqlite3.Connection, path: str) -> int:
     return found
 
 
-def tidy_projects(db: sqlite3.Connection, name_all: Callable[[list[str]], dict[str, str]]) -> None:
+def delete_empty_projects(db: sqlite3.Connection) -> None:
     db.execute(
         """DELETE FROM projects
         WHERE NOT EXISTS (SELECT 1 FROM sessions WHERE project_id = projects.id)"""
     )
-    names = name_all([path for (path,) in db.execute("SELECT path FROM projects")])
-    db.executemany("UPDATE projects SET name = ?2 WHERE path = ?1 AND name <> ?2", names.items())
 
 
-def place_files(db: sqlite3.Connection, number: int, canonical: Callable[[str], str]) -> set[str]:
-    """Give each file that a session touched its canonical path. Returns those that it changed."""
-    rows = db.execute(
-        "SELECT id, path, canonical_path, action FROM files WHERE id BETWEEN ? AND ?",
-        id_range(number),
-    ).fetchall()
-    placed = {path: canonical(path) for path in {row[1] for row in rows}}
-    db.executemany(
-        "UPDATE files SET canonical_path = ? WHERE id = ?",
-        [(placed[path], row_id) for row_id, path, stored, _ in rows if placed[path] != stored],
-    )
-    return {placed[path] for _, path, _, action in rows if action != "read"}
+def project_paths(db: sqlite3.Connection) -> list[str]:
+    return [path for (path,) in db.execute("SELECT path FROM projects")]
 
 
-def of_family(db: sqlite3.Connection, family: str) -> dict[str, Filed]:
-    sql = f"SELECT {', '.join(Filed._fields)} FROM sessions WHERE number IN ({_FAMILY})"
-    return {row[0]: Filed(*row) for row in db.execute(sql, {"family": family})}
+def rename_projects(db: sqlite3.Connection, names_by_path: Mapping[str, str]) -> None:
+    sql = "UPDATE projects SET name = ?2 WHERE path = ?1 AND name <> ?2"
+    db.executemany(sql, names_by_path.items())
+
+
+def file_calls(db: sqlite3.Connection, number: int) -> list[FileCall]:
+    sql = f"SELECT {', '.join(FileCall._fields)} FROM files WHERE id BETWEEN ? AND ?"
+    return list(map(FileCall._make, db.execute(sql, id_range(number))))
+
+
+def set_canonical_paths(db: sqlite3.Connection, paths_by_id: Mapping[int, str]) -> None:
+    db.executemany("UPDATE files SET canonical_path = ?2 WHERE id = ?1", paths_by_id.items())
+
+
+def family_members(db: sqlite3.Connection, family: str) -> dict[str, FamilyMember]:
+    sql = f"SELECT {', '.join(FamilyMember._fields)} FROM sessions WHERE number IN ({_FAMILY})"
+    return {one.id: one for one in map(FamilyMember._make, db.execute(sql, {"family": family}))}
 
 
 def count_changed_files(db: sqlite3.Connection, family: str) -> int:
-    sql = f"""SELECT count(DISTINCT canonical_path) FROM {_FAMILY_ROWS.format("files")}
+    sql = f"""SELECT count(DISTINCT canonical_path) FROM {_family_rows("files")}
         WHERE action <> 'read'"""
     return int(db.execute(sql, {"family": family}).fetchone()[0])
 
@@ -154,7 +166,7 @@ def set_trivial(db: sqlite3.Connection, root_id: str, is_trivial: bool) -> None:
 def subagent_calls(db: sqlite3.Connection, family: str) -> list[SubagentCall]:
     rows = db.execute(
         f"""SELECT call.id, tool_use_id, description, agent_type, task_key, agent_id, subagent_id
-        FROM {_FAMILY_ROWS.format("subagent_calls")}
+        FROM {_family_rows("subagent_calls")}
         CROSS JOIN tool_calls AS call ON call.id = subagent_calls.id
         ORDER BY call.session_id, call.id""",
         {"family": family},
@@ -166,14 +178,14 @@ def link_subagent(db: sqlite3.Connection, call_id: int, subagent_id: str | None)
     db.execute("UPDATE tool_calls SET subagent_id = ? WHERE id = ?", [subagent_id, call_id])
 
 
-def total_up(db: sqlite3.Connection, session: SessionRow, after: int) -> None:
+def update_totals(db: sqlite3.Connection, session: SessionRow, after: int) -> None:
     """Bring `activity` and `spending` up to date. Copies count for their owner alone.
 
     The rows up to the position `after` are in `activity` already.
     """
-    number, (first, last) = session.number, id_range(session.number)
+    number, (first, last) = session.number, id_range(session.number, first=after + 1)
     values = {"id": session.id, "number": number, "start": session.started_at}
-    values |= {"first": first + after + 1, "last": last}
+    values |= {"first": first, "last": last}
     if not after:
         db.execute("DELETE FROM activity WHERE session = ?", [number])
     db.execute(
@@ -201,3 +213,9 @@ def total_up(db: sqlite3.Connection, session: SessionRow, after: int) -> None:
         FROM usage WHERE session_id = :id GROUP BY 2, 3, 4""",
         values,
     )
+
+
+def _family_rows(table: str) -> str:
+    """Return SQL that joins each session of `:family` to its rows in a table keyed by row id."""
+    is_members = sql_is_in_session(f"{table}.id", "member.number")
+    return f"({_FAMILY}) AS member CROSS JOIN {table} ON {is_members}"

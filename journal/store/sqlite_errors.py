@@ -1,4 +1,4 @@
-"""Telling what an error means: damage, a fault of the whole machine, or of one piece of work."""
+"""Classifying errors: damage to the file, a failure of the machine, or of one piece of work."""
 
 import sqlite3
 from pathlib import Path
@@ -6,8 +6,8 @@ from pathlib import Path
 from journal.errors import RUN_REPAIR, BusyError, DamageError, JournalError
 from journal.store import lock
 
-# What code raises when a damaged page gives it nulls and stumps in place of rows.
-SYMPTOMS = (sqlite3.IntegrityError, AttributeError, LookupError, TypeError, ValueError)
+# What code raises when a damaged page gives it nulls and truncated values.
+DAMAGE_SYMPTOMS = (sqlite3.IntegrityError, AttributeError, LookupError, TypeError, ValueError)
 
 # After one of these, no other session would fare better.
 _FATAL = (
@@ -26,16 +26,16 @@ def is_damage(error: BaseException) -> bool:
         or _code(error) in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
         # A disk says so itself when it knows that a block is bad.
         or getattr(error, "sqlite_errorcode", 0) == sqlite3.SQLITE_IOERR_READ
-        or (isinstance(error, sqlite3.Error) and str(error).startswith(_DAMAGE_IN_WORDS))
+        or (isinstance(error, sqlite3.Error) and str(error).startswith(_DAMAGE_MESSAGES))
     )
 
 
 # These have no code of their own. All that the journal stores as text is UTF-8.
-_DAMAGE_IN_WORDS = ("Could not decode to UTF-8", "invalid fts5 file format", "vtable constructor")
+_DAMAGE_MESSAGES = ("Could not decode to UTF-8", "invalid fts5 file format", "vtable constructor")
 
 
 def is_index_damage(error: BaseException) -> bool:
-    """A search index does not match its rows, which making it again mends."""
+    """Does a search index not match its rows? Rebuilding the index fixes that."""
     return getattr(error, "sqlite_errorcode", 0) == sqlite3.SQLITE_CORRUPT_VTAB
 
 
@@ -48,19 +48,21 @@ def is_fatal(error: BaseException) -> bool:
 
 
 def reason(error: BaseException) -> str:
-    """Why one piece of work failed, to follow a colon."""
+    """Say why one piece of work failed, in words that can follow a colon."""
     if isinstance(error, MemoryError):
         return "there was not enough memory"
     if is_damage(error):
         return "the journal's file is damaged"
+    if isinstance(error, JournalError):
+        return str(error).removesuffix(".")
     if isinstance(error, OSError):
         return error.strerror or str(error)
     # The error's own words may quote the transcript, so only their start is kept.
     return f"journal has a bug ({type(error).__name__}: {str(error)[:80]})"
 
 
-def words_of(error: sqlite3.Error) -> str:
-    """Without the row that SQLite may quote."""
+def message_of(error: sqlite3.Error) -> str:
+    """Return SQLite's message, without the row that it may quote."""
     return str(error).partition(" with text")[0]
 
 
@@ -82,15 +84,15 @@ def too_new(path: Path) -> JournalError:
     )
 
 
-def explained(error: sqlite3.Error, path: Path) -> JournalError:
+def to_journal_error(error: sqlite3.Error, path: Path) -> JournalError:
     code = _code(error)
     if code == sqlite3.SQLITE_NOTADB and not lock.exists(path):
         return DamageError(
-            f"{path} is not a database, and is left as it is. Choose another with --db, "
+            f"{path} is not a database, so it was not changed. Choose another with --db, "
             "or if it was a journal, run `journal doctor --repair`."
         )
     if is_damage(error):
-        return damaged(path, words_of(error))
+        return damaged(path, message_of(error))
     if code == sqlite3.SQLITE_BUSY:
         return BusyError(f"Another program is writing to {path}. Try again when it is done.")
     if is_out_of_space(error):

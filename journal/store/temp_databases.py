@@ -1,6 +1,6 @@
-"""Hidden databases in the making, beside the file that they will become.
+"""Drafts: hidden temporary databases, beside the file that they will replace.
 
-Each has a lock for as long as its maker lives, so the next maker can clear what a kill has left.
+Each is locked while its process lives, so the next process can delete those that a kill has left.
 """
 
 import os
@@ -18,8 +18,8 @@ _SUFFIXES = ("", "-wal", "-shm", "-journal", ".lock")
 
 
 @contextmanager
-def beside(target: Path) -> Iterator[Path]:
-    """An empty, owner-only file. It is deleted afterwards, unless it has been moved."""
+def draft_for(target: Path) -> Iterator[Path]:
+    """Make an empty, owner-only file. It is deleted afterwards, unless it has been moved."""
     draft = target.with_name(f".{target.name[:50]}.draft-{os.urandom(6).hex()}")
     clear_abandoned(target.parent)
     try:
@@ -28,13 +28,6 @@ def beside(target: Path) -> Iterator[Path]:
             yield draft
     finally:
         _delete(draft)
-
-
-def put_in_place(draft: Path, target: Path) -> None:
-    """The draft must be closed. A power cut leaves either the old file or the whole new one."""
-    with draft.open("rb+") as file:
-        os.fsync(file.fileno())
-    os.replace(draft, target)
 
 
 def clear_abandoned(folder: Path) -> None:

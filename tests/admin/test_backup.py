@@ -137,7 +137,7 @@ def test_nor_for_what_was_forgotten_or_has_grown_since(new, journal, home):
 _STUCK_BACKUP = """
 from journal import cli
 from journal.store import integrity
-integrity.of_everything = lambda db: (print(flush=True), input())
+integrity.check_everything = lambda db: (print(flush=True), input())
 cli.main()
 """
 

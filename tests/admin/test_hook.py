@@ -80,7 +80,7 @@ def test_install_adds_a_working_command_and_remove_takes_only_that(transcript, j
 def test_settings_that_cannot_be_parsed_are_untouched(journal, settings, text, action):
     settings.write_text(text)
 
-    assert "left as it is" in journal.refuses("hook", action)
+    assert "was not changed" in journal.refuses("hook", action)
     assert settings.read_text() == text
 
 

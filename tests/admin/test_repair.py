@@ -9,6 +9,7 @@ from random import Random
 import pytest
 
 from journal.store import database, marks
+from journal.store.transactions import transaction
 from tests import harm
 from tests.driver import Journal, file_size_limit, posix_only
 from tests.releases.history import FORGOTTEN_WORD, WORDS
@@ -215,7 +216,7 @@ def test_a_forgotten_session_that_a_page_still_holds_is_erased_again(new, journa
     doomed, kept = new().chat("xyzzy"), new().chat()
     journal.ingest(doomed, kept)
     with database.writing(journal.db) as db:
-        marks.record(db, doomed.id, "forget", "", True)
+        marks.record(db, doomed.id, "forget")
     harm.zero_leaf(journal, "sessions")
 
     repair(journal)
@@ -225,11 +226,11 @@ def test_a_forgotten_session_that_a_page_still_holds_is_erased_again(new, journa
 
 def test_deleted_rows_on_free_pages_stay_deleted(transcript, journal):
     journal.ingest(transcript.chat())
-    with database.writing(journal.db) as db, database.transaction(db):
-        db.execute("PRAGMA secure_delete = OFF")
+    with database.writing(journal.db) as db, transaction(db):
         for number in range(2000):
-            marks.record(db, transcript.id, "tag", f"deleted-{number}", True)
-        database.commit_so_far(db)
+            marks.record(db, transcript.id, "tag", f"deleted-{number}")
+    with database.writing(journal.db) as db:
+        db.execute("PRAGMA secure_delete = OFF")
         db.execute("DELETE FROM marks")
     assert b"deleted-" in journal.db.read_bytes()
     harm.zero_leaf(journal, "marks", half=0)

@@ -6,8 +6,8 @@ from random import Random
 import pytest
 
 from journal.derive import finalizer, parse_step
-from journal.derive.session_parser import Fold
-from journal.store import derivations
+from journal.derive.session_parser import SessionParser
+from journal.store import staleness
 from journal.store.archive_writer import ArchiveWriter
 from journal.store.row_writer import RowWriter
 from tests import harm
@@ -16,10 +16,10 @@ from tests.driver import Journal, memory_limit, posix_only
 MIB = 2**20
 # Each stage of the work, with how to tell from its arguments whose turn it is.
 STAGES = {
-    "reading": (Fold, "add", lambda fold, record: record.session_id),
+    "reading": (SessionParser, "add", lambda parser, record: record.session_id),
     "storing": (RowWriter, "write", lambda writer, batch: batch.session_id),
-    "settling": (finalizer.Settler, "_save", lambda settler, member, *rest: member.id),
-    "archiving": (ArchiveWriter, "add", lambda archiver, content, *rest: content.session_id),
+    "finalizing": (finalizer.Finalizer, "_save", lambda finalizer, session, *rest: session.ref.id),
+    "archiving": (ArchiveWriter, "add", lambda writer, key, *rest: key.session.id),
 }
 
 
@@ -31,8 +31,8 @@ def bug(monkeypatch):
         owner, name, whose = STAGES[stage]
         real, errors = getattr(owner, name), [error]
 
-        def faulty(*arguments):
-            result = real(*arguments)
+        def faulty(*arguments, **options):
+            result = real(*arguments, **options)
             if errors and whose(*arguments) == transcript.id:
                 errors.append(error)
                 raise error
@@ -60,7 +60,7 @@ def test_it_is_named_once_and_retried(new, journal, other, bug, stage, error):
     journal.ok("doctor", "--deep")
 
 
-@pytest.mark.parametrize("stage", ["reading", "storing", "settling"])
+@pytest.mark.parametrize("stage", ["reading", "storing", "finalizing"])
 def test_its_old_rows_stay_when_an_upgrade_fails_on_it(new, journal, bug, stage):
     _, bad, _ = (new().chat().save() for _ in range(3))
     before = journal.ingest().derived()
@@ -75,23 +75,23 @@ def test_its_old_rows_stay_when_an_upgrade_fails_on_it(new, journal, bug, stage)
 
 def test_and_when_it_fails_half_way_through_a_long_one(new, journal, monkeypatch):
     long, _ = harm.padded(new().chat(), Random(1), 5_000_000).prompt("last"), new().chat().save()
-    before, take = journal.ingest(long).derived(), parse_step.take
+    before, run = journal.ingest(long).derived(), parse_step.run
     harm.raise_reader_version(journal)
 
     def fail_after_the_first_step(db, job):
         if job.checkpoint:
             raise ZeroDivisionError
-        return take(db, job)
+        return run(db, job)
 
     monkeypatch.setattr(parse_step, "STEP_BYTES", 100_000)
-    monkeypatch.setattr(parse_step, "take", fail_after_the_first_step)
+    monkeypatch.setattr(parse_step, "run", fail_after_the_first_step)
 
     assert journal.run("ingest").status == 1 and journal.derived() == before
 
 
 def test_lack_of_memory_is_tried_on_every_run(transcript, journal, bug):
     errors = bug("reading", transcript.chat().save(), MemoryError())
-    for _ in range(derivations.MAX_FAILURES + 1):
+    for _ in range(staleness.MAX_FAILURES + 1):
         journal.run("ingest")
 
     errors.clear()
@@ -101,7 +101,7 @@ def test_lack_of_memory_is_tried_on_every_run(transcript, journal, bug):
 
 def test_a_bug_is_not_met_again_on_every_run(transcript, journal, bug):
     errors = bug("reading", transcript.chat().save(), ZeroDivisionError())
-    for _ in range(derivations.MAX_FAILURES):
+    for _ in range(staleness.MAX_FAILURES):
         journal.run("ingest")
 
     def is_tried():

@@ -73,11 +73,13 @@ def test_ctrl_c_while_the_workers_start_prints_nothing(journal, large):
 _DYING_REBUILD = """
 import itertools, os, signal, sys
 from journal import cli
-from journal.derive import parse_step, runner
+from journal.derive import parse_step
 from journal.ingest import deriving
+from journal.store import transactions
 from journal.store.row_writer import RowWriter
 
-runner.COMMIT_BYTES, parse_step.STEP_BYTES, deriving.BIG_JOB_BYTES = 2**16, 2**17, 2**40
+transactions.DERIVE_COMMIT_BYTES, parse_step.STEP_BYTES = 2**16, 2**17
+deriving.BIG_JOB_BYTES = 2**40
 batches, write, fatal = itertools.count(1), RowWriter.write, int(sys.argv.pop(1))
 
 def write_then_die(writer, batch):

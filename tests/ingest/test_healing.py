@@ -1,4 +1,4 @@
-"""Damage in the archive is found, told once, and mended from a source or a backup."""
+"""Damage in the archive is found, told once, and repaired from a source or a backup."""
 
 from random import Random
 
@@ -30,7 +30,7 @@ def test_a_bit_flips_in_a_sessions_history_and_it_goes_on(new, journal, typed):
 
     (said,) = warnings(journal.run("ingest"))
 
-    assert "history.jsonl (session old) was damaged, and is mended" in said
+    assert "history.jsonl (session old) was damaged, and is repaired" in said
     assert (journal.found("wombat"), journal.found("quokka")) == (["old"], [another.id])
     assert len(journal.prompts()) == 12 and journal.run("ingest", "-q") == (0, "", "")
     journal.assert_sound()
@@ -47,7 +47,7 @@ def test_a_block_of_a_live_chunk_is_zeroed_and_the_session_goes_on(new, journal,
 
     (said,) = warnings(journal.run("ingest"))
 
-    assert live.id in said and "mended" in said
+    assert live.id in said and "repaired" in said
     assert (journal.restored(live), journal.restored(another)) == (live.bytes(), another.bytes())
     assert (journal.found("wombat"), journal.found("quokka")) == ([live.id], [another.id])
     assert journal.run("ingest", "-q") == (0, "", "")
@@ -61,7 +61,7 @@ def test_a_rebuild_heals_from_the_source(journal, three_chunks):
 
     outcome = journal.run("ingest", "--rebuild")
 
-    assert outcome.status == 0 and "is mended" in outcome.err
+    assert outcome.status == 0 and "is repaired" in outcome.err
     assert journal.derived() == before and journal.restored(three_chunks) == three_chunks.bytes()
     assert journal.value("SELECT count(*) FROM archive_chunks") == 3
     journal.assert_sound()
@@ -102,7 +102,7 @@ def test_the_first_ingest_of_a_day_finds_rot_while_the_source_is_there(transcrip
 
     outcome = journal.run("ingest", "-q")
 
-    assert outcome.status == 0 and "is mended" in outcome.err
+    assert outcome.status == 0 and "is repaired" in outcome.err
     transcript.path.unlink()
     assert journal.restored(transcript) == transcript.bytes()
 

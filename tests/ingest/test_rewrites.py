@@ -11,7 +11,7 @@ from tests import harm
 
 def generations(journal, transcript):
     with database.reading(journal.db) as db:
-        return [archive.whole(db, file) for file in archive.of_session(db, transcript.id)]
+        return [archive.read_all(db, file) for file in archive.of_session(db, transcript.id)]
 
 
 def archived_bytes(journal):

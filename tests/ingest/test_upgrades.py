@@ -35,7 +35,7 @@ def test_an_older_backup_merges_after_a_migration_adds_columns(
     other.ingest(transcript.chat()).ok("star", "0")
     other.ok("backup", "copy.db")
     before = (home / "copy.db").read_bytes()
-    names = [table.name for table in tables.TABLES if not table.name.endswith("_fts")]
+    names = [name for name in tables.TABLES if not name.endswith("_fts")]
     later_release("".join(f"ALTER TABLE {name} ADD more TEXT;" for name in names))
 
     journal.ok("merge", "copy.db")
@@ -123,7 +123,7 @@ def test_the_pages_say_that_sessions_are_waiting(transcript, journal, serve):
 
 def test_the_hook_gets_a_turn_in_the_middle_of_an_upgrade(new, journal, monkeypatch):
     harm.raise_reader_version(journal.ingest(*(new().chat() for _ in range(200))))
-    started, hook_is_done, take = threading.Event(), threading.Event(), parse_step.take
+    started, hook_is_done, take = threading.Event(), threading.Event(), parse_step.run
     waiting_then = []
 
     def take_slowly(db, job):
@@ -143,7 +143,7 @@ def test_the_hook_gets_a_turn_in_the_middle_of_an_upgrade(new, journal, monkeypa
         )
         hook_is_done.set()
 
-    monkeypatch.setattr(parse_step, "take", take_slowly)
+    monkeypatch.setattr(parse_step, "run", take_slowly)
     hook = threading.Thread(target=run_hook)
     hook.start()
     journal.ok("ingest")

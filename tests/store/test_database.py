@@ -147,4 +147,4 @@ def test_every_table_is_listed_with_its_kind(journal):
         AND name NOT GLOB '*_fts_*' AND name <> '_sqlite_migrations'"""
     )
 
-    assert sorted(held) == sorted(table.name for table in tables.TABLES)
+    assert sorted(held) == sorted(tables.TABLES)

@@ -1,27 +1,104 @@
-"""Claude Code."""
+"""Claude Code. The modules that parse are imported only when there is something to parse."""
+
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 from journal.agents.base import Agent
-from journal.agents.claude_code import resume, tools
+from journal.agents.claude_code import layout, resume, tools, typed_text
 from journal.agents.claude_code.launch_dirs import LAUNCH_DIRS
+from journal.agents.optional import Attachments, PromptHistory, Settings
 from journal.model.calls import CallView, ToolInput
-from journal.model.sessions import Launch, ResumeCommand
+from journal.model.kinds import SessionKind
+from journal.model.sessions import Launch, ResumeCommand, SessionRef
+from journal.model.sources import Snapshot, Source, Unit, Unreadable
+
+if TYPE_CHECKING:
+    from journal.model.events import Bookmark, DamagedLine, Record
 
 
 class ClaudeCode(Agent):
-    name = "claude-code"
+    name = layout.AGENT_NAME
     title = "Claude Code"
     speaker = "Claude"
-    id_prefixes = ("agent-",)
+    version = 1
+    starts_at_any_line = True
+    id_prefixes = (layout.SUBAGENT_PREFIX,)
     launch_dirs = LAUNCH_DIRS
+
+    def default_paths(self) -> list[Path]:
+        return [layout.config_folder() / layout.PROJECTS_FOLDER]
+
+    def source_at(self, path: Path) -> Source:
+        from journal.agents.claude_code import discovery
+
+        return discovery.source_at(path)
+
+    def discover(self, source: Source) -> Iterator[Unit | Unreadable]:
+        from journal.agents.claude_code import discovery
+
+        return discovery.discover(source)
+
+    def read(
+        self, pieces: Iterable[bytes], bookmark: "Bookmark"
+    ) -> Iterator[list["Record | DamagedLine"]]:
+        from journal.agents.claude_code import reader
+
+        return reader.read(pieces, bookmark)
 
     def describe(self, tool: str, given: ToolInput) -> CallView:
         return tools.describe(tool, given)
 
+    def identify(self, unit: Unit, snapshot: Snapshot) -> SessionRef | None:
+        """In the old layout, only a subagent's records name its parent."""
+        session = unit.session
+        if session.kind == SessionKind.MAIN or session.parent_id:
+            return session
+        from journal.agents.common import reading
+
+        records = reading.records_in_snapshot(self, snapshot)
+        first = next((record for record in records if record.uuid or record.session_id), None)
+        if first is None:
+            return None
+        if first.session_id in (None, session.id):
+            return session
+        return layout.session_ref(f"{session.id}@{first.session_id}")
+
+    def transcript_name(self, session: SessionRef) -> str:
+        return layout.transcript_name(session)
+
+    def subagent_id(self, reported_id: str, family_id: str) -> str:
+        return f"{layout.SUBAGENT_PREFIX}{reported_id}@{family_id}"
+
+    def is_housekeeping(self, command: str) -> bool:
+        return typed_text.is_housekeeping(command)
+
+    def replace_attachment_marks(self, prompt: str, replacement: str) -> str:
+        return typed_text.replace_attachment_marks(prompt, replacement)
+
+    def restore_folder(self, launch: Launch, chosen: Path | None) -> Path:
+        return resume.restore_folder(launch, chosen)
+
     def resume(self, launch: Launch) -> ResumeCommand:
         return resume.command(launch)
 
-    def is_housekeeping(self, command: str) -> bool:
-        return tools.is_housekeeping(command)
+    def environment(self) -> dict[str, str]:
+        return {layout.CONFIG_VARIABLE: str(layout.config_folder())}
+
+    def prompt_history(self) -> PromptHistory:
+        from journal.agents.claude_code import history
+
+        return history
+
+    def attachments(self) -> Attachments:
+        from journal.agents.claude_code import plans_and_tasks
+
+        return plans_and_tasks
+
+    def settings(self) -> Settings:
+        from journal.agents.claude_code import settings
+
+        return settings
 
 
 AGENT = ClaudeCode()

@@ -1,6 +1,8 @@
 """Claude Code names each folder in `projects` after the directory that it was launched in."""
 
+import os
 import re
+from fnmatch import fnmatchcase
 
 from journal.agents.optional import LaunchDirs
 
@@ -22,6 +24,32 @@ class DashedLaunchDirs(LaunchDirs):
         # A Windows drive letter comes in either case.
         name, folder = self.encode(directory), launch_dir[:_NAME_LENGTH]
         return name[1:] == folder[1:] and name[:1].lower() == folder[:1].lower()
+
+    def may_match_glob(self, launch_dir: str, pattern: str) -> bool:
+        encoded = re.sub(r"[^A-Za-z0-9*?]", "-", pattern)
+        return fnmatchcase(f"{launch_dir}-", f"*{encoded}-*")
+
+    def is_in_hidden_folder(self, launch_dir: str, outer_launch_dir: str) -> bool:
+        # The slash and the dot each give a dash. Everything lies below the top of the disk.
+        return outer_launch_dir != "-" and launch_dir.startswith(f"{outer_launch_dir}--")
+
+    def find_directory(self, launch_dir: str) -> str | None:
+        top = f"{launch_dir[:1]}:\\" if os.name == "nt" else "/"
+        return self._find_below(top, launch_dir) if self.is_encoded(launch_dir) else None
+
+    def _find_below(self, folder: str, launch_dir: str) -> str | None:
+        if self.matches(folder, launch_dir):
+            return folder
+        try:
+            names = sorted(os.listdir(folder), reverse=True)
+        except OSError:
+            return None
+        for child in (os.path.join(folder, name) for name in names):
+            is_above = launch_dir.startswith(f"{self.encode(child)}-")
+            is_on_the_way = (is_above or self.matches(child, launch_dir)) and os.path.isdir(child)
+            if is_on_the_way and (found := self._find_below(child, launch_dir)):
+                return found
+        return None
 
 
 LAUNCH_DIRS = DashedLaunchDirs()

@@ -19,8 +19,8 @@ _WHOLE_ESCAPES = re.compile(rb'"(?:[^"\\]++|\\u.{4}|\\[^u])*+', re.DOTALL)
 _KEY_END = re.compile(rb"\s*:")
 
 
-def shortened(line: bytes) -> bytes:
-    """A line that has a tool's input is left as it is, since that is stored whole."""
+def shorten(line: bytes) -> bytes:
+    """Cut its long strings, unless it has a tool's input, which is stored whole."""
     pieces, done, key, used = [], 0, b"", Counter[bytes]()
     for match in _STRING.finditer(line):
         start, end = match.span()

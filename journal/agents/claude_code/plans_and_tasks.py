@@ -1,45 +1,70 @@
-"""Finding the plans and task lists of known sessions, in Claude Code's config folder."""
+"""The small files that go with a session: its plans, its tasks and its subagents' details.
+
+They are optional and undocumented. Every ingest lists them, so their parser is imported lazily.
+"""
 
 import os
-import sqlite3
+from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from journal.agents.claude_code import layout
-from journal.agents.claude_code.layout import Placement
-from journal.ingest.scan import Found, signature
-from journal.store import derivations, observations
+from journal.agents.common import disk
+from journal.agents.optional import KnownSessions, SubagentInfo, TaskItem
+from journal.model.kinds import FileRole
+from journal.model.sources import Source, Unit
 from journal.text import without_surrogates
 
 
-def changed_files(db: sqlite3.Connection, machine_id: str, config_folder: Path) -> list[Found]:
-    """Names are matched against the folders' listings, so a record cannot point anywhere else."""
-    plans_folder, tasks_folder = (
-        config_folder / layout.PLANS_FOLDER,
-        config_folder / layout.TASKS_FOLDER,
-    )
-    wanted: list[tuple[os.DirEntry[str], Placement]] = []
-    plans = {without_surrogates(entry.name[:-3]): entry for entry in _files(plans_folder, ".md")}
-    for slug, session_id in derivations.labelled(db, "plan", plans) if plans else ():
-        name = f"{layout.PLANS_FOLDER}/{slug}.md"
-        wanted.append((plans[slug], Placement(session_id, "plan", name, "")))
+def discover(source: Source, known: KnownSessions) -> Iterator[Unit]:
+    """Match names against the folders' listings, so that a record cannot point anywhere else."""
+    plans_folder, tasks_folder = source.attachment_folders
+    plans = {
+        without_surrogates(entry.name.removesuffix(".md")): entry.path
+        for entry in _files(plans_folder, ".md")
+    }
+    if plans:
+        for slug, session_id in known.naming_plans(plans):
+            name = f"{layout.PLANS_FOLDER}/{slug}.md"
+            yield from _unit(plans[slug], session_id, FileRole.PLAN, name)
+
     folders = [entry for entry in _listing(tasks_folder) if entry.is_dir(follow_symlinks=False)]
-    known = derivations.session_ids(db) if folders else set()
+    session_ids = known.ids() if folders else set()
     for folder in folders:
-        for entry in _files(folder.path, ".json") if folder.name in known else ():
-            name = without_surrogates(f"{layout.TASKS_FOLDER}/{folder.name}/{entry.name}")
-            wanted.append((entry, Placement(folder.name, "task", name, "")))
-    seen: set[tuple[str, ...]] = set()
-    for place in (plans_folder, tasks_folder) if wanted else ():
-        seen |= observations.sidecar_signatures(db, machine_id, without_surrogates(str(place)))
-    changed = []
-    for entry, placement in wanted:
-        try:
-            status = os.stat(entry.path)
-        except OSError:
-            continue
-        if (without_surrogates(entry.path), placement.session_id, signature(status)) not in seen:
-            changed.append(Found(entry.path, placement, status.st_size))
-    return changed
+        if folder.name in session_ids:
+            for entry in _files(folder.path, ".json"):
+                name = without_surrogates(f"{layout.TASKS_FOLDER}/{folder.name}/{entry.name}")
+                yield from _unit(entry.path, folder.name, FileRole.TASK, name)
+
+
+def read_task(data: bytes) -> TaskItem | None:
+    from journal.agents.claude_code.schema import RawTask
+    from journal.agents.common import lenient_json
+
+    task = lenient_json.parse(data, RawTask)
+    if task is None:
+        return None
+    status = None if task.status in ("completed", "pending") else task.status
+    return TaskItem(task.subject, task.description, task.status == "completed", status)
+
+
+def read_subagent_info(data: bytes) -> SubagentInfo | None:
+    from journal.agents.claude_code.schema import SubagentMeta
+    from journal.agents.common import lenient_json
+
+    meta = lenient_json.parse(data, SubagentMeta)
+    return SubagentInfo(meta.agent_type, meta.description, meta.tool_use_id) if meta else None
+
+
+def _unit(path: str, session_id: str, role: FileRole, name: str) -> Iterator[Unit]:
+    """Yield the file's unit, unless it has gone since it was listed."""
+    with suppress(OSError):
+        status = os.stat(path)
+        session = layout.session_ref(session_id)
+        # Several sessions may name one plan.
+        yield Unit(
+            path, session, role, name, disk.signature(status), status.st_size, shares_path=True
+        )
 
 
 def _listing(folder: str | Path) -> list[os.DirEntry[str]]:

@@ -4,41 +4,26 @@ import json
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-import msgspec
-
 from journal.agents.claude_code import long_lines, schema
-from journal.agents.claude_code.records import KNOWN_TYPES, interpret
-from journal.agents.common import jsonl
-from journal.model.events import DamagedLine, Record
+from journal.agents.claude_code.records import KNOWN_TYPES, to_record
+from journal.agents.common import jsonl, lenient_json
+from journal.model.events import Bookmark, DamagedLine, Record
 
 
-class Bookmark(msgspec.Struct):
-    offset: int = 0
-    line: int = 1
-
-
-def read(
-    chunks: Iterable[bytes], bookmark: Bookmark | None = None
-) -> Iterator[Record | DamagedLine]:
-    """Every record and damaged line in `chunks`."""
-    for items in read_lines(chunks, bookmark or Bookmark()):
-        yield from items
-
-
-def read_lines(chunks: Iterable[bytes], bookmark: Bookmark) -> Iterator[list[Record | DamagedLine]]:
-    """What each line holds. `chunks` start at the bookmark, which moves past each line yielded.
+def read(pieces: Iterable[bytes], bookmark: Bookmark) -> Iterator[list[Record | DamagedLine]]:
+    """Yield what each line holds, as `Agent.read` describes.
 
     Of a last line without a newline, only the whole records that it starts with are taken. The rest
     may still be on its way, so it is neither read nor called damaged.
     """
-    for data, size, is_whole in jsonl.split_lines(chunks):
+    for data, size, is_whole in jsonl.split_lines(pieces):
         items: list[Record | DamagedLine]
         if data is None:
             items = [DamagedLine(bookmark.line, jsonl.TOO_LONG)]
         else:
-            short = long_lines.shortened(data) if size > long_lines.KEPT_BYTES else data
+            short = long_lines.shorten(data) if size > long_lines.KEPT_BYTES else data
             try:
-                items = [interpret(schema.decode_record(short), short)]
+                items = [to_record(schema.decode_record(short), short)]
             except (ValueError, RecursionError):
                 items, taken = _read_leniently(short, bookmark.line, is_whole)
                 if not is_whole and short is data:
@@ -54,14 +39,15 @@ def read_lines(chunks: Iterable[bytes], bookmark: Bookmark) -> Iterator[list[Rec
 def _read_leniently(
     data: bytes, line: int, is_whole: bool
 ) -> tuple[list[Record | DamagedLine], int]:
-    objects = jsonl.leading_objects(data)
-    items = [_from_object(value, line) for value in objects.leading]
-    if objects.damage and is_whole:
-        items.append(DamagedLine(line, objects.damage))
-        if objects.damage != jsonl.TOO_DEEP:
-            salvaged = filter(_is_record, jsonl.salvage(objects.rest))
+    """Return what an imperfect line holds, and the size of the whole records at its start."""
+    leading = jsonl.leading_objects(data)
+    items = [_from_object(value, line) for value in leading.objects]
+    if leading.damage and is_whole:
+        items.append(DamagedLine(line, leading.damage))
+        if leading.damage != jsonl.TOO_DEEP:
+            salvaged = filter(_is_record, jsonl.objects_after_torn_one(leading.rest))
             items += [_from_object(value, line) for value in salvaged]
-    return items, objects.leading_size
+    return items, leading.size
 
 
 def _is_record(value: dict[str, Any]) -> bool:
@@ -72,9 +58,9 @@ def _is_record(value: dict[str, Any]) -> bool:
 
 def _from_object(value: dict[str, Any], line: int) -> Record | DamagedLine:
     try:
-        record = schema.conform(value, schema.RawRecord)
+        record = lenient_json.conform(value, schema.RawRecord)
         if record is None:
             return DamagedLine(line, "an object with no record type")
-        return interpret(record, json.dumps(value).encode())
+        return to_record(record, json.dumps(value).encode())
     except RecursionError:
         return DamagedLine(line, jsonl.TOO_DEEP)

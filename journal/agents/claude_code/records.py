@@ -1,16 +1,18 @@
-"""What each type of record means."""
+"""Turning each type of Claude Code record into events."""
 
 import json
 from collections.abc import Callable
-from datetime import UTC, datetime
 from hashlib import sha256
 from typing import Any
 
-from journal import clock
 from journal.agents.claude_code import blocks, schema, speaker
+from journal.agents.common import lenient_json
+from journal.agents.common.times import parse_time
+from journal.agents.common.tool_calls import plain_text
 from journal.model import events
-from journal.model.events import Event, Record, Text
+from journal.model.events import Event, QueueState, Record, Text
 from journal.model.keys import key_of
+from journal.model.kinds import Detail, MessageKind, Role, TitleSource
 from journal.text import clean
 
 # Bookkeeping that says nothing a reader of the session would look for.
@@ -22,63 +24,48 @@ NOISE_TYPES = frozenset(
 # The model named on errors and stubs that the client made up.
 _SYNTHETIC_MODEL = "<synthetic>"
 _AWAY_SUMMARY_FOOTER = " (disable recaps in /config)"
-# Times outside this span are mistakes, and some systems cannot make local times of them.
-_EPOCH_SPAN = (86_400, 2**33)
 
 
-def interpret(line: schema.RawRecord, source: bytes) -> Record:
+_QUEUE_STATES = {
+    "dequeue": QueueState.STARTED_TURN,
+    "remove": QueueState.JOINED_TURN,
+    "popAll": QueueState.WITHDRAWN,
+}
+
+
+def to_record(line: schema.RawRecord, source: bytes) -> Record:
     """`source` is the record's JSON, from which one without a uuid gets its identity."""
     reader = _READERS.get(line.type)
     found = reader(line) if reader else _bare_result(line, source)
     identity = line.uuid
     if not identity and any(isinstance(event, _CONVERSATION) for event in found):
         identity = _content_hash(source)
-    timestamp, epoch_ms = moment(line.timestamp)
+    timestamp, epoch_ms = parse_time(line.timestamp)
     forked = line.forked_from
     return Record(
-        line.type,
-        found,
-        line.type in KNOWN_TYPES,
-        identity or None,
-        line.uuid,
-        line.parent_uuid,
-        timestamp,
-        epoch_ms,
+        type=line.type,
+        events=found,
+        is_known=line.type in KNOWN_TYPES,
+        identity=identity or None,
+        uuid=line.uuid,
+        parent_uuid=line.parent_uuid,
+        timestamp=timestamp,
+        epoch_ms=epoch_ms,
         # A progress record repeats a subagent's message, so its cwd is not this session's.
-        clean(line.cwd) if line.cwd and line.type != "progress" else None,
-        clean(line.git_branch) if line.git_branch else None,
-        line.session_id,
-        bool(line.is_sidechain),
-        forked is not None,
-        forked.message_uuid if isinstance(forked, schema.ForkedFrom) else None,
-        line.slug,
-        line.team_name,
-        line.parent_tool_use_id,
+        cwd=clean(line.cwd) if line.cwd and line.type != "progress" else None,
+        branch=clean(line.git_branch) if line.git_branch else None,
+        session_id=line.session_id,
+        is_sidechain=bool(line.is_sidechain),
+        is_forked=forked is not None,
+        forked_from_uuid=forked.message_uuid if isinstance(forked, schema.ForkedFrom) else None,
+        plan_slug=line.slug,
+        team=line.team_name,
+        parent_tool_use_id=line.parent_tool_use_id,
     )
 
 
-def moment(written: str | float | None) -> tuple[str | None, int]:
-    """The stored form of a time and its epoch milliseconds; (None, 0) if it is not a time."""
-    if written is None:
-        return None, 0
-    if isinstance(written, str):
-        try:
-            parsed = datetime.fromisoformat(written)
-            seconds = (parsed if parsed.tzinfo else parsed.replace(tzinfo=UTC)).timestamp()
-        except (ValueError, OverflowError):
-            return None, 0
-    else:
-        seconds = written / 1000 if written > _EPOCH_SPAN[1] else written
-    if not _EPOCH_SPAN[0] <= seconds < _EPOCH_SPAN[1]:
-        return None, 0
-    # Nearly always it is in the stored form already, which its punctuation shows.
-    if isinstance(written, str) and written[4:20:3] == "--T::." and written[23:] == "Z":
-        return written, round(seconds * 1000)
-    return clock.from_epoch(seconds), round(seconds * 1000)
-
-
 def _content_hash(source: bytes) -> str:
-    """The same for a record however it is spaced, and in whichever session's file."""
+    """Hash a record, whatever its spacing and whichever session's file it is in."""
     value = json.loads(source.decode(errors="replace"))
     value.pop("sessionId", None)
     return sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:32]
@@ -106,7 +93,7 @@ def _user(line: schema.RawRecord) -> list[Event]:
         if found and len(content) == 1:
             return found
     said = speaker.classify(
-        blocks.said(content),
+        blocks.user_text(content),
         is_recap=bool(line.is_compact_summary),
         is_meta=bool(line.is_meta),
         is_sidechain=bool(line.is_sidechain),
@@ -117,11 +104,11 @@ def _user(line: schema.RawRecord) -> list[Event]:
 
 
 def _bare_result(line: schema.RawRecord, source: bytes) -> list[Event]:
-    """A result as a record of its own. Its fields are too large to decode for every record."""
+    """Read a result that is a record of its own. Its fields are too large to always decode."""
     if line.type != "tool_result":
         return []
     fields = json.loads(source.decode(errors="replace")).get("toolUseResult")
-    block = schema.conform(fields, schema.Block) if isinstance(fields, dict) else None
+    block = lenient_json.conform(fields, schema.Block) if isinstance(fields, dict) else None
     return [blocks.tool_result(block, 0, None)] if block else []
 
 
@@ -134,9 +121,9 @@ def _assistant(line: schema.RawRecord) -> list[Event]:
         found.append(_usage(reply_id, message, message.usage))
     content = message.content or []
     for index, block in enumerate([content] if isinstance(content, str) else content):
-        event = blocks.from_assistant(block, index, line.uuid or reply_id or "")
+        event = blocks.assistant_event(block, index, line.uuid or reply_id or "")
         if is_synthetic and isinstance(event, Text):
-            event.kind, event.detail = "notice", "client"
+            event.kind, event.detail = MessageKind.NOTICE, Detail.CLIENT
         if event:
             found.append(event)
     return found
@@ -149,14 +136,14 @@ def _usage(reply_id: str, message: schema.RawMessage, usage: schema.RawUsage) ->
         usage.cache_creation_input_tokens or (split.ephemeral_5m_input_tokens or 0) + long_lived
     )
     return events.Usage(
-        reply_id,
-        clean(message.model or "unknown"),
-        message.stop_reason,
-        usage.input_tokens or 0,
-        usage.output_tokens or 0,
-        usage.cache_read_input_tokens or 0,
-        written,
-        min(long_lived, written),
+        message_id=reply_id,
+        model=clean(message.model or "unknown"),
+        stop_reason=message.stop_reason,
+        input_tokens=usage.input_tokens or 0,
+        output_tokens=usage.output_tokens or 0,
+        cache_read_tokens=usage.cache_read_input_tokens or 0,
+        cache_write_tokens=written,
+        cache_write_1h_tokens=min(long_lived, written),
     )
 
 
@@ -165,22 +152,22 @@ def _attachment(line: schema.RawRecord) -> list[Event]:
     if not attachment or attachment.type != "queued_command":
         return []
     found = speaker.classify(
-        blocks.said(attachment.prompt),
+        blocks.user_text(attachment.prompt),
         is_meta=bool(attachment.is_meta or line.is_meta)
         or attachment.command_mode not in (None, "prompt"),
         is_sidechain=bool(line.is_sidechain),
         origin=attachment.origin or line.origin,
     )
     for event in found:
-        if isinstance(event, Text) and speaker.is_real_user_text(event):
-            event.detail = "mid_turn"
+        if isinstance(event, Text) and event.kind == MessageKind.PROMPT:
+            event.detail = Detail.MID_TURN
     return found
 
 
 def _queue_operation(line: schema.RawRecord) -> list[Event]:
     if line.operation != "enqueue":
-        return [events.Dequeued(line.operation or "dequeue")]
-    return [events.Enqueued(speaker.typed(blocks.said(line.content)))]
+        return [events.Dequeued(_QUEUE_STATES.get(line.operation or "dequeue", QueueState.UNKNOWN))]
+    return [events.Enqueued(speaker.as_typed(blocks.user_text(line.content)))]
 
 
 def _system(line: schema.RawRecord) -> list[Event]:
@@ -189,21 +176,22 @@ def _system(line: schema.RawRecord) -> list[Event]:
     if line.subtype == "compact_boundary":
         return [events.ChapterBreak()]
     if line.subtype == "local_command":
-        return speaker.local_command(blocks.said(line.content))
-    kind, detail, text = "notice", line.subtype, ""
+        return speaker.local_command(blocks.user_text(line.content))
+    kind, detail, text = MessageKind.NOTICE, None, ""
     if line.subtype == "away_summary":
-        kind, detail = "recap", "away"
-        text = blocks.said(line.content).text.removesuffix(_AWAY_SUMMARY_FOOTER)
+        kind, detail = MessageKind.RECAP, Detail.AWAY
+        text = blocks.user_text(line.content).text.removesuffix(_AWAY_SUMMARY_FOOTER)
     elif line.subtype == "api_error":
-        text = f"API error: {_error_message(line.error) or blocks.said(line.content).text}"
+        detail = Detail.API_ERROR
+        text = f"API error: {_error_message(line.error) or blocks.user_text(line.content).text}"
     elif line.subtype == "stop_hook_summary":
         if line.hook_errors or line.prevented_continuation:
-            reasons = blocks.plain_text([line.hook_errors, line.stop_reason])
-            detail, text = "hook", f"Stop hook: {reasons or 'prevented continuation'}"
+            reasons = plain_text([line.hook_errors, line.stop_reason])
+            detail, text = Detail.HOOK, f"Stop hook: {reasons or 'prevented continuation'}"
     elif line.message:
-        detail, text = "system_prompt", blocks.said(_message(line).content).text
+        detail, text = Detail.SYSTEM_PROMPT, blocks.user_text(_message(line).content).text
     text = clean(text).strip().removesuffix(":")
-    return [Text(kind, "system", text, detail)] if text else []
+    return [Text(kind, Role.SYSTEM, text, detail)] if text else []
 
 
 def _error_message(error: Any) -> str:
@@ -215,7 +203,7 @@ def _error_message(error: Any) -> str:
     return " ".join(str(part) for part in (status, error) if isinstance(part, str | int))
 
 
-def _title(source: str, text: str | None) -> list[Event]:
+def _title(source: TitleSource, text: str | None) -> list[Event]:
     return [] if text is None else [events.Title(source, clean(text))]
 
 
@@ -229,29 +217,29 @@ def _pull_request(line: schema.RawRecord) -> list[Event]:
     if not line.pr_url:
         return []
     repository = clean(line.pr_repository) if line.pr_repository else None
-    return [events.PullRequest(clean(line.pr_url), repository, line.pr_number)]
+    return [events.PullRequestLink(clean(line.pr_url), repository, line.pr_number)]
 
 
 def _worktree(line: schema.RawRecord) -> list[Event]:
     state = line.worktree_session
     if not (state and state.worktree_path and state.original_cwd):
         return []
-    return [events.Worktree(clean(state.worktree_path), clean(state.original_cwd))]
+    return [events.WorktreeEntered(clean(state.worktree_path), clean(state.original_cwd))]
 
 
 def _relocated(line: schema.RawRecord) -> list[Event]:
     return [events.Relocation(clean(line.relocated_cwd))] if line.relocated_cwd else []
 
 
-_CONVERSATION = (Text, events.ToolCall, events.ToolResult, events.Enqueued, events.TurnEnd)
+_CONVERSATION = (Text, events.ToolUse, events.ToolResult, events.Enqueued, events.TurnEnd)
 _READERS: dict[str, Callable[[schema.RawRecord], list[Event]]] = {
     "user": _user,
     "assistant": _assistant,
     "attachment": _attachment,
     "queue-operation": _queue_operation,
     "system": _system,
-    "custom-title": lambda line: _title("custom", line.custom_title),
-    "ai-title": lambda line: _title("ai", line.ai_title),
+    "custom-title": lambda line: _title(TitleSource.CUSTOM, line.custom_title),
+    "ai-title": lambda line: _title(TitleSource.AI, line.ai_title),
     "summary": _summary,
     "pr-link": _pull_request,
     "worktree-state": _worktree,

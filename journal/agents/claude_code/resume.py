@@ -1,8 +1,21 @@
 """Where Claude Code looks for a session, and the command that continues one."""
 
+from pathlib import Path
+
 from journal import paths
+from journal.agents.claude_code import layout
 from journal.agents.claude_code.launch_dirs import LAUNCH_DIRS
 from journal.model.sessions import Launch, ResumeCommand
+
+
+def restore_folder(launch: Launch, chosen: Path | None) -> Path:
+    """In a `projects` folder, the files go in the folder of the session's launch directory."""
+    folder = chosen or layout.config_folder() / layout.PROJECTS_FOLDER
+    if folder.name != layout.PROJECTS_FOLDER:
+        return folder
+    if LAUNCH_DIRS.is_encoded(launch.launch_dir):
+        return folder / launch.launch_dir
+    return folder / LAUNCH_DIRS.encode(launch.project_path)
 
 
 def command(launch: Launch) -> ResumeCommand:

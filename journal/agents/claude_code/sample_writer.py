@@ -7,14 +7,14 @@ from pathlib import Path
 from typing import Any
 
 from journal import clock
-from journal.agents.claude_code import layout
+from journal.agents.claude_code.launch_dirs import LAUNCH_DIRS
 
 _MODEL = "claude-sonnet-4-5"
 _SECONDS = {"you": 330, "claude": 50, "thinking": 25, "tool": 95}
 
 
 def write(projects: Path, script: dict[str, Any], start: datetime) -> str:
-    """Returns the session's id. Each step has one of `you`, `claude`, `thinking` and `tool`."""
+    """Return the session's id. Each step has one of `you`, `claude`, `thinking` and `tool`."""
     session_id = str(uuid.uuid5(uuid.NAMESPACE_URL, script["title"]))
     records: list[dict[str, Any]] = []
     now = start
@@ -64,7 +64,7 @@ def write(projects: Path, script: dict[str, Any], start: datetime) -> str:
             }
             add("user", [{"type": "tool_result", "tool_use_id": call_id, **result}])
     records.append({"type": "ai-title", "aiTitle": script["title"]})
-    path = projects / layout.encode(script["cwd"]) / f"{session_id}.jsonl"
+    path = projects / LAUNCH_DIRS.encode(script["cwd"]) / f"{session_id}.jsonl"
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text("".join(json.dumps(record) + "\n" for record in records), encoding="utf-8")
     return session_id

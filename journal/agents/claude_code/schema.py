@@ -1,20 +1,14 @@
-"""The fields of a record that we use, and decoding them from JSON that may be imperfect.
+"""The fields of a Claude Code record that are used.
 
 Fields that are not named here are skipped unread, which is most of a transcript's bytes.
 """
 
-import types
-from functools import cache
-from typing import Annotated, Any, TypeVar, Union, get_args, get_origin
+from typing import Any
 
 import msgspec
 from msgspec import Struct
 
-from journal.text import without_surrogates
-
-# Far above any real count or duration, and safe to sum in SQLite's integers.
-Count = Annotated[int, msgspec.Meta(ge=0, le=2**40)]
-_T = TypeVar("_T")
+from journal.agents.common.lenient_json import Count
 
 
 class Block(Struct):
@@ -122,46 +116,28 @@ class RawRecord(Struct, rename="camel"):
     relocated_cwd: str | None = None
 
 
+class HistoryEntry(Struct, rename="camel"):
+    """A line of history.jsonl."""
+
+    display: str | None = None
+    prompt: str | None = None
+    pasted_contents: dict[str, Any] | None = None
+    timestamp: str | float | None = None
+    project: str | None = None
+    project_path: str | None = None
+    session_id: str | None = None
+
+
+class SubagentMeta(Struct, rename="camel"):
+    agent_type: str | None = None
+    description: str | None = None
+    tool_use_id: str | None = None
+
+
+class RawTask(Struct):
+    subject: str
+    description: str = ""
+    status: str = "pending"
+
+
 decode_record = msgspec.json.Decoder(RawRecord).decode
-
-
-def conform(value: dict[str, Any], shape: type[_T]) -> _T | None:
-    """Fit a decoded object to `shape`, leaving out each field that is of the wrong type."""
-    fitted: _T | None = _fit(_scrub(value), shape)
-    return fitted
-
-
-def _scrub(value: Any) -> Any:
-    if isinstance(value, str):
-        return without_surrogates(value)
-    if isinstance(value, list):
-        return [_scrub(item) for item in value]
-    if isinstance(value, dict):
-        return {_scrub(key): _scrub(item) for key, item in value.items()}
-    return value
-
-
-_fields = cache(msgspec.structs.fields)
-
-
-def _fit(value: Any, shape: Any) -> Any:
-    try:
-        return msgspec.convert(value, shape, strict=False)
-    except (msgspec.ValidationError, OverflowError):
-        pass
-    is_union = get_origin(shape) in (Union, types.UnionType)
-    for option in get_args(shape) if is_union else (shape,):
-        if get_origin(option) is list and isinstance(value, list | dict):
-            items = value if isinstance(value, list) else [value]
-            fitted = (_fit(item, get_args(option)[0]) for item in items)
-            return [item for item in fitted if item is not None]
-        if isinstance(value, dict) and isinstance(option, type) and issubclass(option, Struct):
-            known = {
-                field.name: item
-                for field in _fields(option)
-                if field.encode_name in value
-                and (item := _fit(value[field.encode_name], field.type)) is not None
-            }
-            if all(field.name in known for field in _fields(option) if field.required):
-                return option(**known)
-    return None

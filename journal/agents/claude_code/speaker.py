@@ -1,9 +1,11 @@
-"""Who is speaking in a record that wears the `user` label. Mostly it is not the user."""
+"""Telling who wrote a record that has the `user` label. Mostly it is not the user."""
 
 import re
 
-from journal.agents.claude_code import blocks, schema
+from journal.agents.claude_code import schema
+from journal.agents.common.tool_calls import plain_text
 from journal.model.events import ChapterBreak, Event, Text, Title, ToolResult
+from journal.model.kinds import Detail, MessageKind, Role, TitleSource
 from journal.text import clean
 
 _RECAP_OPENING = "This session is being continued from a previous conversation"
@@ -20,11 +22,6 @@ _REJECTION_REASON = "the user said:"
 _REJECTION_FOOTER = "\n\nNote: The user's next message"
 
 
-def is_real_user_text(text: Text) -> bool:
-    """Did a person type this as a prompt? Whether it is stored and shown is another question."""
-    return text.kind == "prompt"
-
-
 def classify(
     said: Text,
     *,
@@ -34,71 +31,83 @@ def classify(
     origin: schema.Origin | None = None,
     plan: str | None = None,
 ) -> list[Event]:
-    """Give `said` its kind. The order of the tests matters."""
+    """Set the kind of `said`, and return its events. The order of the tests matters."""
     whole = said.text.strip()
     text = _without_added_parts(whole)
     after: list[Event] = []
     if is_recap or text.startswith(_RECAP_OPENING):
-        said.kind, said.detail, said.text = "recap", "compaction", whole
+        said.kind, said.detail, said.text = MessageKind.RECAP, Detail.COMPACTION, whole
         return [ChapterBreak(), said] if whole else [ChapterBreak()]
     if is_meta:
-        said.kind, said.detail, text = "notice", "context", whole
+        said.kind, said.detail, text = MessageKind.NOTICE, Detail.CONTEXT, whole
     elif text.startswith(_INTERRUPT):
-        said.kind, said.detail = "notice", "interrupt"
+        said.kind, said.detail = MessageKind.NOTICE, Detail.INTERRUPT
     elif is_sidechain:
-        said.kind = "task"
+        said.kind = MessageKind.TASK
     elif (origin and origin.kind not in (None, "human")) or text.startswith(_INJECTED):
-        said.kind, said.detail = "notice", "notification"
+        said.kind, said.detail = MessageKind.NOTICE, Detail.NOTIFICATION
     elif text.startswith(_COMMAND):
-        name = _tag(text, "command-name") or _tag(text, "command-message")
-        said.kind, text = "command", f"/{name.lstrip('/')} {_tag(text, 'command-args')}".strip()
+        name = _inside_tag(text, "command-name") or _inside_tag(text, "command-message")
+        said.kind, text = (
+            MessageKind.COMMAND,
+            f"/{name.lstrip('/')} {_inside_tag(text, 'command-args')}".strip(),
+        )
+        # A compaction writes its command again, after the same record as before.
+        said.can_rewind = not text.startswith("/compact")
         if name.lstrip("/") == "compact":
             after.append(ChapterBreak())
     elif text.startswith("<bash-input>"):
-        said.kind, text = "command", f"!{_tag(text, 'bash-input')}"
+        said.kind, text = MessageKind.COMMAND, f"!{_inside_tag(text, 'bash-input')}"
     elif text.startswith(_COMMAND_OUTPUT):
-        said.kind, text = "command_output", _OUTPUT_TAGS.sub("\n", text).strip()
+        said.kind, text = MessageKind.COMMAND_OUTPUT, _OUTPUT_TAGS.sub("\n", text).strip()
     elif plan is not None:
-        said.kind, said.detail, text = "notice", "plan", text or clean(plan)
+        said.kind, said.detail, text = MessageKind.NOTICE, Detail.PLAN, text or clean(plan)
         if heading := re.search(r"^#+ +(?:Plan: *)?(\S.*)", clean(plan), re.MULTILINE):
-            after.append(Title("plan", heading[1]))
+            after.append(Title(TitleSource.PLAN, heading[1]))
     else:
-        said.kind = "prompt"
+        said.kind = MessageKind.PROMPT
     said.text = text
     return [said, *after] if text or said.images else after
 
 
 def local_command(said: Text) -> list[Event]:
-    """A system record's command or its output. Untagged text there is output, never a prompt."""
+    """Classify a system record's command or its output. Untagged text there is output."""
     found = classify(said)
-    if is_real_user_text(said):
-        said.kind = "command_output"
+    if said.kind == MessageKind.PROMPT:
+        said.kind = MessageKind.COMMAND_OUTPUT
     return found
 
 
-def typed(said: Text) -> Text | None:
-    """What a person typed, where commands are still as typed: in the queue and in the history."""
-    if not classify(said) or said.kind not in ("prompt", "command"):
+def as_typed(said: Text) -> Text | None:
+    """Classify text from the queue or the history, where a command has no tags yet.
+
+    Return None unless a person typed it.
+    """
+    if not classify(said) or said.kind not in (MessageKind.PROMPT, MessageKind.COMMAND):
         return None
     if _SLASH_COMMAND.match(said.text) or re.match(r"!\s?[\w./]", said.text):
-        said.kind = "command"
+        said.kind = MessageKind.COMMAND
     return said
 
 
 def answer_in(result: ToolResult, extra: schema.ToolUseResult | None) -> Text | None:
-    """A person's reply to a question, or their reason for rejecting a call."""
-    text, detail = "", "question"
+    """Return a person's reply to a question, or their reason for rejecting a call."""
+    text, detail = "", Detail.QUESTION
     if extra and extra.answers:
-        text = clean(blocks.plain_text(extra.answers))
+        text = clean(plain_text(extra.answers))
     elif result.output.startswith(_REJECTION_OPENING) or (
         result.is_error and _REJECTION_REASON in result.output[:400]
     ):
         reason = result.output.partition(_REJECTION_REASON)[2]
-        text, detail = reason.partition(_REJECTION_FOOTER)[0], "rejection"
-    return Text("answer", "user", text.strip(), detail, result.block) if text.strip() else None
+        text, detail = reason.partition(_REJECTION_FOOTER)[0], Detail.REJECTION
+    return (
+        Text(MessageKind.ANSWER, Role.USER, text.strip(), detail, result.block)
+        if text.strip()
+        else None
+    )
 
 
-def _tag(text: str, name: str) -> str:
+def _inside_tag(text: str, name: str) -> str:
     inside = text.partition(f"<{name}>")[2]
     return (inside.rpartition(f"</{name}>")[0] if f"</{name}>" in inside else inside).strip()
 

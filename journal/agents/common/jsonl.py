@@ -1,6 +1,5 @@
 """Cutting a stream of bytes into lines, and a line into the JSON objects that it holds."""
 
-import codecs
 import io
 import json
 import re
@@ -8,9 +7,10 @@ from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 MAX_LINE_BYTES = 64 * 2**20
-# Each failed attempt at salvage may read the whole line. This bounds their sum.
-_SALVAGE_BUDGET = 2**28
+# Each failed attempt to find an object may read the whole line. This bounds their sum, in bytes.
+_SEARCH_BUDGET = 2**28
 
+# Why a line is damaged.
 TOO_LONG = "longer than 64 MiB"
 TOO_DEEP = "nested too deep"
 NOT_JSON = "not JSON"
@@ -22,46 +22,40 @@ _OBJECT_START = re.compile(r'\{\s*"')
 _DECODER = json.JSONDecoder(strict=False)
 
 
-def split_lines(chunks: Iterable[bytes]) -> Iterator[tuple[bytes | None, int, bool]]:
-    """Each line with its newline, its size, and whether it has ended. None is a line too long."""
-    held: list[bytes] = []
-    held_size = 0
-    for chunk in chunks:
-        for piece in io.BytesIO(chunk):
-            is_whole = piece[-1] == _NEWLINE
-            if is_whole and not held_size:
-                yield piece, len(piece), True
+def split_lines(pieces: Iterable[bytes]) -> Iterator[tuple[bytes | None, int, bool]]:
+    """Yield each line with its newline, its size, and whether it has ended.
+
+    A line that is too long is given as None.
+    """
+    pending: list[bytes] = []
+    pending_size = 0
+    for piece in pieces:
+        for part in io.BytesIO(piece):
+            is_whole = part[-1] == _NEWLINE
+            if is_whole and not pending_size:
+                yield part, len(part), True
                 continue
-            held_size += len(piece)
-            held.append(piece)
-            if held_size - is_whole > MAX_LINE_BYTES:
-                held.clear()
+            pending_size += len(part)
+            pending.append(part)
+            if pending_size - is_whole > MAX_LINE_BYTES:
+                pending.clear()
             if is_whole:
-                line, size = b"".join(held) or None, held_size
-                held, held_size = [], 0
+                line, size = b"".join(pending) or None, pending_size
+                pending, pending_size = [], 0
                 yield line, size, True
-    if held:
-        yield b"".join(held), held_size, False
+    if pending:
+        yield b"".join(pending), pending_size, False
 
 
-def is_utf16(start: bytes) -> bool:
-    """PowerShell writes UTF-16 when a transcript is copied through `>`."""
-    return start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-
-
-def from_utf16(chunks: Iterable[bytes]) -> Iterator[bytes]:
-    decoder = codecs.getincrementaldecoder("utf-16")(errors="replace")
-    return (decoder.decode(chunk).encode() for chunk in chunks)
-
-
-class Objects(NamedTuple):
-    leading: list[dict[str, Any]]  # the whole objects that the line starts with
-    leading_size: int  # the bytes that they take
-    damage: str | None  # what is wrong with the rest
+class LeadingObjects(NamedTuple):
+    objects: list[dict[str, Any]]
+    size: int  # the bytes that they take
     rest: str
+    damage: str | None  # what is wrong with the rest
 
 
-def leading_objects(data: bytes) -> Objects:
+def leading_objects(data: bytes) -> LeadingObjects:
+    """Decode the whole objects that a line starts with."""
     text = data.decode(errors="surrogateescape")
     found: list[dict[str, Any]] = []
     end, damage = 0, None
@@ -78,37 +72,36 @@ def leading_objects(data: bytes) -> Objects:
             break
         found.append(value)
         end = after
-    return Objects(found, len(text[:end].encode(errors="surrogateescape")), damage, text[start:])
+    size = len(text[:end].encode(errors="surrogateescape"))
+    return LeadingObjects(found, size, text[start:], damage)
 
 
-def salvage(rest: str) -> Iterator[dict[str, Any]]:
-    """The whole objects that follow a torn one, as opposed to those nested inside it."""
-    position, budget = 1, _SALVAGE_BUDGET
-    while budget > 0 and (match := _OBJECT_START.search(rest, position)):
-        try:
-            value, position = _DECODER.raw_decode(rest, match.start())
-        except (ValueError, RecursionError):
-            position = match.start() + 1
-            budget -= len(rest)
-            continue
-        after = _skip_padding(rest, position)
+def objects_after_torn_one(rest: str) -> Iterator[dict[str, Any]]:
+    """Yield the whole objects that follow a torn one, but not those nested inside it."""
+    for value, _, end in _find_objects(rest, start=1):
+        after = _skip_padding(rest, end)
         if rest[after : after + 1] not in (",", "}", "]"):
             yield value
 
 
-def spans(data: bytes) -> Iterator[tuple[int, int]]:
-    """Where each whole object lies in a line, in bytes."""
-    text, position, budget = data.decode("latin-1"), 0, _SALVAGE_BUDGET
-    while budget > 0 and (match := _OBJECT_START.search(text, position)):
+def object_spans(data: bytes) -> Iterator[tuple[int, int]]:
+    """Yield the start and end of each whole object in a line, in bytes."""
+    # In Latin-1 each byte is one character.
+    return ((start, end) for _, start, end in _find_objects(data.decode("latin-1")))
+
+
+def _find_objects(text: str, start: int = 0) -> Iterator[tuple[dict[str, Any], int, int]]:
+    budget = _SEARCH_BUDGET
+    while budget > 0 and (match := _OBJECT_START.search(text, start)):
         try:
-            _, position = _DECODER.raw_decode(text, match.start())
+            value, start = _DECODER.raw_decode(text, match.start())
         except (ValueError, RecursionError):
-            position = match.start() + 1
+            start = match.start() + 1
             budget -= len(text)
         else:
-            yield match.start(), position
+            yield value, match.start(), start
 
 
-def _skip_padding(text: str, position: int) -> int:
-    match = _PADDING.match(text, position)
-    return match.end() if match else position
+def _skip_padding(text: str, offset: int) -> int:
+    match = _PADDING.match(text, offset)
+    return match.end() if match else offset

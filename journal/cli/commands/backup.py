@@ -2,10 +2,10 @@
 
 from typing import Annotated
 
+from journal.admin import backup
 from journal.cli import options
 from journal.cli.terminal import output
 from journal.config import Config, absolute
-from journal.store import backup
 
 
 def command(

@@ -25,7 +25,7 @@ _FIXED_SIZES = (0, 1, 2, 3, 4, 6, 8, 8, 0, 0)
 _UNREADABLE = (IndexError, ValueError, struct.error)
 
 
-class Record(NamedTuple):
+class PageRecord(NamedTuple):
     rowid: int | None  # None in an index, or in a table without rowids
     values: list[Value]
 
@@ -35,7 +35,7 @@ class Tree(NamedTuple):
     broken: list[int]  # pages that it points at, and that have no header
 
 
-class Pages:
+class PageReader:
     def __init__(self, file: BinaryIO, wal: BinaryIO | None) -> None:
         self._file = file
         self._wal = wal
@@ -49,7 +49,7 @@ class Pages:
 
     @property
     def user_version(self) -> int:
-        """Zero if the header is gone."""
+        """This is zero if the header is gone."""
         header = self._page(1)
         return int.from_bytes(header[60:64]) if header.startswith(_MAGIC) else 0
 
@@ -60,7 +60,7 @@ class Pages:
             if number in seen:
                 continue
             seen.add(number)
-            page, start = self._page(number), _HEADER_BYTES * (number == 1)
+            page, start = self._page(number), _page_header_offset(number)
             if page[start] not in _PAGE_TYPES:
                 found.broken.append(number)
                 continue
@@ -70,24 +70,26 @@ class Pages:
                 waiting += [int.from_bytes(page[at : at + 4]) for at in reversed(pointers)]
         return found
 
-    def strays(self, reached: set[int]) -> list[int]:
-        """The pages with records that are in use, though no tree leads to them now."""
+    def unreachable(self, reached: set[int]) -> list[int]:
+        """List the pages with records that are in use, though no tree leads to them now."""
         others = sorted(self._numbers - reached - self._free())
         return [number for number in others if self._page(number)[0] in _PAGE_TYPES]
 
-    def records(self, number: int) -> Iterator[Record | None]:
-        """None for each that cannot be read."""
-        page, start = self._page(number), _HEADER_BYTES * (number == 1)
+    def records(self, number: int) -> Iterator[PageRecord | None]:
+        """Yield a page's records, with None for each that cannot be read."""
+        page, start = self._page(number), _page_header_offset(number)
         kind = page[start]
         for at in _cell_offsets(page, start) if kind != _TABLE_INTERIOR else ():
             try:
-                yield self._cell(page, at + 4 * (kind == _INDEX_INTERIOR), kind == _TABLE_LEAF)[0]
+                # A cell of an interior page starts with the number of a child page.
+                start = at + 4 if kind == _INDEX_INTERIOR else at
+                yield self._cell(page, start, kind == _TABLE_LEAF)[0]
             except _UNREADABLE:
                 yield None
 
     def carve(
-        self, number: int, has_rowid: bool, fits: Callable[[Record], bool]
-    ) -> Iterator[Record]:
+        self, number: int, has_rowid: bool, fits: Callable[[PageRecord], bool]
+    ) -> Iterator[PageRecord]:
         """Find records by trying each offset, in a page that has lost its list of them."""
         page, at = self._page(number), 0
         while at < len(page):
@@ -98,8 +100,8 @@ class Pages:
                     at = end - 1
             at += 1
 
-    def _cell(self, page: bytes, at: int, has_rowid: bool) -> tuple[Record, int]:
-        """Also returns where the cell ends."""
+    def _cell(self, page: bytes, at: int, has_rowid: bool) -> tuple[PageRecord, int]:
+        """Return a cell's record, and where the cell ends."""
         size, at = _varint(page, at)
         rowid = None
         if has_rowid:
@@ -120,10 +122,10 @@ class Pages:
             data = bytes(payload[body : body + _size_of(serial_type)])
             values.append(_value(serial_type, data))
             body += len(data)
-        return Record(rowid, values), end + 4 * (local < size)
+        return PageRecord(rowid, values), end + 4 if local < size else end
 
     def _local_size(self, size: int, has_rowid: bool) -> int:
-        """How much of a payload lies in its cell, and not on overflow pages."""
+        """Return how much of a payload lies in its cell, and not on overflow pages."""
         most = self._size - 35 if has_rowid else (self._size - 12) * 64 // 255 - 23
         least = (self._size - 12) * 32 // 255 - 23
         filling = least + (size - least) % (self._size - 4)
@@ -149,7 +151,7 @@ class Pages:
         return free
 
     def _committed_frames(self, wal: BinaryIO) -> dict[int, int]:
-        """Where the WAL has the latest version of each page."""
+        """Find where the WAL has the latest version of each page."""
         salts, step = _read(wal, 16, 8), _FRAME_HEADER_BYTES + self._size
         committed: dict[int, int] = {}
         pending: dict[int, int] = {}
@@ -165,17 +167,17 @@ class Pages:
 
 
 @contextmanager
-def opened(path: Path) -> Iterator[Pages]:
+def opened(path: Path) -> Iterator[PageReader]:
     """This process must have no connection to the file: closing it drops that one's locks."""
     with ExitStack() as stack:
         file, wal = stack.enter_context(open(path, "rb", buffering=0)), None
         with suppress(FileNotFoundError):
             wal = stack.enter_context(open(f"{path.resolve()}-wal", "rb", buffering=0))
-        yield Pages(file, wal)
+        yield PageReader(file, wal)
 
 
 def _read(file: BinaryIO, start: int, size: int) -> bytes:
-    """With zeros for what lies past the end, or in a block that the disk cannot read."""
+    """Read bytes, with zeros for what lies past the end, or in a block that the disk cannot read."""
     blocks = []
     for at in range(start, start + size, _DISK_BLOCK_BYTES):
         wanted, data = min(_DISK_BLOCK_BYTES, start + size - at), b""
@@ -186,6 +188,11 @@ def _read(file: BinaryIO, start: int, size: int) -> bytes:
     return b"".join(blocks)
 
 
+def _page_header_offset(number: int) -> int:
+    """The first page starts with the header of the whole file."""
+    return _HEADER_BYTES if number == 1 else 0
+
+
 def _cell_offsets(page: bytes, start: int) -> tuple[int, ...]:
     first = start + (12 if page[start] in (_INDEX_INTERIOR, _TABLE_INTERIOR) else 8)
     count = min(int.from_bytes(page[start + 3 : start + 5]), (len(page) - first) // 2)
@@ -193,7 +200,7 @@ def _cell_offsets(page: bytes, start: int) -> tuple[int, ...]:
 
 
 def _varint(data: bytes | bytearray, at: int) -> tuple[int, int]:
-    """The number, and where it ends."""
+    """Return the number, and where it ends."""
     value = 0
     for end in range(at, at + 8):
         value = value << 7 | data[end] & 0x7F
@@ -203,7 +210,7 @@ def _varint(data: bytes | bytearray, at: int) -> tuple[int, int]:
 
 
 def _serial_types(payload: bytearray, size: int) -> tuple[list[int], int]:
-    """Also returns where the values start. Their sizes must add up, as chance bytes seldom do."""
+    """Return the types, and where the values start. In random bytes, sizes seldom add up."""
     body, at = _varint(payload, 0)
     types = []
     while at < body:

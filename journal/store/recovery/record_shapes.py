@@ -1,18 +1,19 @@
-"""What a record of each table or index looks like, to tell it from others and from chance bytes."""
+"""What a record of each table or index looks like, to tell it from others and from random bytes."""
 
 import re
 import sqlite3
 from typing import NamedTuple
 
+from journal.model.kinds import DirectoryKind, FileRole, LabelKind, MarkKind
 from journal.store import migrations
-from journal.store.recovery.page_reader import Record, Value
+from journal.store.recovery.page_reader import PageRecord, Value
 
-Row = dict[str, Value]
+SalvagedRow = dict[str, Value]
 SCHEMA = "sqlite_master"
 
 _TYPES = {"TEXT": str, "INTEGER": int, "INT": int, "BLOB": bytes}
-_ROLES = "transcript|meta|side|history|plan|task|retired"
-_MARK = {"kind": "star|tag|note|forget", "marked_at": r"\d{4}-.*Z"}
+_ROLES = "|".join(FileRole)
+_MARK = {"kind": "|".join(MarkKind), "marked_at": r"\d{4}-.*Z"}
 # Where the types of a record's values would fit another table too, these patterns decide.
 _PATTERNS = {
     SCHEMA: {"type": "table|index|view"},
@@ -23,8 +24,8 @@ _PATTERNS = {
     "machines": {"id": "[0-9a-f]{16}"},
     "sightings_session": {"machine_id": "[0-9a-f]{16}"},
     "journal_state": {"key": "[a-z]+(_[a-z]+)+"},
-    "directories": {"kind": "repository|home|launch|unknown"},
-    "session_labels": {"kind": "branch|cwd|plan|origin|side"},
+    "directories": {"kind": "|".join(DirectoryKind)},
+    "session_labels": {"kind": "|".join(LabelKind)},
     "pull_requests": {"url": ".*/.*"},
     "summaries": {"leaf_key": r"-?\d{10,}"},
     "damaged_lines": {"line": r"\d{1,9}"},
@@ -44,13 +45,13 @@ class Shape(NamedTuple):
     has_rowid: bool
     rowid_column: str  # the one that stands for the rowid, and is null in the record
 
-    def row(self, record: Record | None) -> Row | None:
-        """None unless it fits."""
+    def row(self, record: PageRecord | None) -> SalvagedRow | None:
+        """Name a record's values. Return None if it does not fit this shape."""
         if record is None or (record.rowid is not None) != self.has_rowid:
             return None
         if len(record.values) not in self.lengths:
             return None
-        row: Row = {}
+        row: SalvagedRow = {}
         for column, value in zip(self.columns, record.values, strict=False):
             if column.name == self.rowid_column:
                 if value is not None or not 0 <= (record.rowid or 0) < 2**63:
@@ -61,8 +62,8 @@ class Shape(NamedTuple):
             row[column.name] = value
         return row
 
-    def claims(self, record: Record) -> bool:
-        """For a record that nothing else shows to be this table's."""
+    def fits_strictly(self, record: PageRecord) -> bool:
+        """Test a record that nothing else shows to be this table's."""
         row, patterns = self.row(record), _PATTERNS.get(self.name, {}).items()
         return row is not None and all(re.fullmatch(p, str(row[name])) for name, p in patterns)
 
@@ -75,7 +76,7 @@ def _fits(column: _Column, value: Value) -> bool:
 
 
 def at_version(db: sqlite3.Connection, version: int) -> dict[str, Shape]:
-    """Migrates an empty database to that format, and describes its tables and indexes."""
+    """Migrate an empty database to that format, and describe its tables and indexes."""
     shapes: dict[str, Shape] = {}
     for step in range(1, version + 1):
         migrations.apply(db, step)

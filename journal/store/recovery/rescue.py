@@ -1,27 +1,30 @@
-"""The spare journal that takes transcripts while the real one is too damaged to.
+"""The rescue journal, which takes transcripts while the real one is too damaged to.
 
-Nobody may read cron's mail for weeks, and Claude Code deletes transcripts meanwhile.
+Nobody may read cron's mail for weeks, and agents delete their transcripts meanwhile.
 """
 
 from pathlib import Path
 
+from journal import files
 from journal.store import database, repair_files, temp_databases
 from journal.store.recovery import page_reader, reconstruction
-from journal.store.recovery.salvage import Wreck
+from journal.store.recovery.salvage import DamagedJournal
+from journal.store.tables import TABLES
+from journal.store.transactions import transaction
 
 
 def prepare(journal: Path) -> Path:
-    """Make it if it is not there. It starts out knowing only what to keep out."""
-    spare = repair_files.rescue_path(journal)
-    if spare.exists():
-        return spare
-    with temp_databases.beside(spare) as draft:
-        with page_reader.opened(journal) as file, database.connection(draft) as db:
-            wreck = Wreck(file, journal)
-            wreck.copy(db, ["marks", "forgotten_keys", "archive_erasures"])
-            with database.transaction(db):
-                reconstruction.restore_marks(db, wreck)
+    """Make it if it is not there, and return its path. It starts with only what was forgotten."""
+    rescue = repair_files.rescue_path(journal)
+    if rescue.exists():
+        return rescue
+    with temp_databases.draft_for(rescue) as draft:
+        with page_reader.opened(journal) as pages, database.connection(draft) as db:
+            damaged = DamagedJournal(pages, journal)
+            damaged.copy(db, [name for name, table in TABLES.items() if table.keeps_sessions_out])
+            with transaction(db):
+                reconstruction.restore_marks(db, damaged)
                 db.execute("DELETE FROM marks WHERE kind <> 'forget'")
-        if not spare.exists():
-            temp_databases.put_in_place(draft, spare)
-    return spare
+        if not rescue.exists():
+            files.move_into_place(draft, rescue)
+    return rescue

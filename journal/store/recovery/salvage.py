@@ -8,18 +8,18 @@ from itertools import groupby
 from pathlib import Path
 
 from journal.errors import JournalError
-from journal.model.version import PARSER_VERSION
-from journal.store import database, journal_state, lock, migrations, sqlite_errors
+from journal.store import lock, migrations, reader_versions, sqlite_errors
 from journal.store.recovery import page_reader, record_shapes
-from journal.store.recovery.record_shapes import SCHEMA, Row, Shape
+from journal.store.recovery.record_shapes import SCHEMA, SalvagedRow, Shape
+from journal.store.transactions import transaction
 
 _MIGRATIONS = "_sqlite_migrations"
 
 
-class Wreck:
+class DamagedJournal:
     """The rows of a damaged file, by the name of their table or index."""
 
-    def __init__(self, file: page_reader.Pages, path: Path) -> None:
+    def __init__(self, file: page_reader.PageReader, path: Path) -> None:
         self._file = file
         self._path = path
         self.damaged: set[str] = set()  # those that may have lost rows, of all read so far
@@ -29,23 +29,22 @@ class Wreck:
         for entry in list(self.rows(SCHEMA)):
             if isinstance(entry["rootpage"], int) and entry["rootpage"]:
                 self._trees.setdefault(str(entry["name"]), file.tree(entry["rootpage"]))
-        # Until now, every page outside the schema passed for a stray.
-        self.__dict__.pop("_strays", None)
+        # Until now, every page outside the schema counted as unreachable.
+        self.__dict__.pop("_unreachable_pages", None)
         self._require_journal()
 
     def copy(self, db: sqlite3.Connection, names: Iterable[str]) -> None:
         """Fill these tables of an empty database. It ends up in the current format."""
         self._shapes = record_shapes.at_version(db, self._version())
-        with database.transaction(db):
+        with transaction(db):
             for name in filter(self._shapes.__contains__, names):
                 insert(db, name, self.rows(name))
         migrations.apply(db)
-        parser = journal_state.get(db, journal_state.PARSER) or ""
-        if parser.isdecimal() and int(parser) > PARSER_VERSION:
+        if reader_versions.is_from_newer_release(db):
             raise sqlite_errors.too_new(self._path)
 
-    def rows(self, name: str) -> Iterator[Row]:
-        """The surest come first. Later ones may be older versions of them."""
+    def rows(self, name: str) -> Iterator[SalvagedRow]:
+        """Yield the surest rows first. Later ones may be older versions of them."""
         shape, tree = self._shapes[name], self._trees.get(name)
         to_carve = list(tree.broken) if tree else []
         for number in tree.pages if tree else ():
@@ -56,21 +55,23 @@ class Wreck:
         if tree and not to_carve:
             return
         self.damaged.add(name)
-        for number in self._strays:
-            yield from self._stray_rows(shape, number)
+        for number in self._unreachable_pages:
+            yield from self._rows_of_unreachable_page(shape, number)
         for number in to_carve:
-            carved = self._file.carve(number, shape.has_rowid, shape.claims)
+            carved = self._file.carve(number, shape.has_rowid, shape.fits_strictly)
             yield from filter(None, map(shape.row, carved))
 
     @cached_property
-    def _strays(self) -> list[int]:
-        return self._file.strays({number for tree in self._trees.values() for number in tree.pages})
+    def _unreachable_pages(self) -> list[int]:
+        return self._file.unreachable(
+            {number for tree in self._trees.values() for number in tree.pages}
+        )
 
-    def _stray_rows(self, shape: Shape, number: int) -> Iterator[Row]:
+    def _rows_of_unreachable_page(self, shape: Shape, number: int) -> Iterator[SalvagedRow]:
         """A page belongs to the table that its first readable record fits."""
         records = filter(None, self._file.records(number))
-        if (first := next(records, None)) and shape.claims(first):
-            yield from filter(None, map(shape.row, [first, *filter(shape.claims, records)]))
+        if (first := next(records, None)) and shape.fits_strictly(first):
+            yield from filter(None, map(shape.row, [first, *filter(shape.fits_strictly, records)]))
 
     def _require_journal(self) -> None:
         names = ("archive_files", "archive_chunks", "messages")
@@ -78,7 +79,7 @@ class Wreck:
         is_another_kind = SCHEMA not in self.damaged and names[0] not in self._trees
         if is_another_kind or not (has_rows or names[0] in self._trees or lock.exists(self._path)):
             raise JournalError(
-                f"{self._path} is not a database that journal made, and is left as it is."
+                f"{self._path} is not a database that journal made, so it was not changed."
             )
 
     def _version(self) -> int:
@@ -96,9 +97,9 @@ class Wreck:
 
 
 def require_journal(path: Path) -> None:
-    """Raises unless the file shows some sign of having been one."""
+    """Raise unless the file shows some sign of having been one."""
     with page_reader.opened(path) as file:
-        Wreck(file, path)
+        DamagedJournal(file, path)
 
 
 def was_journal(path: Path) -> bool:
@@ -109,8 +110,11 @@ def was_journal(path: Path) -> bool:
     return True
 
 
-def insert(db: sqlite3.Connection, table: str, rows: Iterable[Row]) -> None:
-    """A row that is there already stays as it is."""
+def insert(db: sqlite3.Connection, table: str, rows: Iterable[SalvagedRow]) -> None:
+    """Insert rows, leaving any that is there already. A column that a row lacks gets its default.
+
+    sqlite-utils would write null there, and would hold a hundred 4 MiB chunks in memory at once.
+    """
     for columns, alike in groupby(rows, key=tuple):
-        names, marks = ", ".join(columns), ", ".join(f":{column}" for column in columns)
-        db.executemany(f"INSERT OR IGNORE INTO {table} ({names}) VALUES ({marks})", alike)
+        names, placeholders = ", ".join(columns), ", ".join(f":{column}" for column in columns)
+        db.executemany(f"INSERT OR IGNORE INTO {table} ({names}) VALUES ({placeholders})", alike)

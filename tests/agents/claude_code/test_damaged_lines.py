@@ -6,8 +6,8 @@ from random import Random
 
 import pytest
 
-from journal.agents.claude_code import reader
-from journal.model.events import Record
+from journal.agents.claude_code import AGENT
+from journal.agents.common import reading
 from tests import generator
 from tests.builder import line
 
@@ -144,7 +144,7 @@ def test_a_mutated_record_never_raises_or_drops_a_neighbour(new, transcript, jou
     pairs = zip(victims, transcript.records, strict=True)
     data = b"".join(_mutated(victim, random) + b"\n" + line(good) for victim, good in pairs)
 
-    read = {item.uuid for item in reader.read([data]) if isinstance(item, Record)}
+    read = {record.uuid for record in reading.records(AGENT, [data])}
     transcript.save(data)
 
     assert read >= {record["uuid"] for record in transcript.records}

@@ -1,4 +1,4 @@
-"""A consistent copy of a journal, taken while others go on using it."""
+"""Making a consistent copy of a journal, while others go on using it."""
 
 import os
 import re
@@ -8,8 +8,9 @@ from contextlib import closing, suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from journal.agents.claude_code.layout import family_of
+from journal import files
 from journal.errors import RUN_REPAIR, DamageError, JournalError
+from journal.model.kinds import FileRole
 from journal.store import (
     archive,
     database,
@@ -20,18 +21,19 @@ from journal.store import (
     sqlite_errors,
     temp_databases,
 )
+from journal.store.journal_state import StateKey
 from journal.store.recovery import salvage
 
 
-class Kept(NamedTuple):
+class KeptBackup(NamedTuple):
     """An earlier backup that was moved aside, since it may be the last copy of something."""
 
     path: Path
     reason: str
 
 
-def write(journal: Path, target: Path, *, overwrite: bool = False) -> Kept | None:
-    """`target` appears whole and verified, or not at all."""
+def write(journal: Path, target: Path, *, overwrite: bool = False) -> KeptBackup | None:
+    """Write a backup, which appears whole and verified or not at all."""
     if target.is_dir():
         raise JournalError(f"{target} is a folder. Name the file to write.")
     own = [
@@ -45,29 +47,31 @@ def write(journal: Path, target: Path, *, overwrite: bool = False) -> Kept | Non
     if os.path.exists(f"{target}-wal"):
         raise JournalError(f"{target} is a database in use. Name another file.")
     _clear_drafts_of_format_1(target)
-    with database.reading(journal) as db, temp_databases.beside(target) as draft:
+    with database.reading(journal) as db, temp_databases.draft_for(target) as draft:
         try:
             with closing(database.connect(draft)) as copy:
                 db.backup(copy)
                 # One file, which opens from a read-only disk too.
-                copy.execute("PRAGMA journal_mode = DELETE")
+                database.with_sqlite_utils(copy).disable_wal()
                 _verify(copy, journal, target)
-                journal_state.put(copy, journal_state.IS_BACKUP)
+                journal_state.put(copy, StateKey.IS_BACKUP)
                 reason = _reason_to_keep(target, copy)
         except sqlite3.Error as error:
             if sqlite_errors.is_damage(error):
                 raise
             raise JournalError(f"Cannot write {target}: {error}.") from error
         kept = (
-            Kept(target.rename(repair_files.new_name(target, "kept")), reason) if reason else None
+            KeptBackup(target.rename(repair_files.unused_name(target, "kept")), reason)
+            if reason
+            else None
         )
-        temp_databases.put_in_place(draft, target)
+        files.move_into_place(draft, target)
     return kept
 
 
 def _verify(copy: sqlite3.Connection, journal: Path, target: Path) -> None:
-    outcome = f"{target} is left as it is" if target.exists() else "no backup was written"
-    if found := integrity.of_everything(copy):
+    outcome = f"{target} was not changed" if target.exists() else "no backup was written"
+    if found := integrity.check_everything(copy):
         raise DamageError(
             f"{journal} is damaged, so {outcome}: {found[0].rstrip('.')}.\n{RUN_REPAIR}"
         )
@@ -77,34 +81,39 @@ def _reason_to_keep(earlier: Path, copy: sqlite3.Connection) -> str | None:
     if not earlier.is_file():
         return None
     with suppress(JournalError), database.other_journal(earlier) as db:
-        if not integrity.of_small_tables(db):
-            lacking = next(_held_only_by(db, copy), None)
+        if not integrity.check_small_tables(db):
+            lacking = next(_only_in(db, copy), None)
             return lacking and f"has {lacking} that the journal lacks"
     may_be_journal = not os.access(earlier, os.R_OK) or salvage.was_journal(earlier)
     return "cannot be compared with the journal" if may_be_journal else None
 
 
-def _held_only_by(earlier: sqlite3.Connection, copy: sqlite3.Connection) -> Iterator[str]:
-    """What was forgotten since does not count."""
+def _only_in(earlier: sqlite3.Connection, copy: sqlite3.Connection) -> Iterator[str]:
+    """Name what the earlier backup has and the new one lacks, unless it was forgotten since."""
     forgotten = marks.forgotten(copy)
     for file in archive.everything(earlier):
-        if not {file.session_id, family_of(file.session_id)} & forgotten and _lacks(copy, file):
+        if not {file.session_id, file.family} & forgotten and _lacks(copy, file):
             yield f"bytes of {file.label()}"
-    marked = "SELECT session_id, kind, value FROM marks"
-    ours = set(map(tuple, copy.execute(marked)))
-    for session_id, kind, value in earlier.execute(marked):
-        if (session_id, kind, value) not in ours and family_of(session_id) not in forgotten:
+    for session_id, _, _ in sorted(_marks(earlier) - _marks(copy)):
+        if archive.session_ref(earlier, session_id).family_id not in forgotten:
             yield f"a mark on session {session_id}"
 
 
+def _marks(db: sqlite3.Connection) -> set[tuple[str, str, str]]:
+    rows = database.with_sqlite_utils(db).table("marks").rows
+    return {(row["session_id"], row["kind"], row["value"]) for row in rows}
+
+
 def _lacks(copy: sqlite3.Connection, theirs: archive.Generation) -> bool:
-    ours = archive.of_file(copy, *theirs.identity)
+    ours = archive.of_file(copy, theirs.key)
     if not theirs.is_incomplete and any(
         theirs.size >= (one.whole_size or 0) > one.size for one in ours
     ):
         return True
     # Forgetting one session takes lines out of the history of others.
-    return theirs.role != "history" and theirs.size > max((one.size for one in ours), default=0)
+    return theirs.role != FileRole.HISTORY and theirs.size > max(
+        (one.size for one in ours), default=0
+    )
 
 
 def _clear_drafts_of_format_1(target: Path) -> None:

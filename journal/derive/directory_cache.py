@@ -1,0 +1,47 @@
+"""Asking the disk about each directory once, and keeping the answer for later rebuilds."""
+
+import sqlite3
+
+from journal import paths
+from journal.agents.optional import LaunchDirs
+from journal.model.kinds import DirectoryKind
+from journal.model.sources import UNKNOWN_DIRECTORY, Directory
+from journal.projects import git
+from journal.store import observations
+
+
+class DirectoryCache:
+    def __init__(self, db: sqlite3.Connection, machine_id: str) -> None:
+        self._db = db
+        self.machine_id = machine_id  # only this machine's disk can be asked
+        self._known: dict[tuple[str, str], Directory] = {}
+        self._newly_known: list[str] = []
+        # Whether to ask again about a directory of which the disk said nothing before.
+        self.retries_unknown = True
+
+    def look_up(self, machine_id: str, launch_dirs: LaunchDirs, path: str) -> Directory:
+        """`path` is a working directory, or a launch folder's encoded name."""
+        if known := self._known.get((machine_id, path)):
+            return known
+        stored = found = observations.directory(self._db, machine_id, path)
+        should_ask = stored is None or (self.retries_unknown and stored == UNKNOWN_DIRECTORY)
+        if should_ask and machine_id == self.machine_id:
+            found = _ask_disk(launch_dirs, path)
+            if found != stored:
+                observations.save_directory(self._db, machine_id, path, found)
+                if stored:
+                    self._newly_known.append(path)
+        self._known[machine_id, path] = found or UNKNOWN_DIRECTORY
+        return self._known[machine_id, path]
+
+    def take_newly_known(self) -> list[str]:
+        """Return the paths that were unknown when other sessions were filed, and are known now."""
+        found, self._newly_known = self._newly_known, []
+        return found
+
+
+def _ask_disk(launch_dirs: LaunchDirs, path: str) -> Directory:
+    if paths.is_absolute(path):
+        return git.locate(path)
+    found = launch_dirs.find_directory(path)
+    return Directory(DirectoryKind.LAUNCH, found) if found else UNKNOWN_DIRECTORY

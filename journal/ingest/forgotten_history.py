@@ -1,0 +1,91 @@
+"""Keeping a forgotten session's prompts out of the prompt history, where other ids may have them.
+
+Only hashes of the prompts are kept, in `forgotten_keys`.
+"""
+
+import json
+import sqlite3
+from datetime import datetime
+
+from journal.agents import registry
+from journal.agents.base import Agent
+from journal.model.events import Record, Text
+from journal.model.keys import key_of
+from journal.model.kinds import FileRole
+from journal.model.sessions import UNKNOWN_HISTORY_PREFIX, UNNAMED_HISTORY_PREFIX
+from journal.model.sources import Snapshot
+from journal.store import archive, archive_repair, erasure
+
+# A line that is not understood is taken to be a prompt's if a string in it starts with this much.
+_PROMPT_START_CHARS = 24
+
+
+def prompt_key(timestamp: str, scope: str, text: str, hours_later: int = 0) -> int:
+    """Hash a prompt with its hour.
+
+    `scope` is the session that a line names, or else its encoded folder, or else empty.
+    """
+    hour = int(datetime.fromisoformat(timestamp).timestamp()) // 3600 + hours_later
+    return key_of(f"{hour} {scope.lower()} {text}")
+
+
+def unknown_line_keys(db: sqlite3.Connection, session_id: str, prompts: list[str]) -> list[int]:
+    """Hash the lines that are not understood, and have this id or start one of these prompts."""
+    starts = (
+        json.dumps(text[:_PROMPT_START_CHARS], ensure_ascii=is_escaped).removesuffix('"')
+        for text in filter(None, prompts)
+        for is_escaped in (True, False)
+    )
+    signs = {sign.encode() for sign in (f'"{session_id}"', *starts)}
+    return [
+        key_of(line)
+        for file in archive.undamaged(archive.of_sessions_starting(db, UNKNOWN_HISTORY_PREFIX))
+        for line in archive.read_all(db, file).split(b"\n")
+        if any(sign in line for sign in signs)
+    ]
+
+
+def remaining_lines(db: sqlite3.Connection, agent_name: str, data: bytes) -> list[bytes]:
+    """Split lines of a prompt history, leaving out those of forgotten sessions."""
+    lines = list(filter(None, data.split(b"\n")))
+    if not erasure.has_keys(db):
+        return lines
+    agent = registry.get(agent_name)
+    return [line for line in lines if not _is_forgotten(db, agent, line)]
+
+
+def erase_from_archive(db: sqlite3.Connection) -> None:
+    """Take forgotten sessions' lines out of the history that is archived under other ids."""
+    holders = {f.session_id for f in archive.everything(db) if f.role == FileRole.HISTORY}
+    for session_id in holders:
+        contents = {}
+        for file in archive.undamaged(archive.of_role(db, session_id, FileRole.HISTORY)):
+            lines = remaining_lines(db, file.agent, archive.read_all(db, file))
+            data = b"".join(line + b"\n" for line in lines)
+            contents[file] = Snapshot.of_bytes(data, file.modified_at)
+        if any(content.size < file.size for file, content in contents.items()):
+            archive_repair.replace(db, contents)
+            archive_repair.delete_retired(db, session_id)
+            erasure.schedule_scrub(db)
+
+
+def _is_forgotten(db: sqlite3.Connection, agent: Agent, line: bytes) -> bool:
+    history = agent.prompt_history()
+    records = history.records(line) if history else []
+    keys = (
+        [key for record in records for key in _keys(agent, record)] if records else [key_of(line)]
+    )
+    return any(erasure.forgotten_owner(db, key) for key in keys)
+
+
+def _keys(agent: Agent, record: Record) -> list[int]:
+    """A prompt is typed a little before it is sent, so the hours on both sides count too."""
+    scope = record.session_id or ""
+    if scope.startswith(UNNAMED_HISTORY_PREFIX):
+        scope = agent.launch_dirs.encode(record.cwd or "")
+    return [
+        prompt_key(record.timestamp, scope, event.text, hours_later)
+        for event in record.events
+        if isinstance(event, Text) and record.timestamp
+        for hours_later in (-1, 0, 1)
+    ]

@@ -1,0 +1,255 @@
+"""One pass of an ingest, while it holds the lock: scan, archive, derive.
+
+An upgrade takes several passes, so that the hook gets the lock in between. The costly imports wait
+until there is work for them, since most passes find none.
+"""
+
+import json
+import os
+import sqlite3
+from collections import Counter
+from collections.abc import Iterable
+from contextlib import ExitStack, suppress
+from datetime import date
+from typing import TYPE_CHECKING, NamedTuple
+
+from journal import clock
+from journal.agents import registry
+from journal.agents.common import disk
+from journal.config import Config
+from journal.ingest import deriving, sources
+from journal.ingest.scan import Scan, is_gone
+from journal.model.kinds import FileRole, LabelKind, ProblemKind
+from journal.model.sources import Source, Unit
+from journal.progress import Progress
+from journal.store import (
+    derivations,
+    journal_state,
+    observations,
+    problems,
+    session_lookups,
+    sqlite_errors,
+    staleness,
+)
+from journal.store.journal_state import StateKey
+from journal.store.lock import YieldRequests
+from journal.text import without_surrogates
+
+if TYPE_CHECKING:
+    from journal.derive.workers import Workers
+    from journal.ingest.healing import Healer
+
+_SCANNED_ROLES = (FileRole.TRANSCRIPT, FileRole.META, FileRole.SIDE)
+_ATTACHMENT_ROLES = (FileRole.PLAN, FileRole.TASK)
+
+
+class IngestOptions(NamedTuple):
+    """See `pipeline.ingest`."""
+
+    sources: list[Source]
+    are_named: bool  # by the caller, and not by the config
+    rebuild: bool
+    background: bool
+    retry: bool
+    allow_missing: bool
+    progress: Progress
+
+
+class IngestPass:
+    def __init__(
+        self, db: sqlite3.Connection, config: Config, options: IngestOptions, stack: ExitStack
+    ) -> None:
+        self._db = db
+        self._config = config
+        self._options = options
+        self._stack = stack
+        self._requests = YieldRequests(config.db)
+        self._workers: Workers | None = None
+        self._unreadable: set[str] = set()
+        self._families = {source.family_id for source in options.sources if source.family_id}
+        self._machine_id = observations.this_machine(db, config.machine)
+        self.files_seen = 0
+        self.counts: Counter[str] = Counter()
+        self.updated: set[str] = set()
+        self.is_done = True
+        self.is_blocked = False  # damage kept some file out of the archive
+
+    def run(self) -> None:
+        db, options = self._db, self._options
+        if not (options.allow_missing or options.rebuild):
+            read_before = observations.sources(db, self._machine_id)
+            sources.require(options.sources, read_before, every=options.are_named)
+        patterns = json.dumps(self._config.exclude)
+        if journal_state.get(db, StateKey.EXCLUDE_PATTERNS) != patterns:
+            observations.reconsider_excluded(db, self._machine_id)
+            journal_state.put(db, StateKey.EXCLUDE_PATTERNS, patterns)
+
+        scan = self._scan()
+        if scan.new_bytes >= deriving.BIG_JOB_BYTES:
+            self._workers = deriving.start_workers(self._config, self._stack)
+        self._archive(scan.changed)
+        for source in filter(sources.has_history, options.sources):
+            self._archive_history(source)
+        # The bytes are safe from here on. Nothing above depends on a derived table.
+        self._record_gone(scan)
+        if options.rebuild:
+            self._begin_rebuild()
+        elif not options.background:
+            self._verify_if_due()
+        self._derive(options.retry)
+        # Only the rows say which plans and tasks are whose.
+        for source in {source.attachment_folders: source for source in options.sources}.values():
+            if self.is_done and (changed := self._changed_attachments(source)):
+                self._archive(changed)
+                self._derive(retry=False)
+        self._clear_readable_again()
+
+    def _scan(self) -> Scan:
+        db, machine_id = self._db, self._machine_id
+        present = [source for source in self._options.sources if sources.exists(source)]
+        seen = []
+        for source in self._options.sources:
+            # Where a source has gone, nothing is left to say which agent's it was.
+            agent = source.agent if source in present else None
+            for prefix in sources.prefixes(source):
+                seen += observations.seen_files(db, machine_id, agent, prefix, _SCANNED_ROLES)
+        scan = Scan(seen)
+        for source in self._options.sources:
+            path = without_surrogates(str(source.path))
+            scan.add(sources.discover(source))
+            if source not in present:
+                message = f"The source {path} is missing. What was read from it is kept."
+                problems.add(db, ProblemKind.MISSING_SOURCE, path, message)
+            elif not self._options.background:
+                observations.add_source(db, machine_id, path)
+                problems.clear(db, ProblemKind.MISSING_SOURCE, path)
+        for path, reason in scan.unreadable.items():
+            problems.add_unreadable(db, path, reason)
+        self._unreadable |= scan.unreadable.keys()
+        self.files_seen = scan.units_found
+        return scan
+
+    def _changed_attachments(self, source: Source) -> list[Unit]:
+        attachments = registry.get(source.agent).attachments()
+        if not (attachments and source.attachment_folders):
+            return []
+        seen = []
+        for folder in source.attachment_folders:
+            prefix = without_surrogates(str(folder))
+            seen += observations.seen_files(
+                self._db, self._machine_id, source.agent, prefix, _ATTACHMENT_ROLES
+            )
+        scan = Scan(seen)
+        scan.add(attachments.discover(source, _DerivedSessions(self._db)))
+        return scan.changed
+
+    def _archive(self, units: list[Unit]) -> None:
+        if not units:
+            return
+        from journal.ingest.archiving import Archiver
+        from journal.ingest.exclusion import Exclusions
+        from journal.store.archive_writer import compressing_threads
+
+        archiver = Archiver(self._db, Exclusions(self._db, self._config.exclude), self._machine_id)
+        with ExitStack() as stack:
+            threads = stack.enter_context(compressing_threads()) if self._workers else None
+            archiver.run(units, self._options.progress, threads)
+        self.counts += archiver.counts
+        self._families |= archiver.families
+        self._unreadable |= archiver.unreadable
+        self.is_blocked |= archiver.is_blocked
+
+    def _archive_history(self, source: Source) -> None:
+        db, path = self._db, str(source.history_file)
+        stored_path = without_surrogates(path)
+        before = observations.history_bookmark(db, self._machine_id, stored_path)
+        with suppress(OSError):
+            if before.signature == disk.signature(os.stat(path)):
+                return
+        from journal.ingest import prompt_history
+        from journal.ingest.exclusion import Exclusions
+
+        exclusions, agent = Exclusions(db, self._config.exclude), registry.get(source.agent)
+        error = prompt_history.archive_new_lines(db, exclusions, self._machine_id, agent, path)
+        if error and sqlite_errors.is_damage(error):
+            self.is_blocked = True
+            problems.add_damaged_database(db, f"{stored_path} cannot all be added to it")
+        elif error:
+            self._unreadable.add(stored_path)
+            problems.add_unreadable(db, stored_path, sqlite_errors.reason(error))
+
+    def _record_gone(self, scan: Scan) -> None:
+        db, machine_id = self._db, self._machine_id
+        gone = {machine_id: scan.gone()}
+        if not self._options.background:
+            # These lie in a folder that has moved, or were seen under this machine's former name.
+            scanned = [p for source in self._options.sources for p in sources.prefixes(source)]
+            gone[machine_id] += filter(
+                is_gone, observations.transcripts_outside(db, machine_id, scanned)
+            )
+            for former in observations.former_ids(db, machine_id):
+                gone[former] = list(
+                    filter(is_gone, observations.transcripts_outside(db, former, ()))
+                )
+        for machine, files in gone.items():
+            if files:
+                observations.record_gone(db, machine, files)
+                staleness.on_observations_changed(db, {file.session_id for file in files})
+
+    def _clear_readable_again(self) -> None:
+        looked_at = tuple(
+            without_surrogates(str(source.config_folder if source.history_file else source.path))
+            for source in self._options.sources
+        )
+        for path in problems.subjects(self._db, ProblemKind.UNREADABLE) - self._unreadable:
+            if path.startswith(looked_at):
+                problems.clear(self._db, ProblemKind.UNREADABLE, path)
+
+    def _healer(self) -> "Healer":
+        from journal.ingest.healing import Healer
+
+        return Healer(self._db, self._config, self._machine_id)
+
+    def _begin_rebuild(self) -> None:
+        from journal.store import archive, orphans
+
+        orphans.adopt_or_delete(self._db)
+        self._healer().check(archive.everything(self._db))
+        staleness.on_rebuild(self._db)
+
+    def _verify_if_due(self) -> None:
+        """The first ingest of each day verifies some of the archive."""
+        db, now = self._db, clock.now()
+        last = journal_state.get(db, StateKey.LAST_INGEST) or now
+        if days := (date.fromisoformat(now[:10]) - date.fromisoformat(last[:10])).days:
+            staleness.on_new_day(db)
+            self._healer().check_slice(max(days, 1))
+
+    def _derive(self, retry: bool) -> None:
+        selection = deriving.Selection(failed=retry)
+        if self._options.background:
+            # An upgrade is no job for a hook. The next ingest does that.
+            selection = deriving.CHANGED_ONLY._replace(families=self._families)
+        updated, self.is_done = deriving.derive_stale(
+            self._db,
+            self._config,
+            self._machine_id,
+            selection,
+            workers=self._workers,
+            progress=self._options.progress,
+            requests=self._requests,
+        )
+        self.updated |= updated
+
+
+class _DerivedSessions:
+    """The journal's side of `KnownSessions`."""
+
+    def __init__(self, db: sqlite3.Connection) -> None:
+        self._db = db
+
+    def ids(self) -> set[str]:
+        return derivations.session_ids(self._db)
+
+    def naming_plans(self, slugs: Iterable[str]) -> list[tuple[str, str]]:
+        return session_lookups.with_labels(self._db, LabelKind.PLAN, slugs)

@@ -1,0 +1,91 @@
+"""Where sessions are read from, and what is found there."""
+
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from journal.model.kinds import DirectoryKind, FileRole
+from journal.model.sessions import SessionRef
+
+# Takes an offset and a size. It gives fewer bytes than that only at the end.
+ReadBytes = Callable[[int, int], bytes]
+
+_PIECE_BYTES = 4 * 2**20
+
+
+class Source(NamedTuple):
+    """A folder or file that an agent's sessions are read from."""
+
+    agent: str
+    path: Path
+    is_file: bool = False
+    # For a source that is one session's transcript: its id, and the folder of its other files.
+    family_id: str | None = None
+    side_folder: Path | None = None
+    # The agent's own folder above the source, and the places in it that are read too.
+    config_folder: Path | None = None
+    history_file: Path | None = None
+    attachment_folders: tuple[Path, ...] = ()
+
+
+class FileKey(NamedTuple):
+    """Which file of the archive this is. Its generations share one key."""
+
+    session: SessionRef
+    role: FileRole
+    name: str
+
+
+class Unit(NamedTuple):
+    """One thing to archive: a file, or one session's rows in a database."""
+
+    path: str
+    session: SessionRef
+    role: FileRole
+    name: str  # in the archive, and below the folder that it is restored to
+    signature: str  # cheap to get, and different whenever the content is
+    size: int = 0  # an estimate will do
+    launch_dir: str = ""  # see `LaunchDirs`
+    shares_path: bool = False  # with other sessions, as in a database
+
+    @property
+    def key(self) -> FileKey:
+        return FileKey(self.session, self.role, self.name)
+
+
+class Unreadable(NamedTuple):
+    """A file or folder that could not be listed. What was seen in it before is not called gone."""
+
+    path: str
+    reason: str
+
+
+class Snapshot(NamedTuple):
+    """The content of a unit at one moment."""
+
+    size: int
+    modified_at: str
+    signature: str  # as the unit's would be now
+    read: ReadBytes
+    # For a file. If it is the same one and has grown, only the ends of its old bytes are compared.
+    inode: int | None = None
+
+    @classmethod
+    def of_bytes(cls, data: bytes, modified_at: str, signature: str = "") -> "Snapshot":
+        return cls(len(data), modified_at, signature, lambda at, size: data[at : at + size])
+
+    def stream(self, start: int = 0) -> Iterator[bytes]:
+        while piece := self.read(start, min(_PIECE_BYTES, max(self.size - start, 0))):
+            yield piece
+            start += len(piece)
+
+
+class Directory(NamedTuple):
+    """What the disk said about a working directory, or about a launch folder's encoded name."""
+
+    kind: DirectoryKind
+    path: str | None = None  # the main repository, or the directory that the name stands for
+    checkout: str | None = None  # the repository or linked worktree that holds the directory
+
+
+UNKNOWN_DIRECTORY = Directory(DirectoryKind.UNKNOWN)

@@ -1,0 +1,60 @@
+"""Which versions of the parser and of each agent's reader made a journal's rows.
+
+They hold for every session but those that are marked as outdated.
+"""
+
+import json
+import sqlite3
+
+from journal.agents import registry
+from journal.model.version import PARSER_VERSION
+from journal.store import journal_state
+from journal.store.journal_state import StateKey
+
+# An agent's version is stored only once it has been raised above this.
+_FIRST_VERSION = 1
+
+
+def are_recorded(db: sqlite3.Connection) -> bool:
+    return journal_state.get(db, StateKey.PARSER_VERSION) is not None
+
+
+def record_current(db: sqlite3.Connection) -> None:
+    journal_state.put(db, StateKey.PARSER_VERSION, str(PARSER_VERSION))
+    raised = {a.name: a.version for a in registry.every() if a.version != _FIRST_VERSION}
+    journal_state.put(db, StateKey.AGENT_VERSIONS, json.dumps(raised))
+
+
+def outdated_agents(db: sqlite3.Connection) -> list[str]:
+    """Name the agents whose rows an older release made, where no upgrade has begun yet."""
+    parser = journal_state.get(db, StateKey.PARSER_VERSION)
+    if parser is None:
+        return []
+    if parser != str(PARSER_VERSION):
+        return registry.names()
+    stored = _agent_versions(db)
+    return [a.name for a in registry.every() if a.version != stored.get(a.name, _FIRST_VERSION)]
+
+
+def is_upgrading(db: sqlite3.Connection) -> bool:
+    """Are sessions being derived again, or about to be? That ends with new search indexes."""
+    return bool(outdated_agents(db) or journal_state.get(db, StateKey.REINDEX_PENDING))
+
+
+def is_from_newer_release(db: sqlite3.Connection) -> bool:
+    parser = journal_state.get(db, StateKey.PARSER_VERSION) or ""
+    return (parser.isdecimal() and int(parser) > PARSER_VERSION) or any(
+        name not in registry.names() or version > registry.get(name).version
+        for name, version in _agent_versions(db).items()
+    )
+
+
+def _agent_versions(db: sqlite3.Connection) -> dict[str, int]:
+    try:
+        versions: dict[str, int] = json.loads(
+            journal_state.get(db, StateKey.AGENT_VERSIONS) or "{}"
+        )
+    except ValueError:
+        # The value is damaged. Deriving sessions again is all that this can cause.
+        return {}
+    return versions
