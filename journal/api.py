@@ -6,7 +6,7 @@ from datetime import date
 from pathlib import Path
 from typing import Self, TypedDict, Unpack
 
-from journal import config, search
+from journal import config, files, search
 from journal.errors import JournalError, NotFoundError
 from journal.query import dates, entries, sessions
 from journal.query.entries import Message, ToolCall
@@ -99,7 +99,7 @@ class Journal:
 
 def open(path: str | os.PathLike[str] | None = None) -> Journal:
     """Open the journal at `path`, or else the one that the commands use."""
-    return Journal(config.load().db if path is None else config.absolute(os.fspath(path)))
+    return Journal(config.load().db if path is None else files.absolute(os.fspath(path)))
 
 
 def _filters(

@@ -10,7 +10,7 @@ from platformdirs import PlatformDirs
 from journal import paths
 from journal.agents import registry
 from journal.errors import JournalError
-from journal.files import absolute as absolute
+from journal.files import absolute
 
 _FOLDERS = PlatformDirs("journal", appauthor=False)
 PRICE_KEYS = ("input", "output", "cache_read", "cache_write", "cache_write_1h")

@@ -14,12 +14,6 @@ _GENERAL_FOLDER = r"""(?xi)
   | ( [a-z]: | /mnt/[a-z] | /[a-z] | /var | /usr | /export | //[^/]+/[^/]+ )?
     /(home|Users) ( /[^/]+ (/AppData/Local/Temp)? )?
 """
-# Where tools put worktrees. `root` is the repository and the whole match is the worktree.
-_WORKTREE_LAYOUTS = (
-    r"(?P<root>.+?/\.claude-worktrees/[^/]+)/[^/]+",
-    r"(?P<root>.+?)/(?:\.claude/worktrees|\.worktrees|\.conductor)/[^/]+",
-    r"(?P<root>.+?/[^/.][^/]*?)-worktrees/[^/]+",
-)
 
 
 def is_windows(path: str) -> bool:
@@ -31,7 +25,7 @@ def is_absolute(path: str) -> bool:
 
 
 def normal(path: str) -> str:
-    """One spelling for a path: no dots, no trailing separator, a capital drive letter."""
+    """Give a path one spelling: no dots, no trailing separator, a capital drive letter."""
     if is_windows(path):
         path = ntpath.normpath(path)
         return path[0].upper() + path[1:]
@@ -47,7 +41,7 @@ def join(folder: str, relative: str) -> str:
 
 
 def ancestors(path: str) -> Iterator[str]:
-    """The path itself, then each folder above it."""
+    """Yield the path itself, then each folder above it."""
     dirname = ntpath.dirname if is_windows(path) else posixpath.dirname
     while path:
         yield path
@@ -57,7 +51,7 @@ def ancestors(path: str) -> Iterator[str]:
 
 
 def below(path: str, folder: str) -> str | None:
-    """The part of `path` under `folder`, with slashes; empty if they are equal; else None."""
+    """Return the part of `path` under `folder`, with slashes, or None if it lies elsewhere."""
     if folder[:1] == "/" == path[:1] and not path.startswith(folder.rstrip("/")):
         return None
     inner, outer = slashed(path) + "/", slashed(folder).rstrip("/") + "/"
@@ -75,16 +69,3 @@ def parts(path: str) -> list[str]:
 def is_general(path: str) -> bool:
     """Is this `/`, a drive, a temp root or shaped like a home folder?"""
     return re.fullmatch(_GENERAL_FOLDER, slashed(path)) is not None
-
-
-def worktree_by_shape(path: str) -> tuple[str, str] | None:
-    """The repository and the worktree that `path` lies in, going by the usual layouts."""
-    if "worktrees" not in path and ".conductor" not in path:
-        return None
-    matches = [m for layout in _WORKTREE_LAYOUTS if (m := re.match(layout, slashed(path)))]
-    if not matches:
-        return None
-    match = min(matches, key=re.Match.end)
-    root, worktree = path[: match.end("root")], path[: match.end()]
-    # `~/.worktrees/x` names no repository.
-    return (worktree if is_general(root) else root), worktree

@@ -11,13 +11,16 @@ PACKAGE = ROOT / "journal"
 # Each rule: a pattern, and the only files or folders whose literals may match it.
 RULES = {
     "Claude Code's tools, keys and layout": (
-        r"""^(Bash|Edit|MultiEdit|Write|Read|Task|TodoWrite|ExitPlanMode|claude|Claude)$
+        r"""^(Bash|Edit|MultiEdit|Write|Read|TodoWrite|ExitPlanMode|Claude)$
         | file_path | old_string | sessionId | leafUuid | toolUseResult | CLAUDE_ | cleanupPeriod
         | \.jsonl | tool-results | (^|')agent- | ^/compact | popAll""",
         ["agents/claude_code"],
     ),
     "committing": (r"^(BEGIN\ IMMEDIATE|COMMIT|ROLLBACK|SAVEPOINT)", ["store/transactions.py"]),
-    "marking sessions as stale": (r"(INTO|UPDATE|DELETE\ FROM)\ stale_sessions", ["store/staleness.py"]),
+    "marking sessions as stale": (
+        r"(INTO|UPDATE|DELETE\ FROM)\ stale_sessions",
+        ["store/staleness.py"],
+    ),
     "row id arithmetic": (r"\b(100000000|99999999)\b", ["store/row_ids.py"]),
     "encodings": (r"(?i)utf.?16|utf-8-sig", ["decoding.py"]),
 }

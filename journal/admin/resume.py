@@ -8,6 +8,7 @@ import subprocess
 from typing import NamedTuple
 
 from journal.admin import restore
+from journal.admin.restore import RestoreStatus
 from journal.agents import registry
 from journal.errors import JournalError
 from journal.model.kinds import SessionKind
@@ -50,12 +51,12 @@ def prepare(db: sqlite3.Connection, id_prefix: str, *, will_run: bool) -> Prepar
     program = _find_program(command.program, agent) if will_run else command.program
     files = restore.restore(db, session)
     transcript = files[0]
-    if transcript.status == "lost":
+    if transcript.status == RestoreStatus.LOST:
         raise JournalError(
             f"The archive has lost the transcript. `journal show {session.id}` has what is left."
         )
     warnings += [file.loss for file in files if file.loss]
-    if transcript.status == "differs":
+    if transcript.status == RestoreStatus.DIFFERS:
         warnings.append(
             f"{transcript.path} is not what the archive holds, and {agent} will read it as it is. "
             "To resume the longest version, move it away first."
@@ -64,7 +65,7 @@ def prepare(db: sqlite3.Connection, id_prefix: str, *, will_run: bool) -> Prepar
         directory=command.directory,
         command_line=[program, *command.arguments],
         shell_command=shell_command,
-        files_restored=sum(file.status == "written" for file in files),
+        files_restored=sum(file.status == RestoreStatus.WRITTEN for file in files),
         warnings=warnings,
     )
 

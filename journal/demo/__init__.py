@@ -4,7 +4,7 @@ import tomllib
 from datetime import date, datetime, time, timedelta
 from pathlib import Path
 
-from journal.agents.claude_code import layout, sample_writer
+from journal.agents.claude_code import sample_writer
 from journal.config import Config
 from journal.ingest import pipeline
 from journal.store import database, journal_state, marks

@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from journal import cjk, secrets
 from journal.derive.session_facts import Facts
-from journal.model.events import Image, Record, Text
+from journal.model.events import ImageData, Record, Text
 from journal.model.keys import key_of
 from journal.model.rows import Batch, ImageRow, MessageRow, SecretField, SecretRow
 
@@ -103,7 +103,7 @@ class RowBuilder:
         self.batch.messages.pop(position, None)
         self.batch.dropped_messages.append(position)
 
-    def add_images(self, position: int, images: list[Image]) -> None:
+    def add_images(self, position: int, images: list[ImageData]) -> None:
         for image in images:
             digest = sha256(image.data).hexdigest()
             self.batch.images.append(ImageRow(position, digest, image.media_type, image.data))

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from journal.config import Config
 from journal.export import events, markdown, session_json
-from journal.export.document import Export
+from journal.export.document import ASSETS_FOLDER, Export
 from journal.export.formats import ExportFormat
 from journal.export.selection import SelectedSession, Selection
 from journal.export.vault import Saved, SaveStatus, Vault
@@ -44,7 +44,7 @@ class Exporter:
         is_events = self._form == ExportFormat.EVENTS
         return TextExport(
             text=export.files[events.EVENTS_FILE].decode() if is_events else export.text,
-            images_left_out=sum(name.startswith("assets/") for name in export.files),
+            images_left_out=sum(name.startswith(f"{ASSETS_FOLDER}/") for name in export.files),
             possible_secrets=possible_secrets,
         )
 

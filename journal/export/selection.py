@@ -8,8 +8,9 @@ from contextlib import AbstractContextManager, ExitStack, contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
-from journal.config import Config, absolute
+from journal.config import Config
 from journal.errors import JournalError, NotFoundError
+from journal.files import absolute
 from journal.ingest import pipeline, sources
 from journal.model.kinds import SessionKind
 from journal.query import sessions

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 BIG_JOB_BYTES = 16 * 2**20
 
 
-class Selection(NamedTuple):
+class StaleFilter(NamedTuple):
     """Which stale sessions to derive. Those that become stale on the way always are."""
 
     outdated: bool = True
@@ -34,7 +34,7 @@ class Selection(NamedTuple):
         return bool(one.is_changed) or (self.failed if one.failures else self.outdated)
 
 
-CHANGED_ONLY = Selection(outdated=False, failed=False)
+CHANGED_ONLY = StaleFilter(outdated=False, failed=False)
 
 
 class Derived(NamedTuple):
@@ -46,7 +46,7 @@ def derive_stale(
     db: sqlite3.Connection,
     config: Config,
     machine_id: str,
-    selection: Selection,
+    which: StaleFilter,
     *,
     force: bool = False,
     workers: "Workers | None" = None,
@@ -57,9 +57,9 @@ def derive_stale(
     settings = json.dumps([config.aliases, Thresholds.of(config), config.machine], sort_keys=True)
     staleness.on_derive_starting(db, settings)
     stale = staleness.stale_sessions(db)
-    wanted = [one for one in stale if selection.includes(one)]
+    wanted = [one for one in stale if which.includes(one)]
     pending = [StateKey.VOCABULARY_PENDING]
-    if selection.outdated:
+    if which.outdated:
         pending += [StateKey.REINDEX_PENDING, StateKey.SCRUB_PENDING]
     if not (force or wanted or any(journal_state.get(db, key) for key in pending)):
         return Derived(set(), is_done=True)
@@ -82,7 +82,7 @@ def derive_stale(
     if forgotten_summaries.erase_from_archive(db, healer):
         scheduler.run({})
     index = SearchIndex(db)
-    if selection.outdated and journal_state.get(db, StateKey.REINDEX_PENDING):
+    if which.outdated and journal_state.get(db, StateKey.REINDEX_PENDING):
         # Replacing every row leaves the indexes with each entry, its deletion and its successor.
         index.rebuild()
         journal_state.delete(db, StateKey.REINDEX_PENDING)

@@ -9,7 +9,7 @@ from journal import paths
 from journal.agents import registry
 from journal.model.sessions import SessionRef
 from journal.model.sources import Unit
-from journal.projects import git
+from journal.projects import git, worktrees
 from journal.store import database, integrity, marks, observations, session_lookups, sqlite_errors
 
 
@@ -55,8 +55,8 @@ class Exclusions:
         """Does a pattern fit this directory, its repository, or a folder above either?"""
         if cwd not in self._matches:
             folder = paths.normal(cwd)
-            worktree = paths.worktree_by_shape(folder)
-            starts = filter(None, [folder, worktree and worktree[0], git.locate(folder).path])
+            worktree = worktrees.guess_from_path(folder)
+            starts = filter(None, [folder, worktree and worktree.project, git.locate(folder).path])
             folders = {_comparable(above) for start in starts for above in paths.ancestors(start)}
             self._matches[cwd] = any(
                 _fits(one, pattern) for one in folders for pattern in self._patterns

@@ -226,15 +226,15 @@ class IngestPass:
             self._healer().check_slice(max(days, 1))
 
     def _derive(self, retry: bool) -> None:
-        selection = deriving.Selection(failed=retry)
+        which = deriving.StaleFilter(failed=retry)
         if self._options.background:
             # An upgrade is no job for a hook. The next ingest does that.
-            selection = deriving.CHANGED_ONLY._replace(families=self._families)
+            which = deriving.CHANGED_ONLY._replace(families=self._families)
         updated, self.is_done = deriving.derive_stale(
             self._db,
             self._config,
             self._machine_id,
-            selection,
+            which,
             workers=self._workers,
             progress=self._options.progress,
             requests=self._requests,

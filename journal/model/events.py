@@ -8,7 +8,7 @@ from msgspec import Struct
 from journal.model.kinds import Detail, FileAction, MessageKind, Role, TitleSource
 
 
-class Image(Struct):
+class ImageData(Struct):
     media_type: str
     data: bytes
 
@@ -21,7 +21,7 @@ class Text(Struct):
     text: str
     detail: Detail | None = None
     block: int = 0  # its index in the record, which makes its anchor unique
-    images: list[Image] = []
+    images: list[ImageData] = []
     # Two things typed after the same record mean that the first was rewound, unless this is False.
     can_rewind: bool = True
 
@@ -75,7 +75,7 @@ class ToolResult(Struct):
     output: str
     is_error: bool
     block: int = 0
-    images: list[Image] = []
+    images: list[ImageData] = []
     # The file that holds the whole output. Its name in the archive is `<family id>/<side_file>`.
     side_file: str | None = None
     subagent: SubagentReport | None = None

@@ -9,6 +9,8 @@ from journal import paths
 from journal.agents.optional import LaunchDirs
 from journal.model.kinds import DirectoryKind
 from journal.model.sources import Directory
+from journal.projects import worktrees
+from journal.projects.worktrees import Location
 
 
 class WorkingDirs(NamedTuple):
@@ -18,11 +20,6 @@ class WorkingDirs(NamedTuple):
     worktrees: Mapping[str, str] = {}  # each with the directory that it was entered from
     relocated_to: str | None = None
     launch_dirs: LaunchDirs = LaunchDirs()  # how its agent names launch directories
-
-
-class Location(NamedTuple):
-    project: str
-    checkout: str  # the project itself, a worktree of it, or the folder that is an alias for it
 
 
 class ProjectResolver:
@@ -83,8 +80,8 @@ class ProjectResolver:
         """Return the path that a file in a worktree, or under an alias, has in its project."""
         path = paths.normal(path)
         candidates = list(self._checkouts)
-        if worktree := paths.worktree_by_shape(path):
-            candidates.append(Location(self._follow_aliases(worktree[0]), worktree[1]))
+        if worktree := worktrees.guess_from_path(path):
+            candidates.append(worktree._replace(project=self._follow_aliases(worktree.project)))
         for old in sorted(self._aliases, reverse=True):
             candidates.append(Location(self._follow_aliases(old), old))
         for location in candidates:
@@ -99,15 +96,14 @@ class ProjectResolver:
         return project
 
     def _locate_without_aliases(self, cwd: str, follow_worktrees: bool = True) -> Location:
-        seen, shape = self._look_up(cwd), paths.worktree_by_shape(cwd)
-        by_shape = Location(*shape) if shape else None
+        seen, guessed = self._look_up(cwd), worktrees.guess_from_path(cwd)
         if seen.kind == DirectoryKind.REPOSITORY and seen.path and seen.checkout:
             # A worktree that was deleted before we looked leaves only its repository to be seen.
-            if by_shape and paths.below(by_shape.checkout, seen.checkout):
-                return Location(seen.path, by_shape.checkout)
+            if guessed and paths.below(guessed.checkout, seen.checkout):
+                return Location(seen.path, guessed.checkout)
             return Location(seen.path, seen.checkout)
-        if by_shape:
-            return by_shape
+        if guessed:
+            return guessed
         for worktree, origin in self._worktrees.items() if follow_worktrees else ():
             if paths.below(cwd, worktree) is not None and not self._is_general(origin):
                 project = self._locate_without_aliases(origin, follow_worktrees=False).project

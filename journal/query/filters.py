@@ -9,6 +9,7 @@ from typing import NamedTuple
 from journal import paths
 from journal.agents import registry
 from journal.errors import NotFoundError
+from journal.projects import worktrees
 from journal.query.dates import Span
 from journal.text import clean, without_surrogates
 
@@ -118,9 +119,8 @@ def _projects_at(db: sqlite3.Connection, directory: str) -> list[int]:
     directory = paths.normal(directory)
     projects = dict(db.execute("SELECT path, id FROM projects"))
     folders = list(paths.ancestors(directory))
-    if worktree := paths.worktree_by_shape(directory):
-        repository, *_ = worktree
-        folders.append(repository)
+    if worktree := worktrees.guess_from_path(directory):
+        folders.append(worktree.project)
     for folder in folders:
         if folder in projects and (folder == directory or not paths.is_general(folder)):
             return [projects[folder]]

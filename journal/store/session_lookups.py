@@ -8,7 +8,7 @@ from typing import NamedTuple
 from journal.model.kinds import Claim, LabelKind
 
 
-class SessionCounts(NamedTuple):
+class JournalSize(NamedTuple):
     kept: int
     trivial: int
 
@@ -25,11 +25,11 @@ class TypedPrompt(NamedTuple):
     launch_dir: str | None
 
 
-def count_sessions(db: sqlite3.Connection) -> SessionCounts:
+def count_sessions(db: sqlite3.Connection) -> JournalSize:
     every, trivial = db.execute(
         "SELECT count(*), count(*) FILTER (WHERE is_trivial) FROM sessions WHERE id = root_id"
     ).fetchone()
-    return SessionCounts(kept=every - trivial, trivial=trivial)
+    return JournalSize(kept=every - trivial, trivial=trivial)
 
 
 def summaries(db: sqlite3.Connection) -> list[SummaryOf]:

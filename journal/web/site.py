@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import quote, urlencode
 
-from journal import config
+from journal import config, files
 from journal.config import Config
 
 PREFIX = "/-/journal/"
@@ -68,5 +68,5 @@ def _detect_site(datasette: Any) -> Site | None:
             try:
                 return Site(config.load(attached.path), name)
             except JournalError:
-                return Site(Config(config.absolute(attached.path)), name)
+                return Site(Config(files.absolute(attached.path)), name)
     return None

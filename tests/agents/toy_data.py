@@ -76,5 +76,7 @@ class LedgerData(ToyData):
                 for turn in session["turns"]:
                     row = {**turn, "edit": json.dumps(turn["edit"])}
                     row["tokens"] = turn["number"] * TOKENS_PER_TURN
-                    db.execute("INSERT INTO turns VALUES (?, ?, ?, ?, ?, ?, ?)", [id, *row.values()])
+                    db.execute(
+                        "INSERT INTO turns VALUES (?, ?, ?, ?, ?, ?, ?)", [id, *row.values()]
+                    )
         return self

@@ -1,12 +1,14 @@
 """The same bytes give the same rows, or else the reader's version is raised.
 
 Without that, stored journals would never get a correction. `rows/` has a digest of each table for
-each version. A new version's file is written by its first run of this test.
+each version of the parser and of Claude Code's reader. A new version's file is written by its
+first run of this test.
 """
 
 import json
 from hashlib import sha256
 
+from journal.agents import registry
 from journal.model.version import PARSER_VERSION
 from tests.driver import CORPUS
 from tests.releases.samples import FIRST, HERE
@@ -23,7 +25,7 @@ def _digests(journal, columns):
 
 
 def _assert_pinned(journal, name):
-    pin = HERE / "rows" / f"{name}-v{PARSER_VERSION}.json"
+    pin = HERE / "rows" / f"{name}-v{PARSER_VERSION}.{registry.default().version}.json"
     if not pin.exists():
         # A column that a migration adds later is no change to these.
         rows = journal.derived_rows(without=["machine"])
@@ -34,7 +36,7 @@ def _assert_pinned(journal, name):
     pinned = json.loads(pin.read_text())
     columns = {table: names.split() for table, names in pinned["columns"].items()}
 
-    assert _digests(journal, columns) == pinned["rows"], "other rows: raise PARSER_VERSION"
+    assert _digests(journal, columns) == pinned["rows"], "other rows: raise a version"
 
 
 def test_the_invented_history(journal, home):

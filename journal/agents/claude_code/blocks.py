@@ -7,7 +7,7 @@ from typing import Any
 from journal.agents.claude_code import layout, schema, tools
 from journal.agents.common.tool_calls import plain_text, tool_use
 from journal.model import events
-from journal.model.events import Event, Image, Text, ToolResult
+from journal.model.events import Event, ImageData, Text, ToolResult
 from journal.model.kinds import MessageKind, Role
 from journal.text import clean
 
@@ -24,7 +24,7 @@ def user_text(content: schema.Content) -> Text:
     if not isinstance(content, list):
         return Text(MessageKind.PROMPT, Role.USER, clean(content or ""))
     texts: list[str] = []
-    images: list[Image] = []
+    images: list[ImageData] = []
     indexes: list[int] = []
     for index, block in enumerate(content):
         if isinstance(block, str):
@@ -60,7 +60,7 @@ def assistant_event(block: schema.Block | str, index: int, record_id: str) -> Ev
 
 
 def tool_result(block: schema.Block, index: int, extra: schema.ToolUseResult | None) -> ToolResult:
-    images: list[Image] = []
+    images: list[ImageData] = []
     content = block.content
     if isinstance(content, list):
         content = "\n".join(filter(None, (_result_part(part, images) for part in content)))
@@ -80,7 +80,7 @@ def tool_result(block: schema.Block, index: int, extra: schema.ToolUseResult | N
     return result
 
 
-def _result_part(part: Any, images: list[Image]) -> str:
+def _result_part(part: Any, images: list[ImageData]) -> str:
     kind = part.get("type") if isinstance(part, dict) else None
     if kind == "image":
         images += _image(part.get("source"))
@@ -114,14 +114,14 @@ def _without_reminders(output: str) -> str:
     return output[:end]
 
 
-def _image(source: Any) -> list[Image]:
+def _image(source: Any) -> list[ImageData]:
     if not (isinstance(source, dict) and isinstance(source.get("data"), str)):
         return []
     try:
         data = base64.b64decode(source["data"])
     except ValueError:
         return []
-    return [Image(clean(tools.text_at(source, "media_type")), data)] if data else []
+    return [ImageData(clean(tools.text_at(source, "media_type")), data)] if data else []
 
 
 def _document(source: Any) -> str:

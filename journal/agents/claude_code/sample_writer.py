@@ -43,9 +43,8 @@ def write(projects: Path, script: dict[str, Any], start: datetime) -> str:
         )
 
     for number, step in enumerate(script["steps"]):
-        now += timedelta(
-            seconds=next(_SECONDS[key] for key in _SECONDS if key in step) * bool(number)
-        )
+        if number:
+            now += timedelta(seconds=next(_SECONDS[key] for key in _SECONDS if key in step))
         if "you" in step:
             add("user", step["you"])
         elif "claude" in step:

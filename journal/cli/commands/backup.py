@@ -5,7 +5,8 @@ from typing import Annotated
 from journal.admin import backup
 from journal.cli import options
 from journal.cli.terminal import output
-from journal.config import Config, absolute
+from journal.config import Config
+from journal.files import absolute
 
 
 def command(

@@ -6,8 +6,9 @@ from typing import Annotated
 from journal.cli import exit_status, options
 from journal.cli.terminal import confirmation, output
 from journal.cli.terminal.progress_bar import ProgressBar
-from journal.config import Config, absolute
+from journal.config import Config
 from journal.errors import JournalError
+from journal.files import absolute
 
 
 def command(

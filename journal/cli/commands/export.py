@@ -7,9 +7,10 @@ import typer
 from journal.cli import completion, options
 from journal.cli.context import open_journal
 from journal.cli.terminal import ingest_report, output
-from journal.config import Config, absolute
+from journal.config import Config
 from journal.errors import JournalError
 from journal.export.formats import ExportFormat
+from journal.files import absolute
 from journal.query.filters import Filters
 
 

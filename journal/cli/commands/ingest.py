@@ -5,7 +5,8 @@ from typing import Annotated
 from journal.cli import exit_status, options
 from journal.cli.terminal import ingest_report, output
 from journal.cli.terminal.progress_bar import ProgressBar
-from journal.config import Config, absolute
+from journal.config import Config
+from journal.files import absolute
 from journal.ingest import pipeline, problem_severity
 
 

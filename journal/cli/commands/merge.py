@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING, Annotated
 from journal.cli import exit_status, options
 from journal.cli.terminal import confirmation, output
 from journal.cli.terminal.progress_bar import ProgressBar
-from journal.config import Config, absolute
+from journal.config import Config
+from journal.files import absolute
 from journal.text import count
 
 if TYPE_CHECKING:

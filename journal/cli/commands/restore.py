@@ -3,10 +3,12 @@
 from typing import Annotated
 
 from journal.admin import restore
+from journal.admin.restore import RestoreStatus
 from journal.cli import exit_status, options
 from journal.cli.context import open_journal
 from journal.cli.terminal import output
-from journal.config import Config, absolute
+from journal.config import Config
+from journal.files import absolute
 from journal.query import sessions
 from journal.text import count
 
@@ -25,18 +27,18 @@ def command(
     if as_json:
         output.write_json(files)
     for file in files:
-        if file.status == "written" and not as_json:
+        if file.status == RestoreStatus.WRITTEN and not as_json:
             output.write(output.styled(file.path))
         _print_notes(file)
-    if any(file.status == "differs" or file.loss for file in files):
+    if any(file.status == RestoreStatus.DIFFERS or file.loss for file in files):
         return exit_status.INCOMPLETE
     return exit_status.OK
 
 
 def _print_notes(file: restore.Restored) -> None:
-    if file.status == "present":
+    if file.status == RestoreStatus.PRESENT:
         output.note(f"{file.path} is there already.")
-    elif file.status == "differs":
+    elif file.status == RestoreStatus.DIFFERS:
         output.caution(
             f"{file.path} exists and differs, so it was not replaced. Restore --to another folder."
         )

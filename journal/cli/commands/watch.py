@@ -7,7 +7,8 @@ from contextlib import suppress
 
 from journal.cli import options
 from journal.cli.terminal import ingest_report, output
-from journal.config import Config, absolute
+from journal.config import Config
+from journal.files import absolute
 from journal.ingest import pipeline
 from journal.text import count
 

@@ -210,7 +210,7 @@ def _varint(data: bytes | bytearray, at: int) -> tuple[int, int]:
 
 
 def _serial_types(payload: bytearray, size: int) -> tuple[list[int], int]:
-    """Return the types, and where the values start. In random bytes, sizes seldom add up."""
+    """Return the types, and where the values start. Random sizes seldom add up."""
     body, at = _varint(payload, 0)
     types = []
     while at < body:

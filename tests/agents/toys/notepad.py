@@ -32,7 +32,9 @@ class Notepad(Agent):
             status = os.stat(path)
             session = SessionRef(path.stem, self.name)
             signature = disk.signature(status)
-            yield Unit(str(path), session, FileRole.TRANSCRIPT, path.name, signature, status.st_size)
+            yield Unit(
+                str(path), session, FileRole.TRANSCRIPT, path.name, signature, status.st_size
+            )
 
     def identify(self, unit, snapshot):
         """Only the document says whether it is a subagent's."""
@@ -62,7 +64,9 @@ class Notepad(Agent):
         identity = f"{document['id']}-{turn['number']}"
         events = [Text(MessageKind.PROMPT, Role.USER, turn["asked"])]
         if edit := turn["edit"]:
-            events.append(tool_calls.tool_use(identity, "amend", edit, self.describe("amend", edit)))
+            events.append(
+                tool_calls.tool_use(identity, "amend", edit, self.describe("amend", edit))
+            )
             events.append(ToolResult(identity, "amended", is_error=False))
         events.append(Text(MessageKind.REPLY, Role.ASSISTANT, turn["answered"], block=1))
         timestamp, epoch_ms = times.parse_time(turn["at"])
