@@ -3,16 +3,16 @@
 import os
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Any, NamedTuple
-
-from platformdirs import PlatformDirs
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from journal import paths
 from journal.agents import registry
 from journal.errors import JournalError
 from journal.files import absolute
 
-_FOLDERS = PlatformDirs("journal", appauthor=False)
+if TYPE_CHECKING:
+    from platformdirs.api import PlatformDirsABC
+
 PRICE_KEYS = ("input", "output", "cache_read", "cache_write", "cache_write_1h")
 
 
@@ -33,7 +33,13 @@ class Config(NamedTuple):
 def config_path() -> Path:
     if chosen := os.environ.get("JOURNAL_CONFIG"):
         return absolute(chosen)
-    return _FOLDERS.user_config_path / "config.toml"
+    return _user_folders().user_config_path / "config.toml"
+
+
+def _user_folders() -> "PlatformDirsABC":
+    from platformdirs import PlatformDirs
+
+    return PlatformDirs("journal", appauthor=False)
 
 
 def bundled(name: str) -> Path:
@@ -48,7 +54,7 @@ def load(db: str | Path | None = None) -> Config:
     settings = _read(config_path())
     if chosen := db or os.environ.get("JOURNAL_DB"):
         settings["db"] = absolute(chosen)
-    settings["db"] = settings.get("db") or _FOLDERS.user_data_path / "journal.db"
+    settings["db"] = settings.get("db") or _user_folders().user_data_path / "journal.db"
     settings["sources"] = settings.get("sources") or tuple(registry.default().default_paths())
     return Config(**settings)
 

@@ -5,6 +5,7 @@ UTF-16 whenever a file is copied through `>`.
 """
 
 from collections.abc import Callable, Iterator
+from itertools import chain
 
 import webencodings
 
@@ -22,12 +23,14 @@ def is_utf8(start_of_file: bytes) -> bool:
     return webencodings.decode(start_of_file[:4], "utf-8")[1] is webencodings.UTF8
 
 
-def as_utf8(stream: Stream, start_of_file: bytes, offset: int = 0) -> Iterator[bytes]:
+def as_utf8(stream: Stream, offset: int = 0) -> Iterator[bytes]:
     """Give a file as UTF-8, from an offset in that form. The readers parse these bytes directly."""
-    if is_utf8(start_of_file):
-        yield from stream(offset)
+    rest = stream(0)
+    first = next(rest, b"")
+    if is_utf8(first):
+        yield from stream(offset) if offset else chain([first], rest)
         return
-    for text in webencodings.iter_decode(stream(0), "utf-8")[0]:
+    for text in webencodings.iter_decode(chain([first], rest), "utf-8")[0]:
         piece = text.encode()
         yield piece[offset:]
         offset = max(offset - len(piece), 0)

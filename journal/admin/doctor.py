@@ -143,8 +143,8 @@ def _source(db: sqlite3.Connection | None, path: Path) -> Check:
             f"{source.path} is missing{read}",
             "Set `sources` in the config file to where the transcripts are.",
         )
-    scan = Scan([])
-    scan.add(sources.discover(source))
+    scan = Scan({})
+    scan.add(source)
     if scan.unreadable:
         details = [f"{where}: {why}" for where, why in scan.unreadable.items()]
         return Check(

@@ -12,7 +12,7 @@ from journal.agents.common import disk
 from journal.agents.optional import Attachments, LaunchDirs, PromptHistory, Settings
 from journal.model.calls import CallView, ToolInput
 from journal.model.sessions import Launch, ResumeCommand, SessionRef
-from journal.model.sources import Snapshot, Source, Unit, Unreadable
+from journal.model.sources import IsUnchanged, Snapshot, Source, Unit, Unreadable
 
 if TYPE_CHECKING:
     from journal.model.events import Bookmark, DamagedLine, Record
@@ -33,10 +33,11 @@ class Agent(Protocol):
     def source_at(self, path: Path) -> Source | None:
         """Describe a folder or file that the user named. Return None if it is not this agent's."""
 
-    def discover(self, source: Source) -> Iterator[Unit | Unreadable]:
+    def discover(self, source: Source, is_unchanged: IsUnchanged) -> Iterator[Unit | Unreadable]:
         """List what a source holds. Every ingest calls this, so it should open no transcript.
 
-        List only session data: an agent's folder may also hold credentials.
+        List only session data: an agent's folder may also hold credentials. To save time, a file
+        for which `is_unchanged` has returned True may be left out.
         """
 
     def read(

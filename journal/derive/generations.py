@@ -43,7 +43,7 @@ def start_after(db: sqlite3.Connection, earlier: Generation, file: Generation) -
 
 
 def utf8_bytes(db: sqlite3.Connection, file: Generation, start: int = 0) -> Iterator[bytes]:
-    return decoding.as_utf8(partial(archive.stream, db, file), archive.read(db, file, 0, 4), start)
+    return decoding.as_utf8(partial(archive.stream, db, file), start)
 
 
 def records(db: sqlite3.Connection, file: Generation, start: int = 0) -> Iterator[Record]:

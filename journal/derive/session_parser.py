@@ -22,6 +22,7 @@ from journal.model.rows import Batch
 from journal.model.sessions import SessionRef
 
 _TYPED_KINDS = (MessageKind.PROMPT, MessageKind.COMMAND)
+_NAMED, _HELD = Claim.NAMED.value, Claim.HELD.value
 
 
 class LastSet(Struct):
@@ -226,9 +227,9 @@ class SessionParser:
             if entry.is_prompt:
                 self._facts.user_messages -= 1
 
-    def _claim(self, record: Record) -> Claim:
+    def _claim(self, record: Record) -> int:
         is_named = record.session_id == self._batch.session_id and not record.is_forked
-        return Claim.NAMED if is_named else Claim.HELD
+        return _NAMED if is_named else _HELD
 
     def _add_usage(self, record: Record, usage: events.Usage) -> None:
         first = self._batch.usage.get(usage.message_id)

@@ -11,6 +11,7 @@ from collections import Counter
 from collections.abc import Iterable
 from contextlib import ExitStack, suppress
 from datetime import date
+from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from journal import clock
@@ -19,7 +20,7 @@ from journal.agents.common import disk
 from journal.config import Config
 from journal.ingest import deriving, sources
 from journal.ingest.scan import Scan, is_gone
-from journal.model.kinds import FileRole, LabelKind, ProblemKind
+from journal.model.kinds import LabelKind, ProblemKind
 from journal.model.sources import Source, Unit
 from journal.progress import Progress
 from journal.store import (
@@ -33,14 +34,12 @@ from journal.store import (
 )
 from journal.store.journal_state import StateKey
 from journal.store.lock import YieldRequests
+from journal.store.observations import SeenUnit
 from journal.text import without_surrogates
 
 if TYPE_CHECKING:
     from journal.derive.workers import Workers
     from journal.ingest.healing import Healer
-
-_SCANNED_ROLES = (FileRole.TRANSCRIPT, FileRole.META, FileRole.SIDE)
-_ATTACHMENT_ROLES = (FileRole.PLAN, FileRole.TASK)
 
 
 class IngestOptions(NamedTuple):
@@ -107,16 +106,16 @@ class IngestPass:
     def _scan(self) -> Scan:
         db, machine_id = self._db, self._machine_id
         present = [source for source in self._options.sources if sources.exists(source)]
-        seen = []
+        signatures: dict[str, str] = {}
         for source in self._options.sources:
             # Where a source has gone, nothing is left to say which agent's it was.
             agent = source.agent if source in present else None
             for prefix in sources.prefixes(source):
-                seen += observations.seen_files(db, machine_id, agent, prefix, _SCANNED_ROLES)
-        scan = Scan(seen)
+                signatures |= observations.signatures(db, machine_id, prefix, agent)
+        scan = Scan(signatures, partial(observations.signatures_by_session, db, machine_id))
         for source in self._options.sources:
             path = without_surrogates(str(source.path))
-            scan.add(sources.discover(source))
+            scan.add(source)
             if source not in present:
                 message = f"The source {path} is missing. What was read from it is kept."
                 problems.add(db, ProblemKind.MISSING_SOURCE, path, message)
@@ -130,18 +129,20 @@ class IngestPass:
         return scan
 
     def _changed_attachments(self, source: Source) -> list[Unit]:
-        attachments = registry.get(source.agent).attachments()
-        if not (attachments and source.attachment_folders):
+        if not (
+            source.attachment_folders and (attachments := registry.get(source.agent).attachments())
+        ):
             return []
-        seen = []
+        seen: set[tuple[str, str, str]] = set()
         for folder in source.attachment_folders:
-            prefix = without_surrogates(str(folder))
-            seen += observations.seen_files(
-                self._db, self._machine_id, source.agent, prefix, _ATTACHMENT_ROLES
+            seen |= observations.states_under(
+                self._db, self._machine_id, without_surrogates(str(folder))
             )
-        scan = Scan(seen)
-        scan.add(attachments.discover(source, _DerivedSessions(self._db)))
-        return scan.changed
+        return [
+            unit
+            for unit in attachments.discover(source, _DerivedSessions(self._db))
+            if (without_surrogates(unit.path), unit.session.id, unit.signature) not in seen
+        ]
 
     def _archive(self, units: list[Unit]) -> None:
         if not units:
@@ -180,21 +181,17 @@ class IngestPass:
 
     def _record_gone(self, scan: Scan) -> None:
         db, machine_id = self._db, self._machine_id
-        gone = {machine_id: scan.gone()}
+        gone = [(machine_id, unit) for unit in scan.gone()]
         if not self._options.background:
             # These lie in a folder that has moved, or were seen under this machine's former name.
             scanned = [p for source in self._options.sources for p in sources.prefixes(source)]
-            gone[machine_id] += filter(
-                is_gone, observations.transcripts_outside(db, machine_id, scanned)
-            )
-            for former in observations.former_ids(db, machine_id):
-                gone[former] = list(
-                    filter(is_gone, observations.transcripts_outside(db, former, ()))
+            for machine in (machine_id, *observations.former_ids(db, machine_id)):
+                paths = observations.transcripts_outside(
+                    db, machine, scanned if machine == machine_id else ()
                 )
-        for machine, files in gone.items():
-            if files:
-                observations.record_gone(db, machine, files)
-                staleness.on_observations_changed(db, {file.session_id for file in files})
+                gone += [(machine, SeenUnit(path)) for path in paths if is_gone(path)]
+        for machine, unit in gone:
+            staleness.on_observations_changed(db, observations.record_gone(db, machine, unit))
 
     def _clear_readable_again(self) -> None:
         looked_at = tuple(

@@ -20,7 +20,7 @@ from journal.ingest import sources
 from journal.ingest.ingest_pass import IngestOptions, IngestPass
 from journal.model.kinds import ProblemKind
 from journal.progress import Progress
-from journal.store import database, erasure, journal_state, problems, session_lookups
+from journal.store import database, journal_state, problems, session_lookups
 from journal.store.journal_state import StateKey
 from journal.store.lock import YieldRequests
 from journal.store.problems import Problem
@@ -127,7 +127,10 @@ def _run_passes(config: Config, options: IngestOptions) -> tuple[Report, bool]:
 
 
 def _finish(db: sqlite3.Connection) -> list[Problem]:
-    erasure.scrub_or_report(db)
+    if journal_state.get(db, StateKey.SCRUB_PENDING):
+        from journal.store import erasure
+
+        erasure.scrub_or_report(db)
     with transaction(db):
         journal_state.put(db, StateKey.LAST_INGEST, clock.now())
         return problems.take_unreported(db)

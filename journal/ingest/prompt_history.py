@@ -83,8 +83,8 @@ class _HistoryArchiver:
 
     def _read(self, file: Snapshot, offset: int) -> int:
         """Return the offset in the file that the next run can start from."""
-        start_of_file, flushed_to = file.read(0, 4), offset
-        pieces = decoding.as_utf8(file.stream, start_of_file, offset)
+        flushed_to = offset
+        pieces = decoding.as_utf8(file.stream, offset)
         for line, size, is_whole in jsonl.split_lines(pieces):
             if line is None:
                 self._report(f"a line {jsonl.TOO_LONG}, which is not archived")
@@ -100,7 +100,7 @@ class _HistoryArchiver:
                 self._flush()
                 flushed_to = offset
         self._flush()
-        return offset if decoding.is_utf8(start_of_file) else 0
+        return offset if decoding.is_utf8(file.read(0, 4)) else 0
 
     def _report(self, what: str) -> None:
         path = self._stored_path

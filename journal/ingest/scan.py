@@ -1,72 +1,86 @@
-"""Comparing what a source holds with what was seen there last time."""
+"""Comparing what the sources hold with what was seen there last time."""
 
 import os
-from collections.abc import Iterable
-from functools import cached_property
+from collections.abc import Callable
 
-from journal.model.sources import Unit, Unreadable
-from journal.store.observations import UNSURE, SeenFile
+from journal.agents import registry
+from journal.agents.common import disk
+from journal.model.sources import Source, Unit, Unreadable
+from journal.store.observations import SeenUnit
 from journal.text import without_surrogates
 
 
 class Scan:
-    def __init__(self, seen_before: list[SeenFile]) -> None:
-        self._seen_before = seen_before
-        # A file is known by its path alone, since only its content may say whose it is.
-        self._by_path = {file.path: file for file in seen_before}
-        self._found: set[str | tuple[str, str]] = set()
+    def __init__(
+        self,
+        signatures: dict[str, str],
+        signatures_by_session: Callable[[str], dict[str, str]] = lambda path: {},
+    ) -> None:
+        """Take last time's signatures by path, and a way to get those at a path that is shared.
+
+        A file is known by its path alone, since only its content may say whose it is.
+        """
+        self._signatures = signatures
+        self._signatures_by_session = signatures_by_session
+        self._found: set[str] = set()
+        self._shared: dict[str, _SharedPath] = {}
         self.changed: list[Unit] = []
         self.new_bytes = 0  # an estimate, for the changed units
         self.unreadable: dict[str, str] = {}
 
-    @cached_property
-    def _by_session(self) -> dict[tuple[str, str], SeenFile]:
-        return {(file.path, file.session_id): file for file in self._seen_before}
-
     @property
     def units_found(self) -> int:
-        return len(self._found)
+        return len(self._found) + sum(len(shared.found) for shared in self._shared.values())
 
-    def add(self, discovered: Iterable[Unit | Unreadable]) -> None:
-        for item in discovered:
+    def add(self, source: Source) -> None:
+        for item in registry.get(source.agent).discover(source, self._is_unchanged):
             path = without_surrogates(item.path)
             if isinstance(item, Unreadable):
                 self.unreadable[path] = item.reason
             elif item.shares_path:
-                key = path, item.session.id
-                self._compare(key, item, self._by_session.get(key))
+                if path not in self._shared:
+                    self._shared[path] = _SharedPath(self._signatures_by_session(path))
+                shared = self._shared[path]
+                self._compare(item, item.session.id, shared.signatures, shared.found)
             else:
-                self._compare(path, item, self._by_path.get(path))
+                self._compare(item, path, self._signatures, self._found)
 
-    def gone(self) -> list[SeenFile]:
+    def gone(self) -> list[SeenUnit]:
         """List what was seen before and is not there now. What cannot be listed may still be."""
+        paths = self._signatures.keys() - self._found - self._shared.keys()
+        units = [SeenUnit(path) for path in paths]
+        for path, shared in self._shared.items():
+            units += [SeenUnit(path, id_) for id_ in shared.signatures.keys() - shared.found]
         unreadable = tuple(path + os.sep for path in self.unreadable)
-        return [
-            file
-            for file in self._seen_before
-            if file.path not in self._found
-            and (file.path, file.session_id) not in self._found
-            and not (file.path + os.sep).startswith(unreadable)
-        ]
+        return [unit for unit in units if not (unit.path + os.sep).startswith(unreadable)]
 
-    def _compare(self, key: str | tuple[str, str], unit: Unit, before: SeenFile | None) -> None:
+    def _is_unchanged(self, path: str, signature: str) -> bool:
+        if self._signatures.get(path) != signature:
+            return False
+        self._found.add(path)
+        return True
+
+    def _compare(self, unit: Unit, key: str, signatures: dict[str, str], found: set[str]) -> None:
+        before = signatures.get(key, "")
         # Sources may overlap.
-        if key in self._found:
-            return
-        self._found.add(key)
-        if before and before.signature == unit.signature:
-            return
-        self.changed.append(unit)
-        if before is None or before.signature == UNSURE:
-            self.new_bytes += unit.size
-        elif not before.is_excluded:
-            self.new_bytes += max(unit.size - before.size, 0)
+        if key not in found and before != unit.signature:
+            self.changed.append(unit)
+            self.new_bytes += max(unit.size - disk.size_in(before), 0)
+        found.add(key)
 
 
-def is_gone(file: SeenFile) -> bool:
+class _SharedPath:
+    """The sessions of one database, by id."""
+
+    def __init__(self, signatures: dict[str, str]) -> None:
+        self.signatures = signatures
+        self.found: set[str] = set()
+
+
+def is_gone(path: str) -> bool:
     """A file that cannot be reached, as for its folder's permissions, may still be there."""
     try:
-        os.stat(file.path)
+        os.stat(path)
     except OSError as error:
         return isinstance(error, FileNotFoundError | NotADirectoryError)
     return False

@@ -1,13 +1,13 @@
 """From a path that the user or the config names to the source that some agent makes of it."""
 
 import os
-from collections.abc import Iterator
 from pathlib import Path
 
 from journal.agents import registry
 from journal.config import Config
 from journal.errors import JournalError
-from journal.model.sources import Source, Unit, Unreadable
+from journal.ingest.scan import Scan
+from journal.model.sources import Source
 from journal.text import without_surrogates
 
 
@@ -16,10 +16,6 @@ def resolve(path: Path) -> Source:
         if source := agent.source_at(path):
             return source
     raise JournalError(f"{path} holds no sessions of an agent that journal knows.")
-
-
-def discover(source: Source) -> Iterator[Unit | Unreadable]:
-    return registry.get(source.agent).discover(source)
 
 
 def exists(source: Source) -> bool:
@@ -52,11 +48,11 @@ def prefixes(source: Source) -> list[str]:
 
 
 def has_transcripts(config: Config) -> bool:
-    """Would an ingest of the configured sources find anything?"""
-    return any(
-        has_history(source) or any(isinstance(found, Unit) for found in discover(source))
-        for source in map(resolve, config.sources)
-    )
+    """Would a first ingest of the configured sources find anything?"""
+    scan, configured = Scan({}), list(map(resolve, config.sources))
+    for source in configured:
+        scan.add(source)
+    return bool(scan.changed) or any(map(has_history, configured))
 
 
 def is_transcript(path: Path) -> bool:

@@ -8,7 +8,7 @@ from enum import StrEnum
 
 from msgspec import Struct
 
-from journal.model.kinds import Claim, Detail, FileAction, MessageKind, Role
+from journal.model.kinds import Detail, FileAction, MessageKind, Role
 
 
 class Row(Struct, array_like=True, gc=False):
@@ -66,7 +66,7 @@ class UsageRow(Row):
     message_id: str
     position: int
     timestamp: str | None
-    claim: Claim
+    claim: int  # a `Claim`. SQLite takes twice as long to bind an enum
     model: str
     stop_reason: str | None
     input_tokens: int
@@ -81,7 +81,7 @@ class RecordKeyRow(Row):
 
     key: int
     sequence: int
-    claim: Claim
+    claim: int  # a `Claim`. SQLite takes twice as long to bind an enum
     position: int
     row_count: int
     fingerprint: int

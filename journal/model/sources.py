@@ -10,6 +10,9 @@ from journal.model.sessions import SessionRef
 # Takes an offset and a size. It gives fewer bytes than that only at the end.
 ReadBytes = Callable[[int, int], bytes]
 
+# Takes a file's path and its signature, and says whether the journal has it so already.
+IsUnchanged = Callable[[str, str], bool]
+
 _PIECE_BYTES = 4 * 2**20
 
 

@@ -30,14 +30,9 @@ class Sighting(NamedTuple):
     file_id: int | None  # the generation that it was
 
 
-class SeenFile(NamedTuple):
-    """The part of a sighting that a scan compares."""
-
+class SeenUnit(NamedTuple):
     path: str
-    session_id: str
-    signature: str
-    size: int
-    is_excluded: int
+    session_id: str | None = None  # None stands for every session at that path
 
 
 class HistoryBookmark(NamedTuple):
@@ -84,22 +79,34 @@ def former_ids(db: sqlite3.Connection, machine_id: str) -> list[str]:
 # Sightings ----------------------------------------------------------------------------------------
 
 
-def seen_files(
-    db: sqlite3.Connection,
-    machine_id: str,
-    agent: str | None,
-    prefix: str,
-    roles: Iterable[FileRole],
-) -> list[SeenFile]:
-    """List the files under a prefix that were there when last seen. None is for any agent's."""
+_UNDER_PREFIX = "machine_id = ?1 AND path >= ?2 AND path < ?2 || char(0x10FFFF)"
+
+
+def signatures(
+    db: sqlite3.Connection, machine_id: str, prefix: str, agent: str | None
+) -> dict[str, str]:
+    """Return by path the signatures of an agent's transcripts and side files, or of any agent's."""
     rows = db.execute(
-        f"""SELECT path, session_id, signature, size, is_excluded FROM sightings
-        WHERE machine_id = ?1 AND path >= ?2 AND path < ?2 || char(0x10FFFF)
-            AND agent = coalesce(?3, agent)
-            AND signature <> '' AND role IN ({", ".join(f"'{role}'" for role in roles)})""",
+        f"""SELECT path, signature FROM sightings WHERE {_UNDER_PREFIX} AND signature <> ''
+        AND role IN ('transcript', 'meta', 'side') AND agent = coalesce(?3, agent)""",
         [machine_id, prefix, agent],
     )
-    return list(map(SeenFile._make, rows))
+    return dict(rows)
+
+
+def signatures_by_session(db: sqlite3.Connection, machine_id: str, path: str) -> dict[str, str]:
+    rows = db.execute(
+        """SELECT session_id, signature FROM sightings
+        WHERE machine_id = ? AND path = ? AND signature <> ''""",
+        [machine_id, path],
+    )
+    return dict(rows)
+
+
+def states_under(db: sqlite3.Connection, machine_id: str, prefix: str) -> set[tuple[str, str, str]]:
+    """Return the path, the session id and the signature of each sighting under a prefix."""
+    sql = f"SELECT path, session_id, signature FROM sightings WHERE {_UNDER_PREFIX}"
+    return set(db.execute(sql, [machine_id, prefix]))
 
 
 def sightings(db: sqlite3.Connection, session_id: str, role: FileRole) -> list[Sighting]:
@@ -189,26 +196,30 @@ def distrust_signatures(db: sqlite3.Connection, machine_id: str) -> None:
     db.execute(sql, [machine_id])
 
 
-def record_gone(db: sqlite3.Connection, machine_id: str, files: Iterable[SeenFile]) -> None:
-    db.executemany(
-        "UPDATE sightings SET signature = ? WHERE machine_id = ? AND path = ? AND session_id = ?",
-        [(GONE, machine_id, file.path, file.session_id) for file in files],
+def record_gone(db: sqlite3.Connection, machine_id: str, unit: SeenUnit) -> list[str]:
+    """Return the sessions that it belonged to."""
+    rows = db.execute(
+        """UPDATE sightings SET signature = ?
+        WHERE machine_id = ? AND path = ? AND session_id = coalesce(?, session_id)
+        RETURNING session_id""",
+        [GONE, machine_id, unit.path, unit.session_id],
     )
+    return [session_id for (session_id,) in rows]
 
 
 def transcripts_outside(
     db: sqlite3.Connection, machine_id: str, prefixes: Iterable[str]
-) -> list[SeenFile]:
-    """List the transcripts that were there when last seen, and whose paths start with no prefix."""
+) -> set[str]:
+    """Return the paths, under none of the prefixes, of transcripts not yet known to be gone."""
     gaps, start = [], ""
     for prefix in sorted(prefixes):
         gaps.append((machine_id, start, prefix))
         start = max(start, f"{prefix}\U0010ffff")
     gaps.append((machine_id, start, "\U0010ffff"))
-    sql = """SELECT path, session_id, signature, size, is_excluded FROM sightings
+    sql = """SELECT path FROM sightings
         WHERE machine_id = ? AND path >= ? AND path < ?
             AND signature <> '' AND role = 'transcript'"""
-    return [SeenFile._make(row) for gap in gaps for row in db.execute(sql, gap)]
+    return {path for gap in gaps for (path,) in db.execute(sql, gap)}
 
 
 # Sources ------------------------------------------------------------------------------------------

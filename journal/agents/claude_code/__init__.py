@@ -11,7 +11,7 @@ from journal.agents.optional import Attachments, PromptHistory, Settings
 from journal.model.calls import CallView, ToolInput
 from journal.model.kinds import SessionKind
 from journal.model.sessions import Launch, ResumeCommand, SessionRef
-from journal.model.sources import Snapshot, Source, Unit, Unreadable
+from journal.model.sources import IsUnchanged, Snapshot, Source, Unit, Unreadable
 
 if TYPE_CHECKING:
     from journal.model.events import Bookmark, DamagedLine, Record
@@ -34,10 +34,10 @@ class ClaudeCode(Agent):
 
         return discovery.source_at(path)
 
-    def discover(self, source: Source) -> Iterator[Unit | Unreadable]:
+    def discover(self, source: Source, is_unchanged: IsUnchanged) -> Iterator[Unit | Unreadable]:
         from journal.agents.claude_code import discovery
 
-        return discovery.discover(source)
+        return discovery.discover(source, is_unchanged)
 
     def read(
         self, pieces: Iterable[bytes], bookmark: "Bookmark"

@@ -10,7 +10,7 @@ from journal.agents.claude_code.layout import SESSION_FOLDERS, SUBAGENT_PREFIX, 
 from journal.agents.common import disk
 from journal.errors import JournalError
 from journal.model.kinds import FileRole
-from journal.model.sources import Source, Unit, Unreadable
+from journal.model.sources import IsUnchanged, Source, Unit, Unreadable
 from journal.text import without_surrogates
 
 # Claude Code's notes on a project. They are no part of a session.
@@ -61,13 +61,13 @@ def _is_config_folder(path: Path) -> bool:
     )
 
 
-def discover(source: Source) -> Iterator[Unit | Unreadable]:
+def discover(source: Source, is_unchanged: IsUnchanged) -> Iterator[Unit | Unreadable]:
     path = source.path
-    walk = _Walk(_first_own_part(path))
+    walk = _Walk(_first_own_part(path), is_unchanged)
     if path.is_dir():
         walk.add_folder(str(path), _parts(path), path.name in SESSION_FOLDERS)
     else:
-        walk.add_file(str(path), _parts(path), is_link=False)
+        walk.add_file(str(path), _parts(path.parent), is_link=False)
         if source.side_folder and os.path.isdir(source.side_folder):
             walk.add_folder(str(source.side_folder), _parts(source.side_folder), False)
     return iter(walk.found)
@@ -75,6 +75,10 @@ def discover(source: Source) -> Iterator[Unit | Unreadable]:
 
 def _parts(path: Path) -> _Parts:
     return tuple(map(without_surrogates, path.parts))
+
+
+def _below(folder_parts: _Parts, path: str) -> _Parts:
+    return *folder_parts, without_surrogates(os.path.basename(path))
 
 
 def _first_own_part(path: Path) -> int:
@@ -93,7 +97,8 @@ def _first_own_part(path: Path) -> int:
 
 
 class _Walk:
-    def __init__(self, first_own_part: int) -> None:
+    def __init__(self, first_own_part: int, is_unchanged: IsUnchanged) -> None:
+        self._is_unchanged = is_unchanged
         self._first_own_part = first_own_part
         self._folders_seen: set[tuple[int, int]] = set()
         self.found: list[Unit | Unreadable] = []
@@ -114,27 +119,32 @@ class _Walk:
         links = []
         for entry in entries:
             name = entry.name
-            inner = (*parts, without_surrogates(name))
             if entry.is_dir(follow_symlinks=False):
                 if name != _SKIPPED_FOLDER or is_in_session:
-                    self.add_folder(entry.path, inner, is_in_session or name in SESSION_FOLDERS)
+                    self.add_folder(
+                        entry.path,
+                        _below(parts, entry.path),
+                        is_in_session or name in SESSION_FOLDERS,
+                    )
             elif name.endswith(TRANSCRIPT_SUFFIX) or is_in_session:
-                self.add_file(entry.path, inner, entry.is_symlink())
+                self.add_file(entry.path, parts, entry.is_symlink())
             elif entry.is_symlink() and os.path.isdir(entry.path):
-                links.append((entry.path, inner))
+                links.append(entry.path)
         # Links come last, so that a folder that has one is found under its real name.
-        for link, inner in links:
+        for link in links:
             if disk.is_safe_to_follow(link):
-                self.add_folder(link, inner, False)
+                self.add_folder(link, _below(parts, link), False)
 
-    def add_file(self, path: str, parts: _Parts, is_link: bool) -> None:
+    def add_file(self, path: str, folder_parts: _Parts, is_link: bool) -> None:
         try:
             status = os.stat(path)
         except OSError as error:
             if not (is_link or isinstance(error, FileNotFoundError)):
                 self.found.append(Unreadable(path, error.strerror or str(error)))
             return
-        unit = self._unit(path, parts, status) if stat.S_ISREG(status.st_mode) else None
+        if not stat.S_ISREG(status.st_mode) or self._is_unchanged(path, disk.signature(status)):
+            return
+        unit = self._unit(path, _below(folder_parts, path), status)
         # A side file is archived whatever it holds, so a link must not lead to other files.
         if unit and (unit.role == FileRole.TRANSCRIPT or not is_link):
             self.found.append(unit)

@@ -61,10 +61,7 @@ def _unit(path: str, session_id: str, role: FileRole, name: str) -> Iterator[Uni
     with suppress(OSError):
         status = os.stat(path)
         session = layout.session_ref(session_id)
-        # Several sessions may name one plan.
-        yield Unit(
-            path, session, role, name, disk.signature(status), status.st_size, shares_path=True
-        )
+        yield Unit(path, session, role, name, disk.signature(status), status.st_size)
 
 
 def _listing(folder: str | Path) -> list[os.DirEntry[str]]:

@@ -11,11 +11,17 @@ from journal.model.sources import Snapshot
 
 
 def signature(status: os.stat_result) -> str:
-    """Return a file's signature. The inode comes first, for `is_same_file`.
+    """Return a file's signature.
 
     The change time catches a file replaced by one of the same size and modification time.
     """
     return f"{status.st_ino} {status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
+
+
+def size_in(signature: str) -> int:
+    """Return the size that a file had. A signature of any other form gives 0."""
+    words = signature.split()
+    return int(words[1]) if len(words) == 4 and words[1].isdecimal() else 0
 
 
 def is_same_file(snapshot: Snapshot, earlier_signature: str) -> bool:

@@ -26,6 +26,5 @@ def records(agent: Agent, pieces: Iterable[bytes]) -> Iterator[Record]:
 
 def records_in_snapshot(agent: Agent, snapshot: Snapshot, skippable: int = 0) -> Iterator[Record]:
     """Parse a snapshot. The records in its first `skippable` bytes may be left out."""
-    start_of_file = snapshot.read(0, 4)
-    offset = skippable if agent.starts_at_any_line and decoding.is_utf8(start_of_file) else 0
-    return records(agent, decoding.as_utf8(snapshot.stream, start_of_file, offset))
+    offset = skippable if agent.starts_at_any_line and decoding.is_utf8(snapshot.read(0, 4)) else 0
+    return records(agent, decoding.as_utf8(snapshot.stream, offset))

@@ -177,7 +177,7 @@ def opened(path: Path) -> Iterator[PageReader]:
 
 
 def _read(file: BinaryIO, start: int, size: int) -> bytes:
-    """Read bytes, with zeros for what lies past the end, or in a block that the disk cannot read."""
+    """Read bytes. Give zeros for what lies past the end, or in a block that is unreadable."""
     blocks = []
     for at in range(start, start + size, _DISK_BLOCK_BYTES):
         wanted, data = min(_DISK_BLOCK_BYTES, start + size - at), b""

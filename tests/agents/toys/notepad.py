@@ -27,7 +27,7 @@ class Notepad(Agent):
             return Source(self.name, path, is_file=True)
         return Source(self.name, path) if path.name == ".notepad" else None
 
-    def discover(self, source):
+    def discover(self, source, is_unchanged):
         for path in [source.path] if source.is_file else sorted(source.path.glob("*.pad")):
             status = os.stat(path)
             session = SessionRef(path.stem, self.name)
