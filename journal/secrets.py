@@ -172,10 +172,18 @@ def _commonness(char: str) -> int:
     return f"XJKWYzV@xRIkw_{char}".index(char)
 
 
-# Each rule's literals are listed with their rarest characters, which are looked for first.
-_PREFILTERS = [
-    (min(literal, key=_commonness), literal, rule) for rule in _RULES for literal in rule.literals
-]
+def _group_literals() -> list[tuple[str, list[tuple[str, list[_Rule]]]]]:
+    """Group the rules by their literals, and those by their rarest characters."""
+    groups: dict[str, dict[str, list[_Rule]]] = {}
+    for rule in _RULES:
+        for literal in rule.literals:
+            groups.setdefault(min(literal, key=_commonness), {}).setdefault(literal, []).append(
+                rule
+            )
+    return [(char, list(literals.items())) for char, literals in groups.items()]
+
+
+_PREFILTERS = _group_literals()
 
 
 @cache
@@ -187,7 +195,15 @@ def find(text: str) -> list[SecretMatch]:
     """Return the secrets in `text`, in order. Secrets that overlap are merged into one."""
     found: list[SecretMatch] = []
     # Looking for one character is many times quicker than looking for several.
-    for rule in {rule for char, literal, rule in _PREFILTERS if char in text and literal in text}:
+    possible: list[_Rule] = []
+    for char, literals in _PREFILTERS:
+        if char in text:
+            for literal, rules in literals:
+                if literal in text:
+                    possible += rules
+    if not possible:
+        return found
+    for rule in set(possible):
         found += _find_with_rule(rule, text)
     if len(found) < 2:
         return found

@@ -8,6 +8,7 @@ import json
 import sqlite3
 from collections import defaultdict
 from itertools import groupby
+from operator import itemgetter
 from typing import NamedTuple
 
 from msgspec.structs import astuple
@@ -56,35 +57,48 @@ _ADD_USAGE = f"""
 """
 
 
-def create_temp_tables(db: sqlite3.Connection) -> None:
-    """New keys wait in one, to be inserted in order. Sessions whose keys must go wait in the other.
+class RecordKeys:
+    """Collects changes to `record_keys`, to make them in bulk.
 
     Keys are hashes, so inserting them as they come, or deleting one session's, is slow.
     """
-    db.execute(f"CREATE TEMP TABLE IF NOT EXISTS new_keys ({_KEY_COLUMNS})")
-    db.execute("CREATE TEMP TABLE IF NOT EXISTS removed_sessions (session INTEGER PRIMARY KEY)")
 
+    def __init__(self, db: sqlite3.Connection) -> None:
+        self._db = db
+        self._added: dict[int, list[RecordKeyRow]] = defaultdict(list)  # by session number
+        self._removed: set[int] = set()
 
-def queue_keys(db: sqlite3.Connection, batch: Batch) -> None:
-    placeholders = "?, " * len(RecordKeyRow.__struct_fields__)
-    db.executemany(
-        f"INSERT INTO new_keys ({_KEY_COLUMNS}) VALUES ({placeholders}{batch.number:d})",
-        map(astuple, batch.keys),
-    )
+    def add(self, batch: Batch) -> None:
+        self._added[batch.number] += batch.keys
 
+    def remove_session(self, number: int) -> None:
+        self._added.pop(number, None)
+        self._removed.add(number)
 
-def flush_keys(db: sqlite3.Connection) -> set[str]:
-    released = _delete_removed_keys(db)
-    db.execute(
-        f"""INSERT OR IGNORE INTO record_keys ({_KEY_COLUMNS})
-        SELECT {_KEY_COLUMNS} FROM new_keys ORDER BY key, rowid"""
-    )
-    shared = db.execute(
-        """SELECT DISTINCT key FROM new_keys AS new WHERE fingerprint AND EXISTS (
-            SELECT 1 FROM record_keys WHERE key = new.key AND session <> new.session)"""
-    ).fetchall()
-    db.execute("DELETE FROM new_keys")
-    return _choose_record_owners(db, released + [key for (key,) in shared])
+    def flush(self) -> set[str]:
+        db, contested = self._db, self._delete_removed()
+        rows = [(*astuple(row), number) for number, keys in self._added.items() for row in keys]
+        rows.sort(key=itemgetter(0))
+        placeholders = "?, " * len(RecordKeyRow.__struct_fields__)
+        db.executemany(
+            f"INSERT OR IGNORE INTO record_keys ({_KEY_COLUMNS}) VALUES ({placeholders}?)", rows
+        )
+        with_rows = [row.key for keys in self._added.values() for row in keys if row.fingerprint]
+        contested += _held_by_at_least(db, 2, with_rows)
+        self._added.clear()
+        return _choose_record_owners(db, contested)
+
+    def _delete_removed(self) -> list[int]:
+        """Return those of the keys that another session still holds."""
+        if not self._removed:
+            return []
+        deleted = self._db.execute(
+            """DELETE FROM record_keys WHERE session IN (SELECT value FROM json_each(?))
+            RETURNING key""",
+            [json.dumps(list(self._removed))],
+        )
+        self._removed.clear()
+        return _held_by_at_least(self._db, 1, [key for (key,) in deleted])
 
 
 def add_usage(db: sqlite3.Connection, batch: Batch) -> set[str]:
@@ -110,11 +124,8 @@ def add_usage(db: sqlite3.Connection, batch: Batch) -> set[str]:
     return _choose_reply_owners(db, shared)
 
 
-def remove_session(db: sqlite3.Connection, session_id: str, number: int) -> set[str]:
-    """Withdraw a session's claims. The sessions that it holds summaries of count as changed too.
-
-    Call `flush_keys` first if the session has keys queued, and afterwards in any case.
-    """
+def remove_session(db: sqlite3.Connection, session_id: str) -> set[str]:
+    """Withdraw a session's claims to replies. Those that it holds summaries of change too."""
     described = db.execute(
         """SELECT derivations.session_id FROM summaries
         CROSS JOIN record_keys ON key = leaf_key JOIN derivations ON number = record_keys.session
@@ -122,7 +133,6 @@ def remove_session(db: sqlite3.Connection, session_id: str, number: int) -> set[
         [session_id],
     )
     changed = {id_ for (id_,) in described}
-    db.execute("INSERT OR IGNORE INTO removed_sessions (session) VALUES (?)", [number])
     db.execute("DELETE FROM usage WHERE session_id = ?", [session_id])
     replies = db.execute(
         "DELETE FROM shared_usage WHERE session_id = ? RETURNING message_id", [session_id]
@@ -130,15 +140,13 @@ def remove_session(db: sqlite3.Connection, session_id: str, number: int) -> set[
     return changed | _choose_reply_owners(db, {message_id for (message_id,) in replies})
 
 
-def _delete_removed_keys(db: sqlite3.Connection) -> list[int]:
-    """Return those of the keys that another session still holds."""
-    if not db.execute("SELECT 1 FROM removed_sessions").fetchone():
-        return []
-    deleted = db.execute("DELETE FROM record_keys WHERE session IN removed_sessions RETURNING key")
-    keys = json.dumps([key for (key,) in deleted])
-    db.execute("DELETE FROM removed_sessions")
-    sql = "SELECT DISTINCT key FROM record_keys WHERE key IN (SELECT value FROM json_each(?))"
-    return [key for (key,) in db.execute(sql, [keys])]
+def _held_by_at_least(db: sqlite3.Connection, sessions: int, keys: list[int]) -> list[int]:
+    rows = db.execute(
+        """SELECT key FROM record_keys WHERE key IN (SELECT value FROM json_each(?))
+        GROUP BY key HAVING count(*) >= ?""",
+        [json.dumps(keys), sessions],
+    )
+    return [key for (key,) in rows]
 
 
 def _choose_record_owners(db: sqlite3.Connection, keys: list[int]) -> set[str]:

@@ -27,8 +27,7 @@ class RowWriter:
         self._db = db
         self.index = SearchIndex(db)
         self._changes: Changes = {}
-        self._has_queued_keys: set[int] = set()
-        duplicates.create_temp_tables(db)
+        self._keys = duplicates.RecordKeys(db)
 
     def write(self, batch: Batch) -> None:
         if batch.replaces_all:
@@ -42,15 +41,13 @@ class RowWriter:
         self.index.add("tool_calls", [row_id(batch.number, at) for at in batch.calls])
         self._amend_earlier_rows(batch)
         self._write_bookkeeping(batch)
-        duplicates.queue_keys(self._db, batch)
-        self._has_queued_keys.add(batch.number)
+        self._keys.add(batch)
         self._record_change(duplicates.add_usage(self._db, batch))
 
     def clear(self, session_id: str, number: int) -> None:
         """Remove all that batches wrote for a session."""
-        if number in self._has_queued_keys:
-            self._flush_keys()
-        self._record_change({session_id} | duplicates.remove_session(self._db, session_id, number))
+        self._keys.remove_session(number)
+        self._record_change({session_id} | duplicates.remove_session(self._db, session_id))
         for table in tables.of_stage(Stage.PARSED):
             if table.indexed:
                 self.index.remove(table.name, *id_range(number))
@@ -58,13 +55,9 @@ class RowWriter:
 
     def flush(self) -> Changes:
         self.index.flush()
-        self._flush_keys()
+        self._record_change(self._keys.flush())
         changes, self._changes = self._changes, {}
         return changes
-
-    def _flush_keys(self) -> None:
-        self._record_change(duplicates.flush_keys(self._db))
-        self._has_queued_keys.clear()
 
     def _record_change(self, session_ids: Iterable[str], after: int = 0) -> None:
         for session_id in session_ids:
