@@ -92,10 +92,10 @@ def _contents(db: sqlite3.Connection, config: Config) -> Iterator[Check]:
         "journal", OK, f"{count(kept, 'session')} and {trivial:,} trivial, {size}, at {config.db}"
     )
     read_before = observations.sources(db, journal_state.get(db, StateKey.MACHINE_ID) or "")
-    others = (Path(path) for path in read_before if not sources.is_transcript(Path(path)))
-    for path in dict.fromkeys(
-        [*(sources.resolve(p).path for p in config.sources), *sorted(others)]
-    ):
+    earlier = filter(None, (sources.try_resolve(Path(path)) for path in sorted(read_before)))
+    # One session's transcript, or a prompt history, is not worth a line of its own.
+    listed = [*map(sources.resolve, config.sources), *(one for one in earlier if not one.family_id)]
+    for path in dict.fromkeys(source.path for source in listed):
         check = _source(db, path)
         # With another source in use, the default one need not exist.
         if check.status != OK and read_before and str(path) not in read_before:

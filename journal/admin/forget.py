@@ -10,12 +10,12 @@ from journal.agents import registry
 from journal.config import Config
 from journal.derive.finalizer import Finalizer
 from journal.errors import BusyError, JournalError, NotFoundError
-from journal.ingest import deriving, forgotten_history, pipeline
+from journal.ingest import deriving, forgotten_history, pipeline, sources
 from journal.ingest.healing import Healer
 from journal.model.kinds import FileRole, MarkKind, ProblemKind
 from journal.query import forget_impact, sessions
 from journal.query.filters import Filters
-from journal.query.forget_impact import RowlessFamily
+from journal.query.forget_impact import RowlessFamily, SourceFile
 from journal.query.sessions import Session
 from journal.store import (
     archive,
@@ -50,7 +50,7 @@ def forget(config: Config, session_ids: list[str]) -> Forgotten:
         machine_id = journal_state.get(db, StateKey.MACHINE_ID) or ""
         on_disk = forget_impact.source_files(db, machine_id, session_ids)
     # Other files may hold summaries of records that have not been read yet.
-    if transcripts := [Path(file.path) for file in on_disk if file.role == FileRole.TRANSCRIPT]:
+    if transcripts := [Path(file.path) for file in on_disk if _can_be_ingested_alone(file)]:
         with suppress(BusyError):
             pipeline.ingest(config, transcripts, background=True)
     with database.writing(config.db) as db:
@@ -159,6 +159,11 @@ def of_project(db: sqlite3.Connection, project: str) -> list[str]:
     ids = [session.id for session in found]
     rowless = forget_impact.archived_without_rows(db, ids)
     return ids + sorted({one.family_id for one in rowless if _was_launched_among(one, found)})
+
+
+def _can_be_ingested_alone(file: SourceFile) -> bool:
+    source = sources.try_resolve(Path(file.path)) if file.role == FileRole.TRANSCRIPT else None
+    return source is not None and source.agent == file.agent
 
 
 def _was_launched_among(family: RowlessFamily, project: list[Session]) -> bool:

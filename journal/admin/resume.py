@@ -8,7 +8,7 @@ import subprocess
 from typing import NamedTuple
 
 from journal.admin import restore
-from journal.admin.restore import RestoreStatus
+from journal.admin.restore import Restored, RestoreStatus
 from journal.agents import registry
 from journal.errors import JournalError
 from journal.model.kinds import SessionKind
@@ -43,24 +43,14 @@ def prepare(db: sqlite3.Connection, id_prefix: str, *, will_run: bool) -> Prepar
     if not os.path.isdir(command.directory):
         missing = (
             f"The session was launched in {command.directory}, which no longer exists here. "
-            f"{agent} finds it only from there, so make that directory again."
+            f"{agent} must be started there, so make that directory again."
         )
         if will_run:
             raise JournalError(missing)
         warnings.append(missing)
     program = _find_program(command.program, agent) if will_run else command.program
-    files = restore.restore(db, session)
-    transcript = files[0]
-    if transcript.status == RestoreStatus.LOST:
-        raise JournalError(
-            f"The archive has lost the transcript. `journal show {session.id}` has what is left."
-        )
-    warnings += [file.loss for file in files if file.loss]
-    if transcript.status == RestoreStatus.DIFFERS:
-        warnings.append(
-            f"{transcript.path} is not what the archive holds, and {agent} will read it as it is. "
-            "To resume the longest version, move it away first."
-        )
+    files = _restore(db, session)
+    warnings += _restore_warnings(files, agent)
     return PreparedResume(
         directory=command.directory,
         command_line=[program, *command.arguments],
@@ -90,6 +80,33 @@ def _command(session: Session) -> ResumeCommand:
             f"{registry.get(session.agent).title} has no command to resume a session."
         )
     return command
+
+
+def _restore(db: sqlite3.Connection, session: Session) -> list[Restored]:
+    agent = registry.get(session.agent)
+    if agent.restore_folder(session.launch, None) is None:
+        if session.source_missing:
+            raise JournalError(
+                f"{agent.title} no longer has this session, and journal cannot put it back. "
+                f"`journal export {session.id}` writes it out."
+            )
+        return []
+    files = restore.restore(db, session)
+    if files[0].status == RestoreStatus.LOST:
+        raise JournalError(
+            f"The archive has lost the transcript. `journal show {session.id}` has what is left."
+        )
+    return files
+
+
+def _restore_warnings(files: list[Restored], agent: str) -> list[str]:
+    warnings = [file.loss for file in files if file.loss]
+    if files and files[0].status == RestoreStatus.DIFFERS:
+        warnings.append(
+            f"{files[0].path} is not what the archive holds, and {agent} will read it as it is. "
+            "To resume the longest version, move it away first."
+        )
+    return warnings
 
 
 def _find_program(program: str, agent: str) -> str:

@@ -50,7 +50,7 @@ class Agent(Protocol):
         whole document yields one list. Leave unread whatever is still being written.
         """
 
-    def describe(self, tool: str, given: ToolInput) -> CallView:
+    def describe(self, tool: str, tool_input: ToolInput) -> CallView:
         """Say what a tool call does."""
 
     # Archiving ------------------------------------------------------------------------------------

@@ -14,7 +14,8 @@ if TYPE_CHECKING:
 class LaunchDirs:
     """How an agent names a folder after the directory that its sessions were launched in.
 
-    These defaults are for an agent that does not. Its `launch_dir` is that directory, or empty.
+    These defaults are for an agent that does not. Its `launch_dir` is empty, or the directory
+    itself, which then stands in for the `cwd` of records that have none.
     """
 
     def encode(self, directory: str) -> str:

@@ -15,10 +15,10 @@ _SUPPORT_MODULES = ("base", "common", "optional", "registry")
 
 @cache
 def names() -> list[str]:
-    """List every agent. The default comes last, since it takes any folder for one of its own."""
+    """List every agent. A module whose name starts with an underscore is none."""
     modules = (module.name for module in pkgutil.iter_modules(agents.__path__))
-    found = (name.replace("_", "-") for name in modules if name not in _SUPPORT_MODULES)
-    return sorted(found, key=lambda name: (name == DEFAULT, name))
+    found = (name for name in modules if name not in _SUPPORT_MODULES and name[0] != "_")
+    return sorted(name.replace("_", "-") for name in found)
 
 
 @cache

@@ -165,7 +165,7 @@ class CallPairer:
         """Return the output, from its side file if it has one, and whether it was truncated."""
         data = self._read_side_file(result.side_file) if result.side_file else None
         if data is None:
-            return truncate(result.output)
+            return truncate(clean(result.output))
         is_truncated = len(data) > MAX_TEXT_BYTES
         text = data[:MAX_TEXT_BYTES].decode(errors="replace")
         return clean(text.removesuffix("\ufffd") if is_truncated else text), is_truncated

@@ -9,6 +9,7 @@ from collections import defaultdict
 from functools import partial
 from operator import attrgetter
 
+from journal import paths
 from journal.agents import registry
 from journal.config import Config
 from journal.derive import attachments, irreplaceable_rows, session_row, state_cache, subagent_links
@@ -148,6 +149,11 @@ class Finalizer:
         role = FileRole.HISTORY if facts.is_history else FileRole.TRANSCRIPT
         sightings = observations.sightings(db, session_id, role)
         machine_id = sightings[0].machine_id if sightings else self.directories.machine_id
+        launch_dir = session_row.choose_launch_dir(sightings)
+        # Some agents name a session's directory only once, outside its records.
+        default_cwd = launch_dir if paths.is_absolute(launch_dir) else None
+        if default_cwd and not facts.cwds:
+            facts.cwds = {default_cwd: 1}
         resolver = ProjectResolver(
             WorkingDirs(facts.cwds, facts.worktrees, facts.relocated_to, agent.launch_dirs),
             partial(self.directories.look_up, machine_id, agent.launch_dirs),
@@ -159,10 +165,11 @@ class Finalizer:
             facts=facts,
             files=files,
             sightings=sightings,
+            launch_dir=launch_dir,
             info=attachments.subagent_info(db, agent, files),
             resolver=resolver,
             summary=self._summaries.get(session_id),
-            files_changed=self._update_canonical_paths(derivation.number, resolver),
+            files_changed=self._update_canonical_paths(derivation.number, resolver, default_cwd),
         )
 
     def _facts(self, derivation: Derivation) -> Facts:
@@ -176,10 +183,15 @@ class Finalizer:
             self._db, derivation.session_id, derivation.number, derivation.facts
         )
 
-    def _update_canonical_paths(self, number: int, resolver: ProjectResolver) -> int:
+    def _update_canonical_paths(
+        self, number: int, resolver: ProjectResolver, cwd: str | None
+    ) -> int:
         """Return how many different files the session changed."""
         calls = session_writer.file_calls(self._db, number)
-        canonical = {path: resolver.canonical_path(path) for path in {call.path for call in calls}}
+        canonical = {
+            path: resolver.canonical_path(paths.join(cwd, path) if cwd else path)
+            for path in {call.path for call in calls}
+        }
         moved = {c.id: canonical[c.path] for c in calls if c.canonical_path != canonical[c.path]}
         session_writer.set_canonical_paths(self._db, moved)
         return len({canonical[call.path] for call in calls if call.action != FileAction.READ})

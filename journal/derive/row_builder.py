@@ -9,6 +9,7 @@ from journal.derive.session_facts import Facts
 from journal.model.events import ImageData, Record, Text
 from journal.model.keys import key_of
 from journal.model.rows import Batch, ImageRow, MessageRow, SecretField, SecretRow
+from journal.text import clean
 
 # A longer silence between two records is a break, not work.
 IDLE_MS = 10 * 60 * 1000
@@ -76,7 +77,7 @@ class RowBuilder:
     ) -> int:
         """Return the message's position."""
         position, active_ms = self.next_row(is_provisional=is_provisional)
-        text.text, was_too_long = truncate(text.text)
+        text.text, was_too_long = truncate(clean(text.text))
         identity = record.identity or f"{key_of(text.text) % 2**64:016x}"
         self.batch.messages[position] = MessageRow(
             position=position,

@@ -22,18 +22,11 @@ class ParsedSession(NamedTuple):
     facts: Facts
     files: list[Generation]
     sightings: list[Sighting]  # of its transcript, or else of its prompt history
+    launch_dir: str
     info: SubagentInfo
     resolver: ProjectResolver
     summary: str | None  # which some transcript holds of it
     files_changed: int
-
-    @property
-    def launch_dir(self) -> str:
-        """A session that was moved is resumed from the folder that has it now."""
-        best = max(
-            self.sightings, key=lambda s: (bool(s.signature), s.size, s.launch_dir), default=None
-        )
-        return best.launch_dir if best else ""
 
     @property
     def project(self) -> str:
@@ -88,6 +81,12 @@ def build(
     )
 
 
+def choose_launch_dir(sightings: list[Sighting]) -> str:
+    """A session that was moved is resumed from the folder that has it now."""
+    best = max(sightings, key=lambda s: (bool(s.signature), s.size, s.launch_dir), default=None)
+    return best.launch_dir if best else ""
+
+
 def labels(session: ParsedSession) -> list[tuple[LabelKind, str]]:
     facts = session.facts
     cwds = [*facts.cwds, *facts.worktrees.values(), *filter(None, [facts.relocated_to])]
@@ -108,6 +107,6 @@ def _last_modified(files: list[Generation]) -> str:
 
 
 def _is_on_disk(sightings: list[Sighting]) -> bool:
-    """Where two machines saw one path, the later one decides: they may be one, renamed."""
+    """Go by each path's latest sighting, since a machine may have been renamed."""
     latest = {one.path: one for one in sightings}
     return any(one.signature and one.size for one in latest.values())

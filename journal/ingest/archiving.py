@@ -7,8 +7,10 @@ gets a transaction of its own, which shows whose fault it was.
 import sqlite3
 from collections import Counter, deque
 from collections.abc import Callable, Iterator
+from contextlib import ExitStack
 from typing import TYPE_CHECKING
 
+from journal import paths
 from journal.agents import registry
 from journal.agents.common import disk, reading
 from journal.ingest.exclusion import Exclusions
@@ -118,8 +120,13 @@ class Archiver:
             return
         agent = registry.get(unit.session.agent)
         try:
-            with agent.snapshot(unit) as snapshot:
-                session = agent.identify(unit, snapshot)
+            with ExitStack() as stack:
+                try:
+                    snapshot = stack.enter_context(agent.snapshot(unit))
+                    session = agent.identify(unit, snapshot)
+                except sqlite3.Error as error:
+                    # This is the agent's database, so it says nothing about the journal's.
+                    raise OSError(str(error)) from error
                 if session and not self._exclusions.is_forgotten(session):
                     now = unit._replace(
                         session=session, signature=snapshot.signature, size=snapshot.size
@@ -170,6 +177,8 @@ class Archiver:
 
 
 def _directories(unit: Unit, snapshot: Snapshot, skippable: int = 0) -> Iterator[str]:
+    if paths.is_absolute(unit.launch_dir):
+        yield unit.launch_dir
     agent = registry.get(unit.session.agent)
     for record in reading.records_in_snapshot(agent, snapshot, skippable):
         if record.cwd:

@@ -1,7 +1,7 @@
 """Comparing what the sources hold with what was seen there last time."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 from journal.agents import registry
 from journal.agents.common import disk
@@ -33,7 +33,7 @@ class Scan:
         return len(self._found) + sum(len(shared.found) for shared in self._shared.values())
 
     def add(self, source: Source) -> None:
-        for item in registry.get(source.agent).discover(source, self._is_unchanged):
+        for item in self._discover(source):
             path = without_surrogates(item.path)
             if isinstance(item, Unreadable):
                 self.unreadable[path] = item.reason
@@ -53,6 +53,13 @@ class Scan:
             units += [SeenUnit(path, id_) for id_ in shared.signatures.keys() - shared.found]
         unreadable = tuple(path + os.sep for path in self.unreadable)
         return [unit for unit in units if not (unit.path + os.sep).startswith(unreadable)]
+
+    def _discover(self, source: Source) -> Iterator[Unit | Unreadable]:
+        """One source's failure stops no other, and must not pass for damage to the journal."""
+        try:
+            yield from registry.get(source.agent).discover(source, self._is_unchanged)
+        except Exception as error:
+            yield Unreadable(str(source.path), getattr(error, "strerror", None) or str(error))
 
     def _is_unchanged(self, path: str, signature: str) -> bool:
         if self._signatures.get(path) != signature:

@@ -12,10 +12,28 @@ from journal.text import without_surrogates
 
 
 def resolve(path: Path) -> Source:
-    for agent in registry.every():
-        if source := agent.source_at(path):
-            return source
-    raise JournalError(f"{path} holds no sessions of an agent that journal knows.")
+    """Ask each agent. The default one takes any folder, so it is not given a part of another's."""
+    others = [agent for agent in registry.every() if agent.name != registry.DEFAULT]
+    for folder in (path, *path.parents) if others else ():
+        for agent in others:
+            if source := agent.source_at(folder):
+                if folder != path:
+                    raise JournalError(
+                        f"{path} is a part of {agent.title}'s folder that cannot be read on its "
+                        f"own. Name {folder} instead."
+                    )
+                return source
+    source = registry.default().source_at(path)
+    assert source
+    return source
+
+
+def try_resolve(path: Path) -> Source | None:
+    """Return None for a path that no agent can read."""
+    try:
+        return resolve(path)
+    except JournalError:
+        return None
 
 
 def exists(source: Source) -> bool:
@@ -57,7 +75,5 @@ def has_transcripts(config: Config) -> bool:
 
 def is_transcript(path: Path) -> bool:
     """Does some agent take this for a file of sessions, whether or not it exists?"""
-    try:
-        return resolve(path).is_file
-    except JournalError:
-        return False
+    source = try_resolve(path)
+    return source is not None and source.is_file

@@ -45,3 +45,8 @@ class CallView(NamedTuple):
     task: str = ""
     description: str = ""
     agent_type: str = ""
+
+
+def as_tool_input(value: object) -> ToolInput:
+    """Return a call's decoded input as an object, wrapping any other JSON value in one."""
+    return value if isinstance(value, dict) else {"input": value}

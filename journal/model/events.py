@@ -1,4 +1,8 @@
-"""What a transcript says, in terms that hold for every agent. An agent's reader gives these."""
+"""What a transcript says, in terms that hold for every agent. An agent's reader gives these.
+
+Their strings must have no lone surrogate, which `lenient_json` sees to. The parser takes ANSI codes
+and NULs out of messages and tool output, and `text.clean` does that for any other string.
+"""
 
 from enum import StrEnum
 from typing import Any
@@ -22,7 +26,7 @@ class Text(Struct):
     detail: Detail | None = None
     block: int = 0  # its index in the record, which makes its anchor unique
     images: list[ImageData] = []
-    # Two things typed after the same record mean that the first was rewound, unless this is False.
+    # False for a command that may follow the same record twice without a rewind.
     can_rewind: bool = True
 
 
@@ -84,7 +88,7 @@ class ToolResult(Struct):
 class Usage(Struct):
     """The tokens of one reply. Of several for one `message_id`, the most output tokens win."""
 
-    message_id: str
+    message_id: str  # unique across all sessions: a reply counts once in the whole journal
     model: str
     stop_reason: str | None
     input_tokens: int
@@ -174,21 +178,23 @@ class Record(Struct):
     events: list[Event]
     is_known: bool = True  # False has the type reported, once
     # A session takes each identity once. In two sessions, one identity with the same text is a
-    # copy, so scope ids that are not unique. None is for bookkeeping, which may rightly repeat.
+    # copy, so scope ids that are not unique. It is also a message's lasting anchor. None is for
+    # bookkeeping, which may rightly repeat.
     identity: str | None = None
     uuid: str | None = None
-    parent_uuid: str | None = None
+    parent_uuid: str | None = None  # of two prompts with one parent, the first was rewound
     timestamp: str | None = None  # see `agents.common.times`
     epoch_ms: int = 0
     cwd: str | None = None
     branch: str | None = None
-    session_id: str | None = None  # the session that the record itself names
+    # The session that wrote it. Where a fork has a copy, this one owns the record.
+    session_id: str | None = None
+    is_forked: bool = False  # it is a copy, though `session_id` names the fork
+    forked_from_uuid: str | None = None  # the original, where the copy has a new identity
     is_sidechain: bool = False  # a subagent wrote it
-    is_forked: bool = False
-    forked_from_uuid: str | None = None
-    plan_slug: str | None = None
-    team: str | None = None
-    parent_tool_use_id: str | None = None
+    plan_slug: str | None = None  # the name of the session's plan, for `Attachments.discover`
+    team: str | None = None  # the sessions of one team are linked to each other
+    parent_tool_use_id: str | None = None  # the call that started this subagent
 
 
 class DamagedLine(Struct):

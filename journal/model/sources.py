@@ -45,7 +45,7 @@ class Unit(NamedTuple):
     path: str
     session: SessionRef
     role: FileRole
-    name: str  # in the archive, and below the folder that it is restored to
+    name: str  # in the archive and below the restore folder; the same even if the file moves
     signature: str  # cheap to get, and different whenever the content is
     size: int = 0  # an estimate will do
     launch_dir: str = ""  # see `LaunchDirs`

@@ -12,6 +12,7 @@ _NUMBERS = "(SELECT number FROM derivations WHERE session_id IN (SELECT value FR
 
 class SourceFile(NamedTuple):
     path: str
+    agent: str
     role: FileRole
 
 
@@ -24,7 +25,7 @@ class RowlessFamily(NamedTuple):
 def source_files(db: sqlite3.Connection, machine_id: str, ids: list[str]) -> list[SourceFile]:
     """List these sessions' files that are still on this machine's disk."""
     rows = db.execute(
-        """SELECT path, role FROM sightings
+        """SELECT path, agent, role FROM sightings
         WHERE machine_id = ? AND session_id IN (SELECT value FROM json_each(?))
         GROUP BY path ORDER BY path""",
         [machine_id, json.dumps(ids)],

@@ -42,12 +42,12 @@ class ClaudeCode(Agent):
     def read(
         self, pieces: Iterable[bytes], bookmark: "Bookmark"
     ) -> Iterator[list["Record | DamagedLine"]]:
-        from journal.agents.claude_code import reader
+        from journal.agents.claude_code.reader import TranscriptReader
 
-        return reader.read(pieces, bookmark)
+        return TranscriptReader(bookmark).read(pieces)
 
-    def describe(self, tool: str, given: ToolInput) -> CallView:
-        return tools.describe(tool, given)
+    def describe(self, tool: str, tool_input: ToolInput) -> CallView:
+        return tools.describe(tool, tool_input)
 
     def identify(self, unit: Unit, snapshot: Snapshot) -> SessionRef | None:
         """In the old layout, only a subagent's records name its parent."""

@@ -47,8 +47,7 @@ def assistant_event(block: schema.Block | str, index: int, record_id: str) -> Ev
         block = schema.Block("text", block)
     if block.type.endswith("tool_use"):
         name = clean(block.name or "unknown")
-        view = tools.describe(name, block.input if isinstance(block.input, dict) else {})
-        return tool_use(block.id or f"{record_id}-{index}", name, block.input, view)
+        return tool_use(block.id or f"{record_id}-{index}", name, block.input, tools.describe)
     if block.tool_use_id:
         return tool_result(block, index, None)
     if block.type == "thinking":

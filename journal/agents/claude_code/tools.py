@@ -34,27 +34,29 @@ _SUBJECT_KEYS = (
 )
 
 
-def describe(tool: str, given: ToolInput) -> CallView:
-    subject, is_everyday = _first_text(given, _SUBJECT_KEYS), tool in _EVERYDAY_TOOLS
+def describe(tool: str, tool_input: ToolInput) -> CallView:
+    subject, is_everyday = _first_text(tool_input, _SUBJECT_KEYS), tool in _EVERYDAY_TOOLS
     if tool in _SHELL_TOOLS:
-        return CallView(CallKind.COMMAND, subject, is_everyday, command=text_at(given, "command"))
+        return CallView(
+            CallKind.COMMAND, subject, is_everyday, command=text_at(tool_input, "command")
+        )
     if action := _FILE_TOOLS.get(tool):
         return CallView(
             CallKind.READ if action == FileAction.READ else CallKind.EDIT,
             subject,
             is_everyday,
             action=action,
-            path=_first_text(given, _PATH_KEYS),
-            edits=_edits(tool, given),
+            path=_first_text(tool_input, _PATH_KEYS),
+            edits=_edits(tool, tool_input),
         )
     if tool in _SUBAGENT_TOOLS:
         return CallView(
             CallKind.SUBAGENT,
             subject,
             is_everyday,
-            task=text_at(given, "prompt"),
-            description=text_at(given, "description"),
-            agent_type=text_at(given, "subagent_type"),
+            task=text_at(tool_input, "prompt"),
+            description=text_at(tool_input, "description"),
+            agent_type=text_at(tool_input, "subagent_type"),
         )
     return CallView(_OTHER_KINDS.get(tool, CallKind.OTHER), subject, is_everyday)
 
@@ -72,14 +74,14 @@ def _first_text(fields: ToolInput, keys: Iterable[str]) -> str:
     return ""
 
 
-def _edits(tool: str, given: ToolInput) -> list[Edit]:
+def _edits(tool: str, tool_input: ToolInput) -> list[Edit]:
     if tool == "Write":
-        return [Edit("", text_at(given, "content"))]
+        return [Edit("", text_at(tool_input, "content"))]
     if tool == "NotebookEdit":
-        return [Edit("", text_at(given, "new_source"))]
+        return [Edit("", text_at(tool_input, "new_source"))]
     if tool == "Edit":
-        return [_replacement(given)]
-    if tool == "MultiEdit" and isinstance(steps := given.get("edits"), list):
+        return [_replacement(tool_input)]
+    if tool == "MultiEdit" and isinstance(steps := tool_input.get("edits"), list):
         return [_replacement(step) for step in steps if isinstance(step, Mapping)]
     return []
 

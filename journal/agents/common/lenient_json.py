@@ -29,7 +29,10 @@ def parse(data: bytes, shape: type[_T]) -> _T | None:
 
 
 def conform(value: dict[str, Any], shape: type[_T]) -> _T | None:
-    """Fit a decoded object to `shape`, leaving out each field that is of the wrong type."""
+    """Fit a decoded object to `shape`, leaving out each field that is of the wrong type.
+
+    Lone surrogates, which JSON allows and SQLite does not, are replaced.
+    """
     fitted: _T | None = _fit(_without_surrogates(value), shape)
     return fitted
 

@@ -1,12 +1,12 @@
 """Making the event for a tool call, from its input and from what its agent says that it does."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import msgspec
 
-from journal.model.calls import CallKind, CallView, Edit
+from journal.model.calls import CallKind, CallView, Edit, ToolInput, as_tool_input
 from journal.model.events import FileAccess, InputText, SubagentTask, ToolUse
 from journal.text import clean
 
@@ -17,13 +17,16 @@ _REFERENCED_VALUES = 2
 _LONG_VALUE_CHARS = 300
 
 
-def tool_use(tool_use_id: str, name: str, given: Any, view: CallView) -> ToolUse:
-    """`given` is the call's input, as any JSON value. Raises RecursionError if it is too deep."""
-    input_text = _input_text(name, given, view.is_everyday)
+def tool_use(
+    tool_use_id: str, name: str, tool_input: Any, describe: Callable[[str, ToolInput], CallView]
+) -> ToolUse:
+    """`tool_input` is the call's input, as any JSON value. Raise RecursionError if it is too deep."""
+    view = describe(name, as_tool_input(tool_input))
+    input_text = _input_text(name, tool_input, view.is_everyday)
     call = ToolUse(
         tool_use_id=tool_use_id,
         name=name,
-        input=msgspec.json.encode({} if given is None else given).decode(),
+        input=msgspec.json.encode({} if tool_input is None else tool_input).decode(),
         input_text=input_text,
         subject=clean(view.subject) or input_text.whole.removeprefix(name),
     )
@@ -53,8 +56,8 @@ def plain_text(value: Any, depth: int = 0) -> str:
     return "\n".join([text for item in value if (text := plain_text(item, depth + 1))])
 
 
-def _input_text(name: str, given: Any, is_everyday: bool) -> InputText:
-    fields = given if isinstance(given, dict) else {"": given}
+def _input_text(name: str, tool_input: Any, is_everyday: bool) -> InputText:
+    fields = tool_input if isinstance(tool_input, dict) else {"": tool_input}
     referenced = [
         key
         for key, value in fields.items()
