@@ -17,12 +17,12 @@ from journal.store import (
     integrity,
     journal_state,
     marks,
-    repair_files,
+    repair_leftovers,
     sqlite_errors,
     temp_databases,
 )
 from journal.store.journal_state import StateKey
-from journal.store.recovery import salvage
+from journal.store.recovery import readable_rows
 
 
 class KeptBackup(NamedTuple):
@@ -61,7 +61,7 @@ def write(journal: Path, target: Path, *, overwrite: bool = False) -> KeptBackup
                 raise
             raise JournalError(f"Cannot write {target}: {error}.") from error
         kept = (
-            KeptBackup(target.rename(repair_files.unused_name(target, "kept")), reason)
+            KeptBackup(target.rename(repair_leftovers.unused_name(target, "kept")), reason)
             if reason
             else None
         )
@@ -84,7 +84,7 @@ def _reason_to_keep(earlier: Path, copy: sqlite3.Connection) -> str | None:
         if not integrity.check_small_tables(db):
             lacking = next(_only_in(db, copy), None)
             return lacking and f"has {lacking} that the journal lacks"
-    may_be_journal = not os.access(earlier, os.R_OK) or salvage.was_journal(earlier)
+    may_be_journal = not os.access(earlier, os.R_OK) or readable_rows.was_journal(earlier)
     return "cannot be compared with the journal" if may_be_journal else None
 
 

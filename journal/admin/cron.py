@@ -6,7 +6,7 @@ import shutil
 import subprocess
 import sys
 
-from journal.admin import command_line
+from journal.admin import self_invocation
 from journal.config import Config
 from journal.errors import JournalError
 
@@ -34,7 +34,7 @@ def line(config: Config, every: int) -> str:
         when = f"*/{every} * * * *"
     else:
         when = "0 12 * * *" if every == 1440 else f"0 */{every // 60} * * *".replace("*/1 ", "* ")
-    command = command_line.shell_line(config, "ingest", "--quiet")
+    command = self_invocation.shell_line(config, "ingest", "--quiet")
     if re.search(r"[\n\r]|\\%", command):
         raise JournalError(
             "A path with a line break or `\\%` cannot go in a crontab. Move it first."
@@ -68,7 +68,7 @@ def remove() -> bool:
 
 def equivalent(config: Config, every: int) -> tuple[str, str]:
     """For a system without cron, return what to do and the text to do it with."""
-    command = command_line.arguments(config, "ingest", "--quiet")
+    command = self_invocation.arguments(config, "ingest", "--quiet")
     if os.name == "nt":
         task = subprocess.list2cmdline([*command, *map(str, config.sources)])
         period = ["/SC", "DAILY"] if every == 1440 else ["/SC", "MINUTE", "/MO", str(every)]
@@ -80,14 +80,14 @@ def equivalent(config: Config, every: int) -> tuple[str, str]:
         job = {
             "Label": "journal.ingest",
             "ProgramArguments": command,
-            "EnvironmentVariables": command_line.environment(),
+            "EnvironmentVariables": self_invocation.environment(),
             "StartInterval": every * 60,
         }
         where = "~/Library/LaunchAgents/journal.ingest.plist"
         return f"Save this as {where} and `launchctl load` it:", plistlib.dumps(job).decode()
     words = [
         "env",
-        *(f"{name}={value}" for name, value in command_line.environment().items()),
+        *(f"{name}={value}" for name, value in self_invocation.environment().items()),
         *command,
     ]
     quoted = " ".join(

@@ -22,9 +22,9 @@ from journal.store import (
     database,
     integrity,
     journal_state,
-    observations,
+    known_sources,
     problems,
-    repair_files,
+    repair_leftovers,
     session_lookups,
     staleness,
 )
@@ -91,7 +91,7 @@ def _contents(db: sqlite3.Connection, config: Config) -> Iterator[Check]:
     yield Check(
         "journal", OK, f"{count(kept, 'session')} and {trivial:,} trivial, {size}, at {config.db}"
     )
-    read_before = observations.sources(db, journal_state.get(db, StateKey.MACHINE_ID) or "")
+    read_before = known_sources.paths(db, journal_state.get(db, StateKey.MACHINE_ID) or "")
     earlier = filter(None, (sources.try_resolve(Path(path)) for path in sorted(read_before)))
     # One session's transcript, or a prompt history, is not worth a line of its own.
     listed = [*map(sources.resolve, config.sources), *(one for one in earlier if not one.family_id)]
@@ -238,11 +238,11 @@ def _damage(db: sqlite3.Connection) -> Iterator[Check]:
 
 
 def _repair_files(journal: Path) -> Iterator[Check]:
-    rescue = repair_files.rescue_path(journal)
+    rescue = repair_leftovers.rescue_path(journal)
     if rescue.exists():
         yield Check("rescue", FAILURE, f"Transcripts are waiting in {rescue}", RUN_REPAIR)
     if kept := [
-        str(p) for p in repair_files.existing(journal) if not p.name.startswith(rescue.name)
+        str(p) for p in repair_leftovers.existing(journal) if not p.name.startswith(rescue.name)
     ]:
         remedy = "Delete each once you have checked the repaired journal."
         yield Check("damaged files", NOTE, f"{len(kept):,} kept by a repair", remedy, kept)

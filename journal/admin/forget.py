@@ -23,10 +23,10 @@ from journal.store import (
     derivations,
     erasure,
     journal_state,
+    machines,
     marks,
-    observations,
     problems,
-    repair_files,
+    repair_leftovers,
     session_writer,
     sqlite_errors,
     transactions,
@@ -55,7 +55,7 @@ def forget(config: Config, session_ids: list[str]) -> Forgotten:
             pipeline.ingest(config, transcripts, background=True)
     with database.writing(config.db) as db:
         with transaction(db):
-            machine_id = observations.this_machine(db, config.machine)
+            machine_id = machines.this_machine(db, config.machine)
             prepare(db, config, machine_id)
             members = _with_subagents(db, session_ids)
             on_disk = forget_impact.source_files(db, machine_id, members)
@@ -72,7 +72,7 @@ def forget(config: Config, session_ids: list[str]) -> Forgotten:
         forgotten=session_ids,
         source_files=[file.path for file in on_disk],
         repeated_in=repeated_in,
-        other_copies=list(map(str, repair_files.existing(config.db))),
+        other_copies=list(map(str, repair_leftovers.existing(config.db))),
     )
 
 

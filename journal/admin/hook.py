@@ -3,9 +3,9 @@
 from pathlib import Path
 
 from journal import files
-from journal.admin import command_line
+from journal.admin import self_invocation
 from journal.agents import registry
-from journal.agents.optional import Settings
+from journal.agents.capabilities import Settings
 from journal.config import Config
 from journal.ingest import pipeline
 
@@ -22,7 +22,7 @@ def settings_path() -> Path:
 
 def install(config: Config) -> bool:
     """Return whether the settings changed, as does `remove`."""
-    return agent_settings().install_hook(command_line.shell_line(config, "hook"))
+    return agent_settings().install_hook(self_invocation.shell_line(config, "hook"))
 
 
 def remove() -> bool:

@@ -23,9 +23,9 @@ from journal.store import (
     derivations,
     erasure,
     integrity,
+    machines,
     marks,
     merging,
-    observations,
     session_lookups,
     sqlite_errors,
     staleness,
@@ -33,7 +33,7 @@ from journal.store import (
 )
 from journal.store.archive import Generation
 from journal.store.archive_writer import ArchiveWriter
-from journal.store.recovery import reconstruction
+from journal.store.recovery import missing_rows
 from journal.store.row_writer import RowWriter
 from journal.store.transactions import transaction
 
@@ -87,7 +87,7 @@ def _open_other(path: Path, journal: Path) -> Iterator[sqlite3.Connection]:
             draft = stack.enter_context(
                 temp_databases.draft_for(journal.with_name(f"other-{journal.name}"))
             )
-            reconstruction.reconstruct(path, draft)
+            missing_rows.reconstruct(path, draft)
             other = stack.enter_context(database.writing(draft))
             with transaction(other):
                 for file in archive.incomplete(other):
@@ -105,7 +105,7 @@ class _Merge:
         self._copier = merging.Copier(db, other)
         self._config = config
         self._progress = progress
-        self._machine_id = observations.this_machine(db, config.machine)
+        self._machine_id = machines.this_machine(db, config.machine)
         self._healer = Healer(db, config, self._machine_id)
 
     def run(self, agreed: list[str]) -> Merged:

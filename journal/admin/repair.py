@@ -23,18 +23,20 @@ from journal.store import (
     database,
     integrity,
     journal_state,
+    known_sources,
     lock,
+    machines,
     marks,
-    observations,
     problems,
-    repair_files,
+    repair_leftovers,
     session_lookups,
+    sightings,
     staleness,
     temp_databases,
 )
 from journal.store.archive import Generation
 from journal.store.journal_state import StateKey
-from journal.store.recovery import reconstruction, salvage
+from journal.store.recovery import missing_rows, readable_rows
 from journal.store.transactions import transaction
 
 # Times the journal's size: the draft, and its WAL while the draft's indexes are made again.
@@ -99,12 +101,12 @@ def faults_of(journal: Path) -> list[str]:
                     f.describe_loss() for f in archive.incomplete(db) if f.is_damaged and not found
                 ]
         except (DamageError, OSError) as error:
-            salvage.require_journal(journal)
+            readable_rows.require_journal(journal)
             found = [str(error.__cause__ or error).replace(str(draft), str(journal))]
         except JournalError as error:
             raise JournalError(str(error).replace(str(draft), str(journal))) from error
-    if not found and repair_files.rescue_path(path).exists():
-        return [f"Transcripts are waiting in {repair_files.rescue_path(path)}"]
+    if not found and repair_leftovers.rescue_path(path).exists():
+        return [f"Transcripts are waiting in {repair_leftovers.rescue_path(path)}"]
     return found
 
 
@@ -114,13 +116,15 @@ def repair(config: Config, faults: list[str], backup: Path | None, progress: Pro
         return _add_from_backup(config, backup, progress)
     journal = config.db.resolve()
     with lock.held(journal), temp_databases.draft_for(journal) as draft:
-        possible_losses = reconstruction.reconstruct(journal, draft)
+        possible_losses = missing_rows.reconstruct(journal, draft)
         with database.reading(draft) as db:
             were_incomplete, filed = archive.incomplete(db), journal_status.projects_of_sessions(db)
             is_backup = journal_state.get(db, StateKey.IS_BACKUP)
         # A backup comes before the sources, since it may know of a forgotten session.
         donors = [
-            path for path in (backup, repair_files.rescue_path(journal)) if path and path.exists()
+            path
+            for path in (backup, repair_leftovers.rescue_path(journal))
+            if path and path.exists()
         ]
         merges = _merge_donors(config._replace(db=draft), donors, progress)
         warnings = _heal_and_derive(config._replace(db=draft), progress)
@@ -139,8 +143,8 @@ def repair(config: Config, faults: list[str], backup: Path | None, progress: Pro
             wrapped.disable_wal()
             if not is_backup:
                 wrapped.enable_wal()
-        kept = repair_files.replace_damaged(journal, draft)
-        repair_files.delete_rescue(journal)
+        kept = repair_leftovers.replace_damaged(journal, draft)
+        repair_leftovers.delete_rescue(journal)
     return report._replace(faults=faults, damaged_file=str(kept))
 
 
@@ -160,16 +164,16 @@ def _merge_donors(config: Config, donors: list[Path], progress: Progress) -> lis
 def _heal_and_derive(config: Config, progress: Progress) -> list[str]:
     """Repair the draft from the sources, and derive its rows. Return what still goes wrong."""
     with database.writing(config.db) as db, transaction(db):
-        machine_id = observations.this_machine(db, config.machine)
+        machine_id = machines.this_machine(db, config.machine)
         healer = Healer(db, config, machine_id)
         healer.check(archive.incomplete(db))
         healer.accept_losses(archive.incomplete(db))
         # A page that was free may have given up rows that `forget` had deleted.
         if returned := sorted(marks.forgotten(db) & journal_status.stored_session_ids(db)):
             forget.erase(db, config, machine_id, returned)
-        observations.distrust_signatures(db, machine_id)
+        sightings.distrust_signatures(db, machine_id)
         staleness.on_rebuild(db)
-        recorded = sorted(map(Path, observations.sources(db, machine_id))) or config.sources
+        recorded = sorted(map(Path, known_sources.paths(db, machine_id))) or config.sources
     present = tuple(path for path in recorded if sources.exists(sources.resolve(path)))
     pipeline.ingest(config._replace(sources=present), progress=progress, allow_missing=True)
     with database.reading(config.db) as db:
@@ -235,5 +239,5 @@ def _without_subagents(db: sqlite3.Connection, ids: set[str]) -> list[str]:
 
 
 def _size(journal: Path) -> int:
-    files = (journal, Path(f"{journal}-wal"), repair_files.rescue_path(journal))
+    files = (journal, Path(f"{journal}-wal"), repair_leftovers.rescue_path(journal))
     return sum(path.stat().st_size for path in files if path.exists())

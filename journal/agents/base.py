@@ -8,8 +8,8 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
+from journal.agents.capabilities import Attachments, LaunchDirs, PromptHistory, Settings
 from journal.agents.common import disk
-from journal.agents.optional import Attachments, LaunchDirs, PromptHistory, Settings
 from journal.model.calls import CallView, ToolInput
 from journal.model.sessions import Launch, ResumeCommand, SessionRef
 from journal.model.sources import IsUnchanged, Snapshot, Source, Unit, Unreadable
@@ -47,7 +47,8 @@ class Agent(Protocol):
 
         Move the bookmark past each list before yielding it. The caller may stop there, and go on
         later with that bookmark. A reader of lines yields a list for each line, and a reader of a
-        whole document yields one list. Leave unread whatever is still being written.
+        whole document yields one list. Leave unread whatever is still being written: of two
+        records with one identity, the first is kept.
         """
 
     def describe(self, tool: str, tool_input: ToolInput) -> CallView:
@@ -89,11 +90,11 @@ class Agent(Protocol):
         """Replace what stands in a prompt for a pasted image or text, which is no title."""
         return prompt
 
-    # Starts that many session ids share. A short id is counted from after them.
+    # Common prefixes of session ids, which do not count towards a short id's length.
     id_prefixes: tuple[str, ...] = ()
     launch_dirs: LaunchDirs = LaunchDirs()
 
-    # Going back -----------------------------------------------------------------------------------
+    # Restore and resume ---------------------------------------------------------------------------
 
     def restore_folder(self, launch: Launch, chosen: Path | None) -> Path | None:
         """Return where to write a session's files: by default only where the user has `chosen`."""

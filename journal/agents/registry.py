@@ -10,7 +10,7 @@ from journal.errors import JournalError
 
 # The agent whose sessions are read without being asked for.
 DEFAULT = "claude-code"
-_SUPPORT_MODULES = ("base", "common", "optional", "registry")
+_SUPPORT_MODULES = ("base", "capabilities", "common", "registry")
 
 
 @cache

@@ -3,11 +3,11 @@
 import sqlite3
 
 from journal import paths
-from journal.agents.optional import LaunchDirs
+from journal.agents.capabilities import LaunchDirs
 from journal.model.kinds import DirectoryKind
 from journal.model.sources import UNKNOWN_DIRECTORY, Directory
 from journal.projects import git
-from journal.store import observations
+from journal.store import directories
 
 
 class DirectoryCache:
@@ -23,12 +23,12 @@ class DirectoryCache:
         """`path` is a working directory, or a launch folder's encoded name."""
         if known := self._known.get((machine_id, path)):
             return known
-        stored = found = observations.directory(self._db, machine_id, path)
+        stored = found = directories.find(self._db, machine_id, path)
         should_ask = stored is None or (self.retries_unknown and stored == UNKNOWN_DIRECTORY)
         if should_ask and machine_id == self.machine_id:
             found = _ask_disk(launch_dirs, path)
             if found != stored:
-                observations.save_directory(self._db, machine_id, path, found)
+                directories.save(self._db, machine_id, path, found)
                 if stored:
                     self._newly_known.append(path)
         self._known[machine_id, path] = found or UNKNOWN_DIRECTORY

@@ -12,7 +12,13 @@ from operator import attrgetter
 from journal import paths
 from journal.agents import registry
 from journal.config import Config
-from journal.derive import attachments, irreplaceable_rows, session_row, state_cache, subagent_links
+from journal.derive import (
+    checkpoint_codec,
+    irreplaceable_rows,
+    plans_and_tasks,
+    session_row,
+    subagent_links,
+)
 from journal.derive.directory_cache import DirectoryCache
 from journal.derive.session_facts import Facts
 from journal.derive.session_row import ParsedSession
@@ -25,9 +31,9 @@ from journal.store import (
     archive,
     derivations,
     marks,
-    observations,
     session_lookups,
     session_writer,
+    sightings,
     staleness,
 )
 from journal.store.derivations import Derivation
@@ -120,7 +126,7 @@ class Finalizer:
         project_id = session_writer.project_id(db, root.project)
         row = session_row.build(session, root, project_id, is_trivial, call)
         session_writer.save(db, self._index, row)
-        attachments.update_documents(db, self._index, agent, row.id, session.files)
+        plans_and_tasks.update_documents(db, self._index, agent, row.id, session.files)
         if row.id in changes:
             session_writer.update_totals(db, row, after=changes[row.id])
             session_writer.set_labels(db, row.id, session_row.labels(session))
@@ -147,9 +153,9 @@ class Finalizer:
         ref, files = archive.session_ref(db, session_id), archive.of_session(db, session_id)
         agent = registry.get(ref.agent)
         role = FileRole.HISTORY if facts.is_history else FileRole.TRANSCRIPT
-        sightings = observations.sightings(db, session_id, role)
-        machine_id = sightings[0].machine_id if sightings else self.directories.machine_id
-        launch_dir = session_row.choose_launch_dir(sightings)
+        seen = sightings.of_session(db, session_id, role)
+        machine_id = seen[0].machine_id if seen else self.directories.machine_id
+        launch_dir = session_row.choose_launch_dir(seen)
         # Some agents name a session's directory only once, outside its records.
         default_cwd = launch_dir if paths.is_absolute(launch_dir) else None
         if default_cwd and not facts.cwds:
@@ -164,9 +170,9 @@ class Finalizer:
             number=derivation.number,
             facts=facts,
             files=files,
-            sightings=sightings,
+            sightings=seen,
             launch_dir=launch_dir,
-            info=attachments.subagent_info(db, agent, files),
+            info=subagent_links.read_info(db, agent, files),
             resolver=resolver,
             summary=self._summaries.get(session_id),
             files_changed=self._update_canonical_paths(derivation.number, resolver, default_cwd),
@@ -175,7 +181,7 @@ class Finalizer:
     def _facts(self, derivation: Derivation) -> Facts:
         if derivation.facts is None:
             return Facts()
-        if facts := state_cache.decode(derivation.facts, Facts):
+        if facts := checkpoint_codec.decode(derivation.facts, Facts):
             return facts
         # It will be parsed again. Until then, this is the best that is known.
         staleness.on_facts_unreadable(self._db, derivation.session_id)
@@ -206,7 +212,7 @@ class Finalizer:
 
 
 def _is_misfiled(row: FamilyMember, parent: SessionRow | None) -> bool:
-    """Could a subagent that has not changed be filed differently, now that its parent is so?"""
+    """Does a subagent's stored filing differ from its parent's, or name a parent that has gone?"""
     if parent is None:
         return row.root_id != row.id
     return bool(_FILING(row) != _FILING(parent))

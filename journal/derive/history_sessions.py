@@ -5,10 +5,10 @@ from datetime import datetime
 
 from journal import clock
 from journal.agents import registry
-from journal.agents.optional import LaunchDirs
-from journal.derive import generations, state_cache
-from journal.derive.jobs import Job, StepResult
+from journal.agents.capabilities import LaunchDirs
+from journal.derive import checkpoint_codec, transcript_reader
 from journal.derive.session_parser import ParserState, SessionParser
+from journal.derive.step_types import Job, StepResult
 from journal.model.events import Record, Text
 from journal.model.rows import Batch
 from journal.model.sessions import UNNAMED_HISTORY_PREFIX
@@ -24,7 +24,7 @@ def prompts_before(db: sqlite3.Connection, job: Job, transcripts: list[Generatio
     """Return the history from before a transcript begins, as when only a stub of it is left."""
     if not (job.history and transcripts):
         return []
-    times = (record.epoch_ms for record in generations.records(db, transcripts[0]))
+    times = (record.epoch_ms for record in transcript_reader.records(db, transcripts[0]))
     start = next(filter(None, times), 0)
     return [one for one in _in_time_order(db, job) if one.epoch_ms < start - _SAME_PROMPT_MS]
 
@@ -42,12 +42,12 @@ def parse(db: sqlite3.Connection, job: Job, kept: ParserState | None) -> StepRes
         if not any(_is_same_prompt(record, prompt, launch_dirs) for prompt in in_transcripts):
             parser.add(record)
     return StepResult(
-        batch, state_cache.encode(state.facts), checkpoint=None, bytes_read=0, is_last=True
+        batch, checkpoint_codec.encode(state.facts), checkpoint=None, bytes_read=0, is_last=True
     )
 
 
 def _in_time_order(db: sqlite3.Connection, job: Job) -> list[Record]:
-    records = (record for file in job.history for record in generations.records(db, file))
+    records = (record for file in job.history for record in transcript_reader.records(db, file))
     return sorted(records, key=lambda record: (record.timestamp, record.identity))
 
 

@@ -7,19 +7,21 @@ import sqlite3
 from collections.abc import Iterable
 from datetime import datetime
 
-from journal.derive import generations, state_cache
+from journal.derive import checkpoint_codec, transcript_reader
 from journal.derive.row_builder import Cursor
 from journal.derive.session_facts import Facts
-from journal.derive.session_parser import LastSet, ParserState
+from journal.derive.session_parser import LatestValues, ParserState
 from journal.model.keys import key_of
 from journal.model.kinds import LabelKind, SessionKind, TitleSource
-from journal.store import archive, derivations, row_summary
+from journal.store import archive, derivations, facts_from_rows
 from journal.store.archive import Generation
 
 
 def record_keys(db: sqlite3.Connection, number: int) -> set[int]:
     """Return the keys of the records behind a session's rows. Either table may have lost some."""
-    return row_summary.record_keys(db, number) | set(map(key_of, row_summary.uuids(db, number)))
+    return facts_from_rows.record_keys(db, number) | set(
+        map(key_of, facts_from_rows.uuids(db, number))
+    )
 
 
 def are_all_archived(db: sqlite3.Connection, number: int, files: Iterable[Generation]) -> bool:
@@ -28,7 +30,9 @@ def are_all_archived(db: sqlite3.Connection, number: int, files: Iterable[Genera
 
 def unarchived(db: sqlite3.Connection, keys: set[int], files: Iterable[Generation]) -> set[int]:
     """Return those of the keys whose records are in none of the files."""
-    records = (one for file in archive.undamaged(files) for one in generations.records(db, file))
+    records = (
+        one for file in archive.undamaged(files) for one in transcript_reader.records(db, file)
+    )
     return keys - {key_of(record.identity) for record in records if record.identity}
 
 
@@ -36,13 +40,13 @@ def parser_state(db: sqlite3.Connection, session_id: str, number: int) -> Parser
     """Work out the parser's state after a session's rows, as far as they tell it."""
     derivation = derivations.find(db, session_id)
     facts = recover_facts(db, session_id, number, derivation.facts if derivation else None)
-    position, chapter = row_summary.last_position_and_chapter(db, number)
+    position, chapter = facts_from_rows.last_position_and_chapter(db, number)
     clock_ms = datetime.fromisoformat(facts.ended_at).timestamp() * 1000 if facts.ended_at else 0
     return ParserState(
         facts=facts,
         cursor=Cursor(position, chapter, chapter_has_conversation=True, clock_ms=round(clock_ms)),
         seen=record_keys(db, number),
-        earlier_generations=LastSet(facts.titles, facts.relocated_to, facts.ended_at or ""),
+        earlier_generations=LatestValues(facts.titles, facts.relocated_to, facts.ended_at or ""),
     )
 
 
@@ -50,9 +54,9 @@ def recover_facts(
     db: sqlite3.Connection, session_id: str, number: int, stored: bytes | None
 ) -> Facts:
     """Return the stored facts if they can be decoded at all, or else what the rows say."""
-    if facts := state_cache.decode_unchecked(stored, Facts):
+    if facts := checkpoint_codec.decode_unchecked(stored, Facts):
         return facts
-    summary = row_summary.summarize(db, session_id, number)
+    summary = facts_from_rows.summarize(db, session_id, number)
     facts = Facts(
         is_history=summary.kind == SessionKind.HISTORY,
         has_rows=summary.rows > 0,

@@ -9,11 +9,11 @@ from functools import cached_property
 from msgspec import Struct, field
 
 from journal.agents import registry
-from journal.agents.common import reading
-from journal.derive import generations, history_sessions, irreplaceable_rows, state_cache
-from journal.derive.jobs import Job, StepResult
+from journal.agents.common import run_reader
+from journal.derive import checkpoint_codec, history_sessions, irreplaceable_rows, transcript_reader
 from journal.derive.row_builder import MAX_TEXT_BYTES
 from journal.derive.session_parser import ParserState, SessionParser
+from journal.derive.step_types import Job, StepResult
 from journal.model.events import Bookmark
 from journal.model.kinds import FileRole
 from journal.model.rows import Batch
@@ -34,17 +34,17 @@ class Checkpoint(Struct):
     bookmark: Bookmark = field(default_factory=Bookmark)
     earlier_prompts: int = 0  # taken from the prompt history
     side_files: dict[str, _Version | None] = {}  # each that was asked for, as it was then
-    is_catching_up: bool = False  # with irreplaceable rows, so much is passed a second time
+    is_catching_up: bool = False  # it is reading records that have rows, and must not count them
 
 
 def run(db: sqlite3.Connection, job: Job) -> StepResult:
     side_files = _SideFiles(db, job.session.family_id)
-    saved = state_cache.decode(job.checkpoint, Checkpoint)
+    saved = checkpoint_codec.decode(job.checkpoint, Checkpoint)
     if saved and any(side_files.version(name) != was for name, was in saved.side_files.items()):
         saved = None
     files = _order_after(db, saved, job.transcripts) if saved else None
     if files is None:
-        saved, files = None, generations.in_reading_order(db, job.transcripts)
+        saved, files = None, transcript_reader.in_reading_order(db, job.transcripts)
     earlier = history_sessions.prompts_before(db, job, files)
     if saved and saved.earlier_prompts != len(earlier):
         saved = None
@@ -74,8 +74,8 @@ def run(db: sqlite3.Connection, job: Job) -> StepResult:
         return history_sessions.parse(db, job, kept=None)
     return StepResult(
         batch,
-        facts=state_cache.encode(facts),
-        checkpoint=state_cache.encode(point),
+        facts=checkpoint_codec.encode(facts),
+        checkpoint=checkpoint_codec.encode(point),
         bytes_read=sum(file.size for file in files[: point.current]) + point.bookmark.offset,
         is_last=is_last,
     )
@@ -120,8 +120,10 @@ def _order_after(
     if versions == point.order and not new:
         return known
     finished, current = known[: point.current], known[point.current]
-    rest = generations.in_reading_order(db, [*known[point.current :], *new.values()])
-    if rest[0] != current or (finished and generations.comes_before(db, current, finished[-1])):
+    rest = transcript_reader.in_reading_order(db, [*known[point.current :], *new.values()])
+    if rest[0] != current or (
+        finished and transcript_reader.comes_before(db, current, finished[-1])
+    ):
         return None
     return finished + rest
 
@@ -146,8 +148,8 @@ def _parse_some(
     for file in files[point.current :]:
         bookmark = point.bookmark
         stop = bookmark.offset + allowance
-        pieces = generations.utf8_bytes(db, file, bookmark.offset)
-        for items in reading.read(registry.get(file.agent), pieces, bookmark):
+        pieces = transcript_reader.utf8_bytes(db, file, bookmark.offset)
+        for items in run_reader.read(registry.get(file.agent), pieces, bookmark):
             for item in items:
                 parser.add(item)
             if bookmark.offset >= stop:
@@ -155,6 +157,6 @@ def _parse_some(
         if file is not files[-1]:
             allowance = stop - bookmark.offset
             point.current += 1
-            point.bookmark = generations.start_after(db, file, files[point.current])
+            point.bookmark = transcript_reader.start_after(db, file, files[point.current])
             parser.start_generation()
     return True

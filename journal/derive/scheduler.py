@@ -13,7 +13,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from journal.config import Config
-from journal.derive.runner import SESSION_OVERHEAD_BYTES, Runner
+from journal.derive.step_runner import SESSION_OVERHEAD_BYTES, StepRunner
 from journal.model.kinds import ProblemKind
 from journal.progress import Progress
 from journal.store import archive, problems, sqlite_errors, staleness
@@ -57,7 +57,7 @@ class Scheduler:
         heal: Callable[[list[Generation]], bool],
     ) -> None:
         self._db = db
-        self._new_runner = partial(Runner, db, config, machine_id, progress)
+        self._new_runner = partial(StepRunner, db, config, machine_id, progress)
         self._progress = progress
         self._left_out = left_out
         self._heal = heal

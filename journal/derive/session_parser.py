@@ -25,8 +25,8 @@ _TYPED_KINDS = (MessageKind.PROMPT, MessageKind.COMMAND)
 _NAMED, _HELD = Claim.NAMED.value, Claim.HELD.value
 
 
-class LastSet(Struct):
-    """What a later record replaces, as one or more generations of a transcript leave it."""
+class LatestValues(Struct):
+    """The latest titles and directory in one or more generations of a transcript."""
 
     titles: dict[TitleSource, str] = {}
     relocated_to: str | None = None
@@ -41,8 +41,8 @@ class ParserState(Struct):
     seen: set[int] = set()  # the keys of the records so far
     prompt_after: dict[str, int] = {}  # a record's uuid, and the position of the prompt after it
     named_session: str | None = None  # by the latest record
-    this_generation: LastSet = field(default_factory=LastSet)
-    earlier_generations: LastSet = field(default_factory=LastSet)
+    this_generation: LatestValues = field(default_factory=LatestValues)
+    earlier_generations: LatestValues = field(default_factory=LatestValues)
 
 
 class SessionParser:
@@ -88,19 +88,22 @@ class SessionParser:
     def start_generation(self) -> None:
         # Two generations that go on from one record are two continuations, not a rewind.
         self._state.prompt_after.clear()
-        self._state.earlier_generations, self._state.this_generation = self._last_set(), LastSet()
+        self._state.earlier_generations, self._state.this_generation = (
+            self._latest_values(),
+            LatestValues(),
+        )
 
     def complete_facts(self) -> None:
         """Call this before the facts are read."""
-        last = self._last_set()
+        last = self._latest_values()
         self._facts.titles, self._facts.relocated_to = last.titles, last.relocated_to
 
-    def _last_set(self) -> LastSet:
+    def _latest_values(self) -> LatestValues:
         old, new = self._state.earlier_generations, self._state.this_generation
         # A generation that stops short of those before it is an older copy.
         if "" < new.latest_time < old.latest_time:
             old, new = new, old
-        return LastSet(
+        return LatestValues(
             titles=old.titles | new.titles,
             relocated_to=new.relocated_to or old.relocated_to,
             latest_time=max(old.latest_time, new.latest_time),

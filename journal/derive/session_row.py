@@ -4,15 +4,15 @@ from typing import NamedTuple
 
 from journal import clock, paths
 from journal.agents import registry
-from journal.agents.optional import SubagentInfo
+from journal.agents.capabilities import SubagentInfo
 from journal.derive import titles
 from journal.derive.session_facts import Facts
 from journal.model.kinds import FileRole, LabelKind, SessionKind
 from journal.model.sessions import SessionRef
 from journal.projects.resolver import ProjectResolver
 from journal.store.archive import Generation
-from journal.store.observations import Sighting
 from journal.store.session_writer import SessionRow, SubagentCall
+from journal.store.sightings import Sighting
 from journal.text import slugify
 
 

@@ -6,10 +6,12 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 from journal.agents.base import Agent
-from journal.derive import attachments, state_cache
+from journal.agents.capabilities import SubagentInfo
+from journal.derive import checkpoint_codec
 from journal.derive.session_facts import Facts
 from journal.model.kinds import FileRole
 from journal.store import archive, derivations, session_writer
+from journal.store.archive import Generation
 from journal.store.session_writer import SubagentCall
 
 # The id of each linked call, and of its subagent.
@@ -48,7 +50,10 @@ def update(
 
 def _facts(db: sqlite3.Connection, session_id: str) -> Facts:
     derivation = derivations.find(db, session_id)
-    return state_cache.decode_unchecked(derivation.facts if derivation else None, Facts) or Facts()
+    return (
+        checkpoint_codec.decode_unchecked(derivation.facts if derivation else None, Facts)
+        or Facts()
+    )
 
 
 def _link_by_call_id(
@@ -61,7 +66,7 @@ def _link_by_call_id(
     """Link the subagents whose own files name their call."""
     by_call = {}
     for id_, facts in subagents.items():
-        info = attachments.subagent_info(db, agent, archive.of_role(db, id_, FileRole.META))
+        info = read_info(db, agent, archive.of_role(db, id_, FileRole.META))
         by_call[info.tool_use_id or facts.parent_tool_use_id] = id_
     for call in calls:
         if call.id not in linked and call.tool_use_id in by_call:
@@ -77,3 +82,10 @@ def _link_by_task(calls: list[SubagentCall], subagents: dict[str, Facts], linked
     for call in calls:
         if call.id not in linked and not call.agent_id and by_task[call.task_key]:
             linked[call.id] = by_task[call.task_key].pop(0)
+
+
+def read_info(db: sqlite3.Connection, agent: Agent, files: list[Generation]) -> SubagentInfo:
+    for _, data in archive.read_latest(db, files, FileRole.META):
+        if (reader := agent.attachments()) and (info := reader.read_subagent_info(data)):
+            return info
+    return SubagentInfo()

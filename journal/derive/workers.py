@@ -16,7 +16,7 @@ from pathlib import Path
 import msgspec
 
 from journal.derive import parse_step
-from journal.derive.jobs import Job, StepResult
+from journal.derive.step_types import Job, StepResult
 from journal.store import database
 
 # One writer cannot keep more busy, and each costs memory.

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from journal import clock
 from journal.agents import registry
-from journal.export import signature
+from journal.export import recognition
 from journal.export.document import ASSETS_FOLDER, Export
 from journal.formatting import display, safe_markdown, tool_input
 from journal.model.kinds import Detail, MessageKind, Role, SessionKind
@@ -32,7 +32,7 @@ def export(loader: SessionLoader, session: Session, include_subagents: bool) -> 
     for view in subagents:
         blocks.append(f"# Subagent: {safe_markdown.inline(view.details.session.title)}")
         blocks += _ConversationWriter(loader, view, assets).blocks()
-    note = signature.with_checksum(_front_matter(main), "\n\n".join(blocks) + "\n")
+    note = recognition.with_checksum(_front_matter(main), "\n\n".join(blocks) + "\n")
     return Export(note, {f"{ASSETS_FOLDER}/{name}": data for name, data in assets.items()})
 
 

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from journal import clock, files
 from journal.errors import JournalError
-from journal.export import signature
+from journal.export import recognition
 from journal.export.document import ASSETS_FOLDER, Export
 from journal.export.formats import ExportFormat
 from journal.model.keys import key_of
@@ -54,7 +54,7 @@ class Vault:
         # The main files of earlier exports, by session id.
         self._exported: dict[str, list[Path]] = defaultdict(list)
         for path in sorted(self._possible_exports()):
-            if session_id := signature.session_id_in(_read(path, _SIGNATURE_CHARS)):
+            if session_id := recognition.session_id_in(_read(path, _SIGNATURE_CHARS)):
                 self._exported[session_id].append(path)
 
     def save(self, session: Session, export: Export) -> Saved:
@@ -62,8 +62,10 @@ class Vault:
         target = self._target(session)
         previous = self._previous_export(session, target)
         previous_text = _read(previous) if previous else None
-        if previous_text and signature.is_edited(previous_text):
-            is_current = signature.checksum_in(previous_text) == signature.checksum_in(export.text)
+        if previous_text and recognition.is_edited(previous_text):
+            is_current = recognition.checksum_in(previous_text) == recognition.checksum_in(
+                export.text
+            )
             status = SaveStatus.UNCHANGED if is_current else SaveStatus.EDITED
             return Saved(session.id, str(previous), status)
         is_renamed = previous is not None and previous != target
@@ -109,7 +111,7 @@ class Vault:
             return None
         if target in paths:
             return target
-        return next((path for path in paths if not signature.is_edited(_read(path))), paths[0])
+        return next((path for path in paths if not recognition.is_edited(_read(path))), paths[0])
 
     def _file_or_folder(self, main_file: Path) -> Path:
         """Return the path that carries the export's name."""

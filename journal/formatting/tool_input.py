@@ -6,7 +6,7 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from journal.model.calls import CallKind, Edit, as_tool_input
-from journal.query import call_input
+from journal.query import describe_call
 from journal.query.entries import ToolCall
 from journal.text import clean
 
@@ -32,7 +32,7 @@ class DisplayedInput(NamedTuple):
 def for_display(call: ToolCall, agent_name: str) -> DisplayedInput | None:
     """Return the call's input for display, or None if it adds nothing to the call's summary."""
     fields = as_tool_input(json.loads(call.input))
-    view = call_input.describe(agent_name, call.name, fields)
+    view = describe_call.describe(agent_name, call.name, fields)
     if view.edits:
         return DisplayedInput(Language.DIFF, clean("\n@@\n".join(map(_diff, view.edits))))
     if view.command:

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 
 from journal import paths
 from journal.agents import registry
-from journal.agents.common import disk, reading
+from journal.agents.common import disk, run_reader
 from journal.ingest.exclusion import Exclusions
 from journal.model.events import Relocation
 from journal.model.kinds import FileRole
@@ -21,8 +21,8 @@ from journal.progress import Progress
 from journal.store import (
     archive,
     archive_repair,
-    observations,
     problems,
+    sightings,
     sqlite_errors,
     staleness,
     transactions,
@@ -30,7 +30,7 @@ from journal.store import (
 from journal.store.archive import DamagedArchiveError
 from journal.store.archive_chunks import CHUNK_BYTES
 from journal.store.archive_writer import ArchiveWriter
-from journal.store.observations import Sighting
+from journal.store.sightings import Sighting
 from journal.store.transactions import Attempt
 from journal.text import without_surrogates
 
@@ -152,7 +152,7 @@ class Archiver:
             # It may have changed since it was checked.
             self._check_exclusion(unit, snapshot)
             if self._exclusions.is_excluded(unit.session):
-                observations.record_exclusion(db, self._machine_id, unit)
+                sightings.record_exclusion(db, self._machine_id, unit)
                 self.counts["files_excluded"] += 1
                 return
             is_doubtful = unit.role == FileRole.TRANSCRIPT and self._exclusions.may_be_excluded(
@@ -165,14 +165,14 @@ class Archiver:
             staleness.on_file_changed(db, unit.key)
         before = self._sighting_of_same_file(unit, snapshot)
         added = self._writer.add(unit.key, snapshot, grew_from=before.file_id if before else None)
-        observations.record_sighting(db, self._machine_id, unit, added.file_id)
+        sightings.record(db, self._machine_id, unit, added.file_id)
         self.counts.update(files_read=1, bytes_read=added.new_bytes)
         self.families.add(unit.session.family_id)
 
     def _sighting_of_same_file(self, unit: Unit, snapshot: Snapshot) -> Sighting | None:
         """Return the unit's last sighting, unless another file has taken its place since."""
         path = without_surrogates(unit.path)
-        before = observations.last_sighting(self._db, self._machine_id, path, unit.session.id)
+        before = sightings.last(self._db, self._machine_id, path, unit.session.id)
         return before if before and disk.is_same_file(snapshot, before.signature) else None
 
 
@@ -180,7 +180,7 @@ def _directories(unit: Unit, snapshot: Snapshot, skippable: int = 0) -> Iterator
     if paths.is_absolute(unit.launch_dir):
         yield unit.launch_dir
     agent = registry.get(unit.session.agent)
-    for record in reading.records_in_snapshot(agent, snapshot, skippable):
+    for record in run_reader.records_in_snapshot(agent, snapshot, skippable):
         if record.cwd:
             yield record.cwd
         yield from (event.cwd for event in record.events if isinstance(event, Relocation))

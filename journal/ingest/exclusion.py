@@ -10,7 +10,7 @@ from journal.agents import registry
 from journal.model.sessions import SessionRef
 from journal.model.sources import Unit
 from journal.projects import git, worktrees
-from journal.store import database, integrity, marks, observations, session_lookups, sqlite_errors
+from journal.store import database, integrity, marks, session_lookups, sightings, sqlite_errors
 
 
 class Exclusions:
@@ -25,7 +25,7 @@ class Exclusions:
                 database.path_of(db), "its list of forgotten sessions cannot be trusted"
             )
         self._forgotten = marks.forgotten(db)
-        self._excluded_families = observations.excluded_families(db) if self._patterns else set()
+        self._excluded_families = sightings.excluded_families(db) if self._patterns else set()
         self._matches: dict[str, bool] = {}
 
     @property

@@ -5,7 +5,7 @@ from hashlib import sha256
 
 from journal.agents import registry
 from journal.agents.base import Agent
-from journal.agents.common import jsonl, reading
+from journal.agents.common import jsonl, run_reader
 from journal.ingest.healing import Healer
 from journal.model.events import Summary
 from journal.model.kinds import FileRole, ProblemKind
@@ -15,7 +15,7 @@ from journal.store.transactions import Attempt
 
 
 def erase_from_archive(db: sqlite3.Connection, healer: Healer) -> bool:
-    """Put spaces in the place of each. Return whether that left sessions to derive again."""
+    """Blank each out. Return whether that left sessions to derive again."""
     has_erased = False
     for session_id in erasure.holders_of_forgotten_summaries(db):
         with Attempt(db) as attempt:
@@ -68,7 +68,7 @@ def _record_erasures(db: sqlite3.Connection, file: Generation) -> None:
 
 def _forgotten_subject(db: sqlite3.Connection, agent: Agent, data: bytes) -> str | None:
     """Return a forgotten session that these bytes hold a summary of."""
-    for record in reading.records(agent, [data]):
+    for record in run_reader.records(agent, [data]):
         for event in record.events:
             if isinstance(event, Summary) and (id_ := erasure.forgotten_owner(db, event.leaf_key)):
                 return id_

@@ -20,8 +20,9 @@ from journal.store import (
     derivations,
     integrity,
     journal_state,
-    observations,
+    known_sources,
     problems,
+    sightings,
     sqlite_errors,
     staleness,
     transactions,
@@ -77,7 +78,7 @@ class Healer:
         self._repair({file.session_id for file in files})
 
     def accept_losses(self, files: Iterable[Generation]) -> None:
-        """Keep what can be read of those that are damaged, and stop asking for the rest."""
+        """Keep the readable bytes of those that are damaged, and stop trying to repair them."""
         files = [file for file in files if file.is_damaged]
         for file in files:
             archive_repair.fill_gaps(self._db, file, accept_loss=True)
@@ -94,7 +95,7 @@ class Healer:
                 problems.add_damaged_database(db, faults[0])
 
     def _archive_sources_again(self, damaged: list[Generation]) -> None:
-        """A source that is as it was becomes a sound generation beside the damaged one."""
+        """Archive the source files again, which gives undamaged copies if they have not changed."""
         db, machine_id = self._db, self._machine_id
         units = dict.fromkeys(unit for file in damaged for unit in self._units_on_disk(file))
         histories = {(u.session.agent, u.path) for u in units if u.role == FileRole.HISTORY}
@@ -102,13 +103,13 @@ class Healer:
             # What is being repaired was archived before, whatever is excluded now.
             Archiver(db, Exclusions(db, ()), machine_id).run(files, Progress())
         for agent, path in histories:
-            observations.reset_history_bookmarks(db)
+            known_sources.reset_history_bookmarks(db)
             exclusions = Exclusions(db, self._config.exclude)
             prompt_history.archive_new_lines(db, exclusions, machine_id, registry.get(agent), path)
 
     def _units_on_disk(self, file: Generation) -> Iterator[Unit]:
         generation_ids = {one.id for one in archive.of_file(self._db, file.key)}
-        for seen in observations.sightings(self._db, file.session_id, file.role):
+        for seen in sightings.of_session(self._db, file.session_id, file.role):
             has_name = seen.path.replace(os.sep, "/").endswith(f"/{file.name}")
             is_its_source = has_name or seen.file_id in generation_ids
             if is_its_source and seen.machine_id == self._machine_id and os.path.isfile(seen.path):

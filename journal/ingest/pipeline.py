@@ -17,7 +17,7 @@ from journal import clock
 from journal.config import Config
 from journal.errors import DamageError, JournalError
 from journal.ingest import sources
-from journal.ingest.ingest_pass import IngestOptions, IngestPass
+from journal.ingest.single_pass import IngestOptions, IngestPass
 from journal.model.kinds import ProblemKind
 from journal.progress import Progress
 from journal.store import database, journal_state, problems, session_lookups
@@ -69,9 +69,9 @@ def ingest(
     try:
         report, is_blocked = _run_passes(config, options)
     except DamageError as error:
-        from journal.store.recovery import salvage
+        from journal.store.recovery import readable_rows
 
-        if not salvage.was_journal(config.db):
+        if not readable_rows.was_journal(config.db):
             raise
         raise DamageError(f"{error}\n{_rescue(config, options)}") from error
     if is_blocked:
@@ -84,10 +84,10 @@ def ingest(
 
 def _rescue(config: Config, options: IngestOptions) -> str:
     """Archive the sources beside a journal that is too damaged to take them. Say how that went."""
-    from journal.store.recovery import rescue
+    from journal.store.recovery import rescue_journal
 
     try:
-        path = rescue.prepare(config.db)
+        path = rescue_journal.prepare(config.db)
         _run_passes(config._replace(db=path), options._replace(rebuild=False, allow_missing=True))
     except JournalError as error:
         return f"Until then, new transcripts are not being archived. {error}"

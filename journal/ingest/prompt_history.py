@@ -7,16 +7,16 @@ from hashlib import sha256
 
 from journal import clock, decoding
 from journal.agents.base import Agent
+from journal.agents.capabilities import HistoryLine, PromptHistory
 from journal.agents.common import disk, jsonl
-from journal.agents.optional import HistoryLine, PromptHistory
 from journal.ingest import forgotten_history
 from journal.ingest.exclusion import Exclusions
 from journal.model.kinds import FileRole, ProblemKind
 from journal.model.sessions import SessionRef
 from journal.model.sources import FileKey, Snapshot, Unit
-from journal.store import archive, archive_repair, observations, problems, staleness
+from journal.store import archive, archive_repair, known_sources, problems, sightings, staleness
 from journal.store.archive_writer import ArchiveWriter
-from journal.store.observations import HistoryBookmark
+from journal.store.known_sources import HistoryBookmark
 from journal.store.transactions import Attempt
 from journal.text import without_surrogates
 
@@ -42,7 +42,7 @@ def archive_new_lines(
             return attempt.error
         if archive_repair.find_damage(db, archive.of_file(db, job.storing)):
             # From its start, the file gives that session's lines again as they were.
-            observations.reset_history_bookmarks(db)
+            known_sources.reset_history_bookmarks(db)
             staleness.on_file_changed(db, job.storing)
         else:
             failures[job.storing.session.id] = attempt.error
@@ -73,13 +73,13 @@ class _HistoryArchiver:
     def run(self) -> None:
         db, machine_id = self._db, self._machine_id
         with disk.snapshot_of_file(self._path) as file:
-            before = observations.history_bookmark(db, machine_id, self._stored_path)
+            before = known_sources.history_bookmark(db, machine_id, self._stored_path)
             is_unchanged = _digest_before(file, before.offset) == before.sha256
             offset = self._read(file, before.offset if is_unchanged else 0)
             bookmark = HistoryBookmark(offset, file.signature, _digest_before(file, offset))
         # The next run must meet again the lines that this one skipped.
         if not self._skipped_ids:
-            observations.save_history_bookmark(db, machine_id, self._stored_path, bookmark)
+            known_sources.save_history_bookmark(db, machine_id, self._stored_path, bookmark)
 
     def _read(self, file: Snapshot, offset: int) -> int:
         """Return the offset in the file that the next run can start from."""
@@ -127,8 +127,8 @@ class _HistoryArchiver:
             staleness.on_file_changed(db, key)
         launch_dir = self._launch_dirs.encode(cwds[0]) if cwds else "unknown"
         # These lines are no file of their own, so a scan must never wait for them.
-        unit = Unit(self._path, *key, signature=observations.GONE, launch_dir=launch_dir)
-        observations.record_sighting(db, self._machine_id, unit)
+        unit = Unit(self._path, *key, signature=sightings.GONE, launch_dir=launch_dir)
+        sightings.record(db, self._machine_id, unit)
 
 
 def _digest_before(file: Snapshot, offset: int) -> bytes:

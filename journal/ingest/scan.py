@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from journal.agents import registry
 from journal.agents.common import disk
 from journal.model.sources import Source, Unit, Unreadable
-from journal.store.observations import SeenUnit
+from journal.store.sightings import SeenUnit
 from journal.text import without_surrogates
 
 

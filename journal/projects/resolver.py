@@ -6,7 +6,7 @@ from itertools import chain
 from typing import NamedTuple
 
 from journal import paths
-from journal.agents.optional import LaunchDirs
+from journal.agents.capabilities import LaunchDirs
 from journal.model.kinds import DirectoryKind
 from journal.model.sources import Directory
 from journal.projects import worktrees

@@ -11,9 +11,9 @@ from journal.agents import registry
 from journal.model.kinds import FileAction, MessageKind, SessionKind
 from journal.query import sessions
 from journal.query.filters import Condition, Filters, forks_without_origin, selected_roots
-from journal.query.named_rows import select_named
 from journal.query.sessions import Session
 from journal.store import row_ids
+from journal.store.database import select_named
 from journal.text import one_line
 
 PROMPT_LENGTH = 300

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from journal.model.kinds import Detail, FileAction, MessageKind, Role
 from journal.query import sessions
-from journal.query.named_rows import select_named
 from journal.store import row_ids
+from journal.store.database import select_named
 
 _ANCHORS = (("messages", "anchor"), ("tool_calls", "tool_use_id"))
 

@@ -4,8 +4,8 @@ import sqlite3
 from typing import NamedTuple
 
 from journal import paths
-from journal.query.named_rows import select_named
 from journal.store import row_ids
+from journal.store.database import select_named
 
 
 class Branch(NamedTuple):

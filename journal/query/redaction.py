@@ -5,7 +5,7 @@ from typing import Any
 
 from journal import secrets
 from journal.model.calls import SUMMARY_LENGTH
-from journal.query import call_input
+from journal.query import describe_call
 from journal.query.entries import Entry, Message, ToolCall
 from journal.query.session_details import OPENING_CHARS, Details, Turn
 from journal.text import one_line
@@ -37,7 +37,7 @@ def _redact_call(call: ToolCall, agent_name: str) -> ToolCall:
     if masked != original:
         # A summary that an older release stored has the secret on one line, where it may no longer
         # be detected. So the summary is made again from the masked input.
-        subject = call_input.describe(agent_name, call.name, masked).subject
+        subject = describe_call.describe(agent_name, call.name, masked).subject
         if subject or isinstance(masked, dict):
             call = call._replace(summary=one_line(subject or masked_json, SUMMARY_LENGTH))
     # Masking the input as text could break its JSON.

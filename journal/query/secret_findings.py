@@ -5,7 +5,7 @@ import sqlite3
 from typing import NamedTuple
 
 from journal.query.filters import Filters, selected_roots
-from journal.query.named_rows import select_named
+from journal.store.database import select_named
 
 
 class Finding(NamedTuple):

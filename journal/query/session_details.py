@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 from journal.model.kinds import DocumentKind, MessageKind, SessionKind
 from journal.query import sessions
-from journal.query.named_rows import select_named
 from journal.query.prices import TOKEN_COLUMNS, TOKEN_SUMS, PriceList, Spend
 from journal.query.sessions import Session
 from journal.store import row_ids
+from journal.store.database import select_named
 from journal.store.session_writer import LONG_CONTEXT_TOKENS
 
 OPENING_CHARS = 300

@@ -11,7 +11,7 @@ from journal.errors import JournalError, NotFoundError
 from journal.model.kinds import MarkKind, SessionKind, TitleSource
 from journal.model.sessions import UNNAMED_HISTORY_PREFIX, Launch
 from journal.query.filters import IS_SHOWN, Filters, listed_roots, selected_roots
-from journal.query.named_rows import select_named
+from journal.store.database import select_named
 from journal.text import one_line, without_surrogates
 
 SHORT_ID_LENGTH = 8

@@ -2,6 +2,6 @@
 
 from journal.search.engine import highlighter, run
 from journal.search.results import Hit, MatchTier, Result, Results
-from journal.search.scope import KINDS, SearchScope
+from journal.search.text_kinds import KINDS, SearchScope
 
 __all__ = ["KINDS", "Hit", "MatchTier", "Result", "Results", "SearchScope", "highlighter", "run"]

@@ -5,9 +5,9 @@ from types import MappingProxyType
 from typing import NamedTuple, Protocol
 
 from journal.search import row_sets
+from journal.search.filtered_sessions import SearchSpace
 from journal.search.results import TIER_ORDER, MatchTier
 from journal.search.row_sets import NO_ROWS, Rows
-from journal.search.space import SearchSpace
 from journal.search.syntax import Query
 
 

@@ -7,11 +7,11 @@ from journal.query import sessions
 from journal.query.filters import Filters
 from journal.search import hits, syntax
 from journal.search.candidates import Candidates, Finder, merge_candidates
+from journal.search.filtered_sessions import SearchSpace, load_space
 from journal.search.ranking import Ranking, rank
 from journal.search.results import TIER_ORDER, MatchTier, Result, Results
-from journal.search.scope import SearchScope
 from journal.search.snippets import Highlighter
-from journal.search.space import SearchSpace, load_space
+from journal.search.text_kinds import SearchScope
 from journal.search.word_finder import WordFinder
 
 FINDERS: Sequence[Finder] = (WordFinder(),)

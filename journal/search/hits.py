@@ -3,14 +3,14 @@
 from collections import defaultdict
 from typing import NamedTuple
 
-from journal.search import fields
+from journal.search import field_weights
 from journal.search.candidates import Candidates
-from journal.search.fields import WEIGHTS, SearchField
+from journal.search.field_weights import WEIGHTS, SearchField
+from journal.search.filtered_sessions import SearchSpace
 from journal.search.ranking import Ranking
 from journal.search.results import Hit
 from journal.search.row_sets import IndexedTable, Rows, in_order
 from journal.search.snippets import Highlighter
-from journal.search.space import SearchSpace
 from journal.store import row_ids
 
 HITS_PER_RESULT = 3
@@ -65,7 +65,7 @@ def _best_hits(space: SearchSpace, weights: _RowWeights, highlighter: Highlighte
     rows: Rows = {}
     for table, row_id in weights:
         rows.setdefault(table, set()).add(row_id)
-    by_field = fields.split(space, rows)
+    by_field = field_weights.split(space, rows)
     # The title is on show anyway, so it comes last, and is a hit only where nothing else is.
     table_weights = {
         IndexedTable.SESSIONS: 0.0,

@@ -8,12 +8,12 @@ import math
 from collections import Counter
 from typing import NamedTuple
 
-from journal.search import fields
+from journal.search import field_weights
 from journal.search.candidates import Candidates
-from journal.search.fields import WEIGHTS, SearchField
+from journal.search.field_weights import WEIGHTS, SearchField
+from journal.search.filtered_sessions import SearchSpace
 from journal.search.results import TIER_ORDER
 from journal.search.row_sets import Rows
-from journal.search.space import SearchSpace
 from journal.store import row_ids
 
 # BM25's k1: how soon repeats stop counting.
@@ -85,7 +85,7 @@ class _Scorer:
 
     def _weigh(self, rows: Rows) -> _WeightedEvidence:
         space = self._space
-        counts = fields.count(space, rows)
+        counts = field_weights.count(space, rows)
         copies = {table: rows.get(table, set()) & ids for table, ids in space.copies.items()}
         roots = space.roots_with(copies).union(*counts.values())
         rarity = (len(space.roots) - len(roots) + 0.5) / (len(roots) + 0.5)
@@ -110,7 +110,9 @@ class _Scorer:
     def _best_row_weights(self) -> dict[int, float]:
         """Return the weight of each family's best row, of those with two or more query parts."""
         best: dict[int, float] = {}
-        parts = [(fields.split(self._space, part.rows), part.weight) for part in self.evidence]
+        parts = [
+            (field_weights.split(self._space, part.rows), part.weight) for part in self.evidence
+        ]
         for field, field_weight in WEIGHTS.items():
             in_field = [(split[field], weight) for split, weight in parts if field in split]
             seen: set[int] = set()
@@ -130,7 +132,7 @@ class _Scorer:
     def _verbatim_weights(self) -> dict[int, float]:
         """Return the weight of the best field in which each family has the query's very text."""
         best: dict[int, float] = {}
-        for field, ids in fields.split(self._space, self._candidates.verbatim).items():
+        for field, ids in field_weights.split(self._space, self._candidates.verbatim).items():
             for root in self._space.count_by_root(ids):
                 best[root] = max(best.get(root, 0), WEIGHTS[field])
         return best

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from journal.model.kinds import DocumentKind, MessageKind
 from journal.search.row_sets import IndexedTable, RowIds, Rows, in_order
-from journal.search.scope import KINDS, SearchScope, TextKind, parse_kind
+from journal.search.text_kinds import KINDS, SearchScope, TextKind, parse_kind
 from journal.store import row_ids
 from journal.store.search_index import INDEXED
 from journal.text import without_surrogates

@@ -8,12 +8,12 @@ from itertools import groupby, islice
 from typing import NamedTuple
 
 from journal import cjk, secrets
-from journal.query.named_rows import select_named
 from journal.search.candidates import Evidence
+from journal.search.filtered_sessions import SearchSpace
 from journal.search.results import Hit
 from journal.search.row_sets import IndexedTable
-from journal.search.scope import TextKind
-from journal.search.space import SearchSpace
+from journal.search.text_kinds import TextKind
+from journal.store.database import select_named
 from journal.text import printable
 
 SNIPPET_CHARS = 200

@@ -8,10 +8,10 @@ from journal import cjk, secrets
 from journal.search import syntax
 from journal.search.candidates import Candidates, Evidence, merge_evidence
 from journal.search.clause_matching import ClauseMatcher
+from journal.search.filtered_sessions import SearchSpace
 from journal.search.results import MatchTier
 from journal.search.row_sets import Rows
 from journal.search.snippets import Highlighter
-from journal.search.space import SearchSpace
 from journal.search.syntax import Clause, Query
 from journal.search.vocabulary import Vocabulary
 
@@ -54,7 +54,7 @@ class _WordSearch:
         if query.is_sentence:
             clauses = [clause for clause in clauses if not _is_stop_word(clause)] or clauses
         exact = [self._match(clause) for clause in dict.fromkeys(clauses)]
-        widened = [self._widen(match) for match in exact]
+        widened = [self._add_near_matches(match) for match in exact]
 
         with_all = _roots_with_all(widened) - self._excluded
         matches = widened if with_all else self._add_single_words(widened)
@@ -98,8 +98,8 @@ class _WordSearch:
                 self._excluded |= self._match(clause).roots
         return clauses
 
-    def _widen(self, exact: _ClauseMatch) -> _ClauseMatch:
-        """Add what is close: code without its punctuation or, failing all, other spellings."""
+    def _add_near_matches(self, exact: _ClauseMatch) -> _ClauseMatch:
+        """Match code without its punctuation or, failing all, other spellings."""
         clause, is_missing = exact.clause, not exact.roots
         close = self._matcher.match_without_punctuation(clause, allow_single_word=is_missing)
         if is_missing and not close.row_count:

@@ -16,6 +16,9 @@ from journal.model.sources import FileKey, Snapshot
 from journal.store import archive_chunks
 from journal.store.archive_chunks import CHUNK_BYTES, BadChunkError, Extent
 
+# No more than this is read of a plan, a task or a subagent's details.
+_SMALL_FILE_BYTES = 2**20
+
 
 class Generation(NamedTuple):
     """One version of a file. Bytes that do not extend it start the next."""
@@ -216,3 +219,17 @@ def verify(db: sqlite3.Connection, file: Generation) -> str | None:
         return error.fault
     is_cut = archive_chunks.stored_size(db, file.id) > file.size
     return DamagedArchiveError(file, 0).fault if is_cut else None
+
+
+def read_latest(
+    db: sqlite3.Connection, files: list[Generation], role: FileRole
+) -> list[tuple[Generation, bytes]]:
+    """Read the last version of each small file of a role, with `2.json` before `10.json`."""
+    usable = (
+        file
+        for file in undamaged(files)
+        if file.role == role and (file.size or not file.is_incomplete)
+    )
+    latest = {file.name: file for file in sorted(usable, key=lambda f: (f.modified_at, f.size))}
+    names = sorted(latest, key=lambda name: (len(name), name))
+    return [(latest[name], read(db, latest[name], 0, _SMALL_FILE_BYTES)) for name in names]

@@ -13,7 +13,7 @@ from journal.store import (
     archive,
     archive_chunks,
     database,
-    observations,
+    sightings,
     sqlite_errors,
     staleness,
     transactions,
@@ -86,7 +86,7 @@ def replace(db: sqlite3.Connection, contents: dict[Generation, Snapshot]) -> Non
         added = ArchiveWriter(db).add(file.key, content)
         if file.whole_size is not None:
             record_loss(db, added.file_id, file.whole_size)
-        observations.repoint(db, file.session_id, file.id, added.file_id)
+        sightings.move_to_generation(db, file.session_id, file.id, added.file_id)
         staleness.on_file_changed(db, file.key)
 
 

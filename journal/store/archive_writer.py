@@ -102,7 +102,7 @@ class ArchiveWriter:
         return Generation._make(row)
 
     def _with_erasures(self, session_id: str, content: Snapshot) -> Snapshot:
-        """Put spaces in the place of each summary of a forgotten session."""
+        """Blank out the summaries of forgotten sessions."""
         sql = "SELECT start, size, sha256 FROM archive_erasures WHERE session_id = ?"
         blanks = [
             (start, size)

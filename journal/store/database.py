@@ -3,7 +3,7 @@
 import os
 import sqlite3
 import stat
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from functools import lru_cache
 from pathlib import Path
@@ -243,3 +243,12 @@ def _is_current(db: sqlite3.Connection, path: Path) -> bool:
     if not applied <= set(known) or reader_versions.is_from_newer_release(db):
         raise sqlite_errors.too_new(path)
     return len(applied) == len(known)
+
+
+def select_named(
+    db: sqlite3.Connection, sql: str, values: Sequence[object] | Mapping[str, object] = ()
+) -> sqlite3.Cursor:
+    """Run a query that gives `sqlite3.Row`s. The connection, which is shared, keeps its tuples."""
+    cursor = db.cursor()
+    cursor.row_factory = sqlite3.Row
+    return cursor.execute(sql, values)

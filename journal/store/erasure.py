@@ -10,8 +10,9 @@ from journal.model.kinds import ProblemKind
 from journal.store import (
     database,
     journal_state,
-    observations,
+    known_sources,
     problems,
+    sightings,
     sqlite_errors,
     tables,
     temp_databases,
@@ -96,11 +97,11 @@ def delete_tombstones(db: sqlite3.Connection, forgotten_id: str) -> None:
     db.execute(
         """UPDATE sightings SET signature = ? WHERE signature <> '' AND session_id IN (
             SELECT session_id FROM archive_erasures WHERE forgotten_id = ?)""",
-        [observations.UNSURE, forgotten_id],
+        [sightings.UNSURE, forgotten_id],
     )
     db.execute("DELETE FROM archive_erasures WHERE forgotten_id = ?", [forgotten_id])
     db.execute("DELETE FROM forgotten_keys WHERE session_id = ?", [forgotten_id])
-    observations.reset_history_bookmarks(db)
+    known_sources.reset_history_bookmarks(db)
 
 
 def schedule_scrub(db: sqlite3.Connection) -> None:

@@ -11,9 +11,9 @@ from journal.store import (
     database,
     derivations,
     journal_state,
-    observations,
     row_ids,
     session_lookups,
+    sightings,
     staleness,
     tables,
 )
@@ -78,10 +78,10 @@ class Copier:
         # An earlier journal of this machine, such as a backup of one that was lost, had another id.
         same_name = self._theirs.table("machines").rows_where("name = ?", [our_name])
         as_ours = {machine["id"]: our_id for machine in same_name} | {our_id: our_id}
-        sightings = list(self._wanted_sightings(left_out, as_ours))
+        their_sightings = list(self._wanted_sightings(left_out, as_ours))
         wanted = {
-            "sightings": sightings,
-            "directories": self._wanted_directories(left_out, sightings),
+            "sightings": their_sightings,
+            "directories": self._wanted_directories(left_out, their_sightings),
         }
         new = {
             table.name: self._copy_observed(
@@ -128,16 +128,16 @@ class Copier:
         for row in self._theirs.table("sightings").rows_where("file_id OR NOT is_excluded"):
             if row["session_id"] not in left_out:
                 if row["signature"] and row["machine_id"] in ours:
-                    row["signature"] = observations.UNSURE
+                    row["signature"] = sightings.UNSURE
                 yield row | {"file_id": None, "is_excluded": 0}
 
-    def _wanted_directories(self, left_out: Collection[str], sightings: list[Row]) -> list[Row]:
+    def _wanted_directories(self, left_out: Collection[str], seen: list[Row]) -> list[Row]:
         named = self._other.execute(
             """SELECT session_id, value FROM session_labels WHERE kind = 'cwd'
             UNION SELECT id, launch_path FROM sessions"""
         )
         paths = {path for session_id, path in named if session_id not in left_out}
-        paths |= {sighting["launch_dir"] for sighting in sightings}
+        paths |= {sighting["launch_dir"] for sighting in seen}
         return [row for row in self._theirs.table("directories").rows if row["path"] in paths]
 
     def _copy_observed(self, name: str, rows: Iterable[Row], as_ours: dict[str, str]) -> list[Row]:

@@ -22,7 +22,7 @@ _WORTH_KEEPING = {
 
 
 def adopt_or_delete(db: sqlite3.Connection) -> None:
-    """Call this before deriving everything again."""
+    """Give orphaned rows a derivation, or delete them. Call this before a rebuild."""
     for name, owner in _WORTH_KEEPING.items():
         for session_id, number in db.execute(f"SELECT DISTINCT {owner} FROM {name}").fetchall():
             # Facts that cannot be decoded say that there are rows, and to go by those.

@@ -1,11 +1,13 @@
 """An agent is one file in `journal/agents/`, and everything works for it with no other change."""
 
+import asyncio
 import json
 import shutil
 import sys
 from pathlib import Path
 
 import pytest
+from datasette.app import Datasette
 
 from journal import agents
 from journal.agents import registry
@@ -74,10 +76,7 @@ def test_it_is_shown_with_its_own_speaker_and_diffs(toy, journal):
 
 
 def serve_in_process(journal, address):
-    import asyncio
-
-    from datasette.app import Datasette
-
+    """A server in another process would not have the toys."""
     return asyncio.run(Datasette([str(journal.db)]).client.get(address)).text
 
 
@@ -100,6 +99,7 @@ def test_it_is_forgotten_with_its_subagent_and_stays_out(toy, journal):
     held = journal.ingest().everything_held()
     assert b"wombat" not in held and b"xyzzy" not in held
     assert journal.listed() == ["t2"]
+    assert journal.column("SELECT DISTINCT agent FROM archive_files") == [toy.agent]
 
 
 def test_an_excluded_project_is_not_archived(toy, journal, configure):
@@ -138,7 +138,7 @@ def test_turns_and_sessions_that_it_deletes_are_kept(toy, journal):
         ("t1", 0),
         ("t2", 1),
     ]
-    assert journal.column("SELECT DISTINCT cwd FROM messages") == ["/x/zoo"]
+    assert journal.session("t1").project == "/x/zoo"
 
 
 def test_it_is_merged(toy, journal, other):
@@ -181,10 +181,8 @@ def test_a_new_reader_derives_only_its_own_sessions_again(toy, transcript, journ
 
     journal.ingest()
 
-    assert journal.rows("SELECT DISTINCT session_id, cwd FROM messages ORDER BY 1") == [
-        (transcript.id, "as the old reader had it"),
-        ("t1", "/x/zoo"),
-        ("t2", "/x/zoo"),
+    assert journal.rows("SELECT DISTINCT session_id FROM messages WHERE cwd LIKE 'as%'") == [
+        (transcript.id,)
     ]
     assert "waiting" not in journal.run("list").err
     monkeypatch.setattr(registry.get(toy.agent), "version", 1)
@@ -221,12 +219,61 @@ def test_resume_runs_its_own_command_after_restoring(installed, home, journal):
     assert (notepad.path / "t1.pad").read_bytes() == document
 
 
-def test_an_agent_that_cannot_resume_or_restore_says_so(installed, home, journal):
-    journal.ok("ingest", LedgerData(home).chat("t1", "feed the wombat").path)
+def test_a_database_is_resumed_while_it_has_the_session_and_never_restored(
+    installed, home, journal
+):
+    ledger = LedgerData(home).chat("t1", "feed the wombat", folder=str(home)).chat("t2", "more")
+    journal.ok("ingest", ledger.path)
+    assert journal.ok("resume", "t1", "--print") == f"cd {home} && ledger t1\n"
 
-    assert "Ledger" in journal.refuses("resume", "t1")
+    journal.ok("ingest", ledger.delete("t1").path)
+
+    assert "journal export t1" in journal.refuses("resume", "t1", "--print")
     assert "--to" in journal.refuses("restore", "t1")
     assert b"wombat" in Path(journal.json("restore", "t1", "--to", "out")[0]["path"]).read_bytes()
+
+
+def test_doctor_lists_a_database_that_was_read_by_its_path(installed, home, journal):
+    journal.ok("ingest", LedgerData(home).chat("t1", "feed the wombat").path)
+
+    assert "threads.ledger has 1 transcript" in journal.checks()["source"]["summary"]
+
+
+@pytest.mark.parametrize("method", ["discover", "snapshot"])
+def test_a_damaged_database_is_not_blamed_on_the_journal(
+    installed, home, transcript, journal, monkeypatch, method
+):
+    ledger = LedgerData(home).chat("t1", "feed the wombat")
+    journal.ok("ingest", ledger.path)
+    agent = registry.get("ledger")
+    real = getattr(agent, method)
+
+    def damage_first(*arguments):
+        ledger.path.write_bytes(b"not a database" * 100)
+        return real(*arguments)
+
+    ledger.turn("t1", "more")
+    monkeypatch.setattr(agent, method, damage_first)
+
+    outcome = journal.run("ingest", ledger.path, transcript.chat().save().path)
+
+    assert outcome.status == 1 and "repair" not in outcome.err
+    assert f"Cannot read {ledger.path}: file is not a database" in outcome.err
+    assert sorted(journal.listed()) == [transcript.id, "t1"]
+    assert not journal.session("t1").source_missing
+
+
+def test_claude_code_is_not_given_a_part_of_another_agents_folder(installed, home, journal):
+    notepad = NotepadData(home)
+    (notepad.path / "log.jsonl").write_text(LOGIN_TOKEN)
+
+    assert f"Name {notepad.path} instead" in journal.refuses("ingest", notepad.path / "log.jsonl")
+
+
+def test_its_text_is_cleaned_like_any_other(toy, journal):
+    toy.turn("t2", "a \x1b[31mred\x1b[0m\0emu")
+
+    assert "a red emu" in journal.ingest().prompts()
 
 
 def test_adding_the_file_to_the_package_is_enough(home, journal, tmp_path):

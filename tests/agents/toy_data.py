@@ -52,7 +52,8 @@ class NotepadData(ToyData):
             if path.stem not in self.sessions:
                 path.unlink()
         for id, session in self.sessions.items():
-            path, text = self.path / f"{id}.pad", json.dumps(session, indent=1)
+            path, text = self.path / f"{id}.pad", json.dumps({**session, "folder": None}, indent=1)
+            path.with_suffix(".folder").write_text(session["folder"])
             if not path.exists() or path.read_text() != text:
                 path.write_text(text)
         return self

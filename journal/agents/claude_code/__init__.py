@@ -5,9 +5,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from journal.agents.base import Agent
-from journal.agents.claude_code import layout, resume, tools, typed_text
+from journal.agents.capabilities import Attachments, PromptHistory, Settings
+from journal.agents.claude_code import layout, paste_marks, resume, slash_commands, tools
 from journal.agents.claude_code.launch_dirs import LAUNCH_DIRS
-from journal.agents.optional import Attachments, PromptHistory, Settings
 from journal.model.calls import CallView, ToolInput
 from journal.model.kinds import SessionKind
 from journal.model.sessions import Launch, ResumeCommand, SessionRef
@@ -54,9 +54,9 @@ class ClaudeCode(Agent):
         session = unit.session
         if session.kind == SessionKind.MAIN or session.parent_id:
             return session
-        from journal.agents.common import reading
+        from journal.agents.common import run_reader
 
-        records = reading.records_in_snapshot(self, snapshot)
+        records = run_reader.records_in_snapshot(self, snapshot)
         first = next((record for record in records if record.uuid or record.session_id), None)
         if first is None:
             return None
@@ -71,10 +71,10 @@ class ClaudeCode(Agent):
         return f"{layout.SUBAGENT_PREFIX}{reported_id}@{family_id}"
 
     def is_housekeeping(self, command: str) -> bool:
-        return typed_text.is_housekeeping(command)
+        return slash_commands.is_housekeeping(command)
 
     def replace_attachment_marks(self, prompt: str, replacement: str) -> str:
-        return typed_text.replace_attachment_marks(prompt, replacement)
+        return paste_marks.replace_attachment_marks(prompt, replacement)
 
     def restore_folder(self, launch: Launch, chosen: Path | None) -> Path:
         return resume.restore_folder(launch, chosen)

@@ -6,12 +6,12 @@ from contextlib import suppress
 
 import msgspec
 
+from journal.agents.capabilities import HistoryLine
 from journal.agents.claude_code import layout, speaker
 from journal.agents.claude_code.schema import HistoryEntry
 from journal.agents.claude_code.tools import text_at
 from journal.agents.common import jsonl, lenient_json
 from journal.agents.common.times import parse_time
-from journal.agents.optional import HistoryLine
 from journal.model.events import Record, Text
 from journal.model.keys import key_of
 from journal.model.kinds import MessageKind, Role

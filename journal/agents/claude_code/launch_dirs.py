@@ -4,7 +4,7 @@ import os
 import re
 from fnmatch import fnmatchcase
 
-from journal.agents.optional import LaunchDirs
+from journal.agents.capabilities import LaunchDirs
 
 # A longer name is cut here and given a hash.
 _NAME_LENGTH = 200

@@ -8,9 +8,9 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
+from journal.agents.capabilities import KnownSessions, SubagentInfo, TaskItem
 from journal.agents.claude_code import layout
 from journal.agents.common import disk
-from journal.agents.optional import KnownSessions, SubagentInfo, TaskItem
 from journal.model.kinds import FileRole
 from journal.model.sources import Source, Unit
 from journal.text import without_surrogates
@@ -24,7 +24,7 @@ def discover(source: Source, known: KnownSessions) -> Iterator[Unit]:
         for entry in _files(plans_folder, ".md")
     }
     if plans:
-        for slug, session_id in known.naming_plans(plans):
+        for slug, session_id in known.for_plan_slugs(plans):
             name = f"{layout.PLANS_FOLDER}/{slug}.md"
             yield from _unit(plans[slug], session_id, FileRole.PLAN, name)
 

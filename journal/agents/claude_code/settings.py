@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from journal import files
+from journal.agents.capabilities import Retention
 from journal.agents.claude_code import layout
-from journal.agents.optional import Retention
 from journal.errors import JournalError
 
 _RETENTION_SETTING, _DEFAULT_RETENTION_DAYS = "cleanupPeriodDays", 30

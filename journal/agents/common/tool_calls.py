@@ -20,7 +20,7 @@ _LONG_VALUE_CHARS = 300
 def tool_use(
     tool_use_id: str, name: str, tool_input: Any, describe: Callable[[str, ToolInput], CallView]
 ) -> ToolUse:
-    """`tool_input` is the call's input, as any JSON value. Raise RecursionError if it is too deep."""
+    """`tool_input` is any JSON value. Raise RecursionError if it is nested too deep."""
     view = describe(name, as_tool_input(tool_input))
     input_text = _input_text(name, tool_input, view.is_everyday)
     call = ToolUse(

@@ -7,7 +7,7 @@ from random import Random
 import pytest
 
 from journal.agents.claude_code import AGENT
-from journal.agents.common import reading
+from journal.agents.common import run_reader
 from tests import generator
 from tests.builder import line
 
@@ -144,7 +144,7 @@ def test_a_mutated_record_never_raises_or_drops_a_neighbour(new, transcript, jou
     pairs = zip(victims, transcript.records, strict=True)
     data = b"".join(_mutated(victim, random) + b"\n" + line(good) for victim, good in pairs)
 
-    read = {record.uuid for record in reading.records(AGENT, [data])}
+    read = {record.uuid for record in run_reader.records(AGENT, [data])}
     transcript.save(data)
 
     assert read >= {record["uuid"] for record in transcript.records}

@@ -11,11 +11,12 @@ from pathlib import Path
 
 from journal import clock
 from journal.agents.base import Agent
-from journal.agents.common import jsonl, times, tool_calls
+from journal.agents.common import times, tool_calls
+from journal.agents.common.line_reader import LineReader
 from journal.model.calls import CallKind, CallView, Edit
 from journal.model.events import Record, Text, ToolResult, Usage
 from journal.model.kinds import FileAction, FileRole, MessageKind, Role, SessionKind
-from journal.model.sessions import SessionRef
+from journal.model.sessions import ResumeCommand, SessionRef
 from journal.model.sources import Snapshot, Source, Unit
 
 _SESSIONS = """SELECT id, parent, count(*) || ' ' || max(at)
@@ -46,34 +47,39 @@ class Ledger(Agent):
         id = unit.session.id
         rows = _query(unit.path, "SELECT folder FROM threads WHERE id = ?", id)
         rows += _query(unit.path, "SELECT * FROM turns WHERE thread = ? ORDER BY number", id)
-        data = "".join(json.dumps(list(row)) + "\n" for row in rows).encode()
+        data = "".join(json.dumps(dict(row)) + "\n" for row in rows).encode()
         yield Snapshot.of_bytes(data, clock.now(), unit.signature)
 
     def read(self, pieces, bookmark):
-        for line, size, _ in jsonl.split_lines(pieces):
-            bookmark.offset += size
-            row = json.loads(line)
-            if "folder" in bookmark.state:
-                yield [self._record(bookmark.state, *row)]
-            else:
-                bookmark.state.update(folder=row[0], tokens=0)
+        return _Reader(bookmark).read(pieces)
 
     def describe(self, tool, given):
         edits = [Edit(given["was"], given["now"])]
         file = given["file"]
         return CallView(CallKind.EDIT, file, action=FileAction.EDIT, path=file, edits=edits)
 
-    def _record(self, state, thread, number, at, asked, answered, edit, tokens_so_far):
-        identity = f"{thread}-{number}"
-        events = [Text(MessageKind.PROMPT, Role.USER, asked)]
-        if edit := json.loads(edit):
-            events.append(tool_calls.tool_use(identity, "post", edit, self.describe("post", edit)))
+    def resume(self, launch):
+        return ResumeCommand("ledger", [launch.session_id], launch.project_path)
+
+
+class _Reader(LineReader):
+    def parse_object(self, value):
+        state = self.bookmark.state
+        if "folder" in value:
+            state.update(folder=value["folder"], tokens=0)
+            return []
+        identity = f"{value['thread']}-{value['number']}"
+        events = [Text(MessageKind.PROMPT, Role.USER, value["asked"])]
+        if edit := json.loads(value["edit"]):
+            events.append(tool_calls.tool_use(identity, "post", edit, AGENT.describe))
             events.append(ToolResult(identity, "posted", is_error=False))
-        events.append(Text(MessageKind.REPLY, Role.ASSISTANT, answered, block=1))
-        events.append(Usage(identity, "abacus", None, 0, tokens_so_far - state["tokens"], 0, 0, 0))
-        state["tokens"] = tokens_so_far
-        timestamp, epoch_ms = times.parse_time(at)
-        return Record(
+        events.append(Text(MessageKind.REPLY, Role.ASSISTANT, value["answered"], block=1))
+        events.append(
+            Usage(identity, "abacus", None, 0, value["tokens"] - state["tokens"], 0, 0, 0)
+        )
+        state["tokens"] = value["tokens"]
+        timestamp, epoch_ms = times.parse_time(value["at"])
+        record = Record(
             "turn",
             events,
             identity=identity,
@@ -81,10 +87,12 @@ class Ledger(Agent):
             epoch_ms=epoch_ms,
             cwd=state["folder"],
         )
+        return [record]
 
 
 def _query(path, sql, *values):
     with closing(sqlite3.connect(f"{Path(path).as_uri()}?mode=ro", uri=True)) as db:
+        db.row_factory = sqlite3.Row
         return db.execute(sql, values).fetchall()
 
 

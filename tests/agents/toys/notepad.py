@@ -1,4 +1,7 @@
-"""A toy agent that keeps each session in one JSON document, which it rewrites on every turn."""
+"""A toy agent that keeps each session in one JSON document, which it rewrites on every turn.
+
+A session's directory is not in the document, but in a file beside it.
+"""
 
 import json
 import os
@@ -23,18 +26,16 @@ class Notepad(Agent):
         return [Path.home() / ".notepad"]
 
     def source_at(self, path):
-        if path.suffix == ".pad":
-            return Source(self.name, path, is_file=True)
         return Source(self.name, path) if path.name == ".notepad" else None
 
     def discover(self, source, is_unchanged):
-        for path in [source.path] if source.is_file else sorted(source.path.glob("*.pad")):
+        for path in sorted(source.path.glob("*.pad")):
             status = os.stat(path)
             session = SessionRef(path.stem, self.name)
             signature = disk.signature(status)
-            yield Unit(
-                str(path), session, FileRole.TRANSCRIPT, path.name, signature, status.st_size
-            )
+            folder = path.with_suffix(".folder").read_text()
+            role = FileRole.TRANSCRIPT
+            yield Unit(str(path), session, role, path.name, signature, status.st_size, folder)
 
     def identify(self, unit, snapshot):
         """Only the document says whether it is a subagent's."""
@@ -64,9 +65,7 @@ class Notepad(Agent):
         identity = f"{document['id']}-{turn['number']}"
         events = [Text(MessageKind.PROMPT, Role.USER, turn["asked"])]
         if edit := turn["edit"]:
-            events.append(
-                tool_calls.tool_use(identity, "amend", edit, self.describe("amend", edit))
-            )
+            events.append(tool_calls.tool_use(identity, "amend", edit, self.describe))
             events.append(ToolResult(identity, "amended", is_error=False))
         events.append(Text(MessageKind.REPLY, Role.ASSISTANT, turn["answered"], block=1))
         timestamp, epoch_ms = times.parse_time(turn["at"])
@@ -76,7 +75,6 @@ class Notepad(Agent):
             identity=identity,
             timestamp=timestamp,
             epoch_ms=epoch_ms,
-            cwd=document["folder"],
         )
 
 

@@ -18,14 +18,14 @@ from journal.store import (
     database,
     journal_state,
     marks,
-    observations,
     orphans,
+    sightings,
     staleness,
     tables,
 )
 from journal.store.journal_state import StateKey
-from journal.store.recovery import page_reader, salvage
-from journal.store.recovery.salvage import DamagedJournal
+from journal.store.recovery import page_reader, readable_rows
+from journal.store.recovery.readable_rows import DamagedJournal
 from journal.store.tables import TableKind
 from journal.store.transactions import transaction
 
@@ -76,7 +76,9 @@ def restore_marks(db: sqlite3.Connection, damaged: DamagedJournal) -> None:
     if "marks" not in damaged.damaged:
         return
     entries = damaged.rows(_MARKS_INDEX)
-    salvage.insert(db, "marks", ({k: v for k, v in e.items() if k != "rowid"} for e in entries))
+    readable_rows.insert(
+        db, "marks", ({k: v for k, v in e.items() if k != "rowid"} for e in entries)
+    )
     with_keys = {id_ for (id_,) in db.execute("SELECT DISTINCT session_id FROM forgotten_keys")}
     for session_id in with_keys - marks.forgotten(db):
         marks.record(db, session_id, MarkKind.FORGET)
@@ -128,14 +130,14 @@ def _restore_files(db: sqlite3.Connection, damaged: DamagedJournal) -> None:
 
 def _correct_files(db: sqlite3.Connection, damaged: DamagedJournal) -> None:
     """Overrule a file's row where its sighting agrees with its index entry, or with its chunks."""
-    sightings = defaultdict(list)
+    seen_by_file = defaultdict(list)
     for sighting in database.with_sqlite_utils(db).table("sightings").rows:
-        sightings[sighting["file_id"]].append(sighting)
+        seen_by_file[sighting["file_id"]].append(sighting)
     for entry in damaged.rows(_FILES_INDEX):
         if any(
             (seen["session_id"], seen["role"]) == (entry["session_id"], entry["role"])
             and _ends_with_name(seen["path"], str(entry["name"]))
-            for seen in sightings[entry["rowid"]]
+            for seen in seen_by_file[entry["rowid"]]
         ):
             db.execute(
                 f"""UPDATE archive_files SET session_id = :session_id, role = :role, name = :name
@@ -144,7 +146,7 @@ def _correct_files(db: sqlite3.Connection, damaged: DamagedJournal) -> None:
             )
     files = archive.everything(db)
     for file in files:
-        sizes = {seen["size"] for seen in sightings[file.id]}
+        sizes = {seen["size"] for seen in seen_by_file[file.id]}
         if sizes and file.size not in sizes and not file.is_incomplete:
             stored = archive_chunks.stored_size(db, file.id)
             # A whole number of chunks may only mean that the last one is lost.
@@ -184,13 +186,13 @@ def _restore_sightings(db: sqlite3.Connection, damaged: DamagedJournal) -> None:
             "parent_id": file.session.parent_id,
             "role": file.role,
             "launch_dir": launch_dir,
-            "signature": observations.GONE if is_gone else observations.UNSURE,
+            "signature": sightings.GONE if is_gone else sightings.UNSURE,
             "size": file.size,
             "file_id": file.id,
             "is_excluded": 0,
             "first_seen_at": file.modified_at,
         }
-        salvage.insert(db, "sightings", [sighting])
+        readable_rows.insert(db, "sightings", [sighting])
 
 
 def _restore_machines(db: sqlite3.Connection) -> None:

@@ -26,15 +26,17 @@ from journal.progress import Progress
 from journal.store import (
     derivations,
     journal_state,
-    observations,
+    known_sources,
+    machines,
     problems,
     session_lookups,
+    sightings,
     sqlite_errors,
     staleness,
 )
 from journal.store.journal_state import StateKey
 from journal.store.lock import YieldRequests
-from journal.store.observations import SeenUnit
+from journal.store.sightings import SeenUnit
 from journal.text import without_surrogates
 
 if TYPE_CHECKING:
@@ -66,7 +68,7 @@ class IngestPass:
         self._workers: Workers | None = None
         self._unreadable: set[str] = set()
         self._families = {source.family_id for source in options.sources if source.family_id}
-        self._machine_id = observations.this_machine(db, config.machine)
+        self._machine_id = machines.this_machine(db, config.machine)
         self.files_seen = 0
         self.counts: Counter[str] = Counter()
         self.updated: set[str] = set()
@@ -76,11 +78,11 @@ class IngestPass:
     def run(self) -> None:
         db, options = self._db, self._options
         if not (options.allow_missing or options.rebuild):
-            read_before = observations.sources(db, self._machine_id)
+            read_before = known_sources.paths(db, self._machine_id)
             sources.require(options.sources, read_before, every=options.are_named)
         patterns = json.dumps(self._config.exclude)
         if journal_state.get(db, StateKey.EXCLUDE_PATTERNS) != patterns:
-            observations.reconsider_excluded(db, self._machine_id)
+            sightings.reconsider_excluded(db, self._machine_id)
             journal_state.put(db, StateKey.EXCLUDE_PATTERNS, patterns)
 
         scan = self._scan()
@@ -111,8 +113,8 @@ class IngestPass:
             # Where a source has gone, nothing is left to say which agent's it was.
             agent = source.agent if source in present else None
             for prefix in sources.prefixes(source):
-                signatures |= observations.signatures(db, machine_id, prefix, agent)
-        scan = Scan(signatures, partial(observations.signatures_by_session, db, machine_id))
+                signatures |= sightings.signatures(db, machine_id, prefix, agent)
+        scan = Scan(signatures, partial(sightings.signatures_by_session, db, machine_id))
         for source in self._options.sources:
             path = without_surrogates(str(source.path))
             scan.add(source)
@@ -120,7 +122,7 @@ class IngestPass:
                 message = f"The source {path} is missing. What was read from it is kept."
                 problems.add(db, ProblemKind.MISSING_SOURCE, path, message)
             elif not self._options.background:
-                observations.add_source(db, machine_id, path)
+                known_sources.add(db, machine_id, path)
                 problems.clear(db, ProblemKind.MISSING_SOURCE, path)
         for path, reason in scan.unreadable.items():
             problems.add_unreadable(db, path, reason)
@@ -135,7 +137,7 @@ class IngestPass:
             return []
         seen: set[tuple[str, str, str]] = set()
         for folder in source.attachment_folders:
-            seen |= observations.states_under(
+            seen |= sightings.states_under(
                 self._db, self._machine_id, without_surrogates(str(folder))
             )
         return [
@@ -163,7 +165,7 @@ class IngestPass:
     def _archive_history(self, source: Source) -> None:
         db, path = self._db, str(source.history_file)
         stored_path = without_surrogates(path)
-        before = observations.history_bookmark(db, self._machine_id, stored_path)
+        before = known_sources.history_bookmark(db, self._machine_id, stored_path)
         with suppress(OSError):
             if before.signature == disk.signature(os.stat(path)):
                 return
@@ -185,13 +187,13 @@ class IngestPass:
         if not self._options.background:
             # These lie in a folder that has moved, or were seen under this machine's former name.
             scanned = [p for source in self._options.sources for p in sources.prefixes(source)]
-            for machine in (machine_id, *observations.former_ids(db, machine_id)):
-                paths = observations.transcripts_outside(
+            for machine in (machine_id, *machines.former_ids(db, machine_id)):
+                paths = sightings.transcripts_outside(
                     db, machine, scanned if machine == machine_id else ()
                 )
                 gone += [(machine, SeenUnit(path)) for path in paths if is_gone(path)]
         for machine, unit in gone:
-            staleness.on_observations_changed(db, observations.record_gone(db, machine, unit))
+            staleness.on_observations_changed(db, sightings.record_gone(db, machine, unit))
 
     def _clear_readable_again(self) -> None:
         looked_at = tuple(
@@ -248,5 +250,5 @@ class _DerivedSessions:
     def ids(self) -> set[str]:
         return derivations.session_ids(self._db)
 
-    def naming_plans(self, slugs: Iterable[str]) -> list[tuple[str, str]]:
+    def for_plan_slugs(self, slugs: Iterable[str]) -> list[tuple[str, str]]:
         return session_lookups.with_labels(self._db, LabelKind.PLAN, slugs)

@@ -1,4 +1,4 @@
-"""What the disk said at ingest, for each machine. It is kept so that a rebuild need not ask."""
+"""Where each machine saw each unit, and in what state it was last."""
 
 import os
 import sqlite3
@@ -7,9 +7,8 @@ from typing import NamedTuple
 
 from journal import clock
 from journal.model.kinds import FileRole
-from journal.model.sources import Directory, Unit
-from journal.store import journal_state
-from journal.store.journal_state import StateKey
+from journal.model.sources import Unit
+from journal.store import known_sources
 from journal.text import without_surrogates
 
 # The signature of a file that has gone.
@@ -33,50 +32,6 @@ class Sighting(NamedTuple):
 class SeenUnit(NamedTuple):
     path: str
     session_id: str | None = None  # None stands for every session at that path
-
-
-class HistoryBookmark(NamedTuple):
-    """How far a prompt history was read."""
-
-    offset: int = 0
-    signature: str | None = None
-    sha256: bytes | None = None  # of the bytes just before the offset
-
-
-# Machines -----------------------------------------------------------------------------------------
-
-
-def this_machine(db: sqlite3.Connection, name: str | None) -> str:
-    """Return the id of the machine that this journal is on. It is random: host names change."""
-    machine_id = journal_state.get(db, StateKey.MACHINE_ID)
-    if machine_id is None or journal_state.get(db, StateKey.IS_BACKUP):
-        import platform
-
-        name = name or platform.node().partition(".")[0] or "unknown"
-        # A backup that is put to use may have been carried to another machine.
-        sql = "SELECT 1 FROM machines WHERE id = ? AND name = ?"
-        if machine_id is None or not db.execute(sql, [machine_id, name]).fetchone():
-            machine_id = os.urandom(8).hex()
-        journal_state.put(db, StateKey.MACHINE_ID, machine_id)
-        journal_state.delete(db, StateKey.IS_BACKUP)
-    if name:
-        db.execute("INSERT OR REPLACE INTO machines (id, name) VALUES (?, ?)", [machine_id, name])
-    return machine_id
-
-
-def former_ids(db: sqlite3.Connection, machine_id: str) -> list[str]:
-    """Return the ids that this machine had under other names: only one disk gives a signature."""
-    rows = db.execute(
-        """SELECT id FROM machines WHERE id <> ?1 AND EXISTS (
-            SELECT 1 FROM sightings AS theirs JOIN sightings AS ours USING (path, session_id)
-            WHERE theirs.machine_id = machines.id AND ours.machine_id = ?1
-                AND theirs.signature = ours.signature AND length(ours.signature) > 1)""",
-        [machine_id],
-    )
-    return [former for (former,) in rows]
-
-
-# Sightings ----------------------------------------------------------------------------------------
 
 
 _UNDER_PREFIX = "machine_id = ?1 AND path >= ?2 AND path < ?2 || char(0x10FFFF)"
@@ -109,19 +64,17 @@ def states_under(db: sqlite3.Connection, machine_id: str, prefix: str) -> set[tu
     return set(db.execute(sql, [machine_id, prefix]))
 
 
-def sightings(db: sqlite3.Connection, session_id: str, role: FileRole) -> list[Sighting]:
+def of_session(db: sqlite3.Connection, session_id: str, role: FileRole) -> list[Sighting]:
     """List where a session's files of one role were seen, earliest first."""
-    return _sightings(db, "session_id = ? AND role = ?", session_id, role)
+    return _select(db, "session_id = ? AND role = ?", session_id, role)
 
 
-def last_sighting(
-    db: sqlite3.Connection, machine_id: str, path: str, session_id: str
-) -> Sighting | None:
+def last(db: sqlite3.Connection, machine_id: str, path: str, session_id: str) -> Sighting | None:
     where = "machine_id = ? AND path = ? AND session_id = ?"
-    return next(iter(_sightings(db, where, machine_id, path, session_id)), None)
+    return next(iter(_select(db, where, machine_id, path, session_id)), None)
 
 
-def _sightings(db: sqlite3.Connection, where: str, *values: str) -> list[Sighting]:
+def _select(db: sqlite3.Connection, where: str, *values: str) -> list[Sighting]:
     rows = db.execute(
         f"""SELECT machine_id, machines.name, path, launch_dir, signature, size, file_id
         FROM sightings JOIN machines ON machines.id = machine_id
@@ -131,18 +84,16 @@ def _sightings(db: sqlite3.Connection, where: str, *values: str) -> list[Sightin
     return list(map(Sighting._make, rows))
 
 
-def record_sighting(
-    db: sqlite3.Connection, machine_id: str, unit: Unit, file_id: int | None = None
-) -> None:
+def record(db: sqlite3.Connection, machine_id: str, unit: Unit, file_id: int | None = None) -> None:
     changes = "size = excluded.size, file_id = excluded.file_id, is_excluded = 0"
-    _upsert_sighting(db, machine_id, unit, file_id, False, changes)
+    _upsert(db, machine_id, unit, file_id, False, changes)
 
 
 def record_exclusion(db: sqlite3.Connection, machine_id: str, unit: Unit) -> None:
-    _upsert_sighting(db, machine_id, unit._replace(size=0), None, True, "is_excluded = 1")
+    _upsert(db, machine_id, unit._replace(size=0), None, True, "is_excluded = 1")
 
 
-def _upsert_sighting(
+def _upsert(
     db: sqlite3.Connection,
     machine_id: str,
     unit: Unit,
@@ -168,7 +119,9 @@ def _upsert_sighting(
     )
 
 
-def repoint(db: sqlite3.Connection, session_id: str, old_file_id: int, new_file_id: int) -> None:
+def move_to_generation(
+    db: sqlite3.Connection, session_id: str, old_file_id: int, new_file_id: int
+) -> None:
     sql = "UPDATE sightings SET file_id = ? WHERE session_id = ? AND file_id = ?"
     db.execute(sql, [new_file_id, session_id, old_file_id])
 
@@ -187,7 +140,7 @@ def reconsider_excluded(db: sqlite3.Connection, machine_id: str) -> None:
         WHERE machine_id = ? AND path = ?""",
     ):
         db.executemany(sql, [(machine_id, path) for (path,) in excluded if os.path.exists(path)])
-    reset_history_bookmarks(db)
+    known_sources.reset_history_bookmarks(db)
 
 
 def distrust_signatures(db: sqlite3.Connection, machine_id: str) -> None:
@@ -220,57 +173,3 @@ def transcripts_outside(
         WHERE machine_id = ? AND path >= ? AND path < ?
             AND signature <> '' AND role = 'transcript'"""
     return {path for gap in gaps for (path,) in db.execute(sql, gap)}
-
-
-# Sources ------------------------------------------------------------------------------------------
-
-
-def sources(db: sqlite3.Connection, machine_id: str) -> set[str]:
-    sql = "SELECT path FROM sources WHERE machine_id = ?"
-    return {path for (path,) in db.execute(sql, [machine_id])}
-
-
-def add_source(db: sqlite3.Connection, machine_id: str, source: str) -> None:
-    db.execute(
-        "INSERT OR IGNORE INTO sources (machine_id, path) VALUES (?, ?)", [machine_id, source]
-    )
-
-
-def history_bookmark(db: sqlite3.Connection, machine_id: str, path: str) -> HistoryBookmark:
-    row = db.execute(
-        """SELECT history_offset, history_signature, history_sha256 FROM sources
-        WHERE machine_id = ? AND path = ?""",
-        [machine_id, path],
-    ).fetchone()
-    return HistoryBookmark._make(row) if row else HistoryBookmark()
-
-
-def save_history_bookmark(
-    db: sqlite3.Connection, machine_id: str, path: str, bookmark: HistoryBookmark
-) -> None:
-    db.execute(
-        """REPLACE INTO sources (machine_id, path, history_offset, history_signature,
-            history_sha256) VALUES (?, ?, ?, ?, ?)""",
-        [machine_id, path, bookmark.offset, bookmark.signature, bookmark.sha256],
-    )
-
-
-def reset_history_bookmarks(db: sqlite3.Connection) -> None:
-    """Make the next ingest read each prompt history from its start."""
-    db.execute("UPDATE sources SET history_offset = 0, history_signature = NULL")
-
-
-# Directories --------------------------------------------------------------------------------------
-
-
-def directory(db: sqlite3.Connection, machine_id: str, path: str) -> Directory | None:
-    sql = "SELECT kind, root, checkout FROM directories WHERE machine_id = ? AND path = ?"
-    row = db.execute(sql, [machine_id, path]).fetchone()
-    return Directory._make(row) if row else None
-
-
-def save_directory(db: sqlite3.Connection, machine_id: str, path: str, seen: Directory) -> None:
-    db.execute(
-        "REPLACE INTO directories (machine_id, path, kind, root, checkout) VALUES (?, ?, ?, ?, ?)",
-        [machine_id, path, seen.kind, seen.path, seen.checkout],
-    )

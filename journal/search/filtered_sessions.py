@@ -11,7 +11,7 @@ from typing import NamedTuple
 from journal.query.filters import IS_SHOWN, Filters, forks_without_origin, selected_roots
 from journal.search.row_lookup import RowLookup
 from journal.search.row_sets import IndexedTable, Rows, in_order
-from journal.search.scope import SearchScope
+from journal.search.text_kinds import SearchScope
 from journal.store import row_ids
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from journal import decoding
 from journal.agents.base import Agent
-from journal.agents.optional import SubagentInfo, TaskItem
+from journal.agents.capabilities import TaskItem
 from journal.model.kinds import DocumentKind, FileRole, ProblemKind
 from journal.store import archive, documents, problems
 from journal.store.archive import Generation
@@ -13,15 +13,7 @@ from journal.store.documents import DatedText
 from journal.store.search_index import SearchIndex
 from journal.text import clean
 
-_MAX_BYTES = 2**20
 _DOCUMENT_KINDS = {FileRole.PLAN: DocumentKind.PLAN, FileRole.TASK: DocumentKind.TASKS}
-
-
-def subagent_info(db: sqlite3.Connection, agent: Agent, files: list[Generation]) -> SubagentInfo:
-    for _, data in _latest(db, files, FileRole.META):
-        if (reader := agent.attachments()) and (info := reader.read_subagent_info(data)):
-            return info
-    return SubagentInfo()
 
 
 def update_documents(
@@ -35,10 +27,10 @@ def update_documents(
     lost = {file.role for file in files if file.is_incomplete} & _DOCUMENT_KINDS.keys()
     kept = {role for role in lost if documents.has_any(db, session_id, _DOCUMENT_KINDS[role])}
     files = [file for file in files if file.role not in kept]
-    if plans := _latest(db, files, FileRole.PLAN):
+    if plans := archive.read_latest(db, files, FileRole.PLAN):
         texts = [DatedText(file.modified_at, _plan_text(data)) for file, data in plans]
         documents.replace(db, index, session_id, DocumentKind.PLAN, [t for t in texts if t.text])
-    if (tasks := _latest(db, files, FileRole.TASK)) and (reader := agent.attachments()):
+    if (tasks := archive.read_latest(db, files, FileRole.TASK)) and (reader := agent.attachments()):
         items = {file.name: reader.read_task(data) for file, data in tasks}
         if unknown := ", ".join(name for name, item in items.items() if item is None):
             problems.add_unknown_shape(db, session_id, f"{unknown}: a task")
@@ -65,17 +57,3 @@ def _checklist(tasks: Iterable[TaskItem]) -> str:
             line += f": {task.description}"
         lines.append(line.replace("\n", "\n  "))
     return clean("\n".join(lines))
-
-
-def _latest(
-    db: sqlite3.Connection, files: list[Generation], role: FileRole
-) -> list[tuple[Generation, bytes]]:
-    """Read the last version of each file of a role, with `2.json` before `10.json`."""
-    usable = (
-        file
-        for file in archive.undamaged(files)
-        if file.role == role and (file.size or not file.is_incomplete)
-    )
-    latest = {file.name: file for file in sorted(usable, key=lambda f: (f.modified_at, f.size))}
-    names = sorted(latest, key=lambda name: (len(name), name))
-    return [(latest[name], archive.read(db, latest[name], 0, _MAX_BYTES)) for name in names]

@@ -4,8 +4,8 @@ from collections import Counter
 from enum import StrEnum
 
 from journal.model.kinds import MessageKind
+from journal.search.filtered_sessions import SearchSpace
 from journal.search.row_sets import IndexedTable, Rows
-from journal.search.space import SearchSpace
 from journal.store import row_ids
 
 

@@ -15,7 +15,7 @@ from msgspec import structs
 from journal.config import Config
 from journal.derive import parse_step
 from journal.derive.finalizer import Finalizer
-from journal.derive.jobs import Job, StepResult
+from journal.derive.step_types import Job, StepResult
 from journal.model.kinds import FileRole, ProblemKind
 from journal.progress import Progress
 from journal.store import archive, derivations, problems, sqlite_errors, staleness, transactions
@@ -38,7 +38,7 @@ _BUNDLES_PER_WORKER = 4
 _SafePoints = Iterator[int]
 
 
-class Runner:
+class StepRunner:
     """Use one for one `run`."""
 
     def __init__(

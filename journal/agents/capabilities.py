@@ -54,7 +54,7 @@ class PromptHistory(Protocol):
     FILE_NAME: str
 
     def split(self, line: bytes, is_whole: bool) -> list[HistoryLine]:
-        """Say whose each part of a line is. A last line that is not whole may still grow."""
+        """Split a line into parts, each with its session. One that is not whole may grow."""
 
     def records(self, data: bytes) -> list["Record"]:
         """Parse archived lines. Each record has an identity, a time and a session id."""
@@ -65,7 +65,7 @@ class KnownSessions(Protocol):
 
     def ids(self) -> set[str]: ...
 
-    def naming_plans(self, slugs: Iterable[str]) -> list[tuple[str, str]]:
+    def for_plan_slugs(self, slugs: Iterable[str]) -> list[tuple[str, str]]:
         """Return each of these plan slugs with the id of each session whose records name it."""
 
 

@@ -5,7 +5,7 @@ import re
 from hashlib import sha256
 
 # Each format starts by naming its session, in a way that no other program's files do.
-_SIGNATURES = (
+_HEADERS = (
     r'---\r?\n(?:.*\n){0,40}?generator: "?journal"?\r?\nid: (?P<id>.+?)\r?\n',
     r'\{\n  "generator": "journal",\n  "id": (?P<id>".+"),\n',
     r'<!doctype html>\n<!-- journal session (?P<id>".+") -->\n',
@@ -15,7 +15,7 @@ _CHECKSUM = re.compile(r"^checksum: \"?([0-9a-f]{16})\"?\n", re.MULTILINE)
 
 def session_id_in(start: str) -> str | None:
     """Return the session id at the start of an export, or None if journal did not write it."""
-    for signature in _SIGNATURES:
+    for signature in _HEADERS:
         if match := re.match(signature, start):
             try:
                 return str(json.loads(match["id"]))

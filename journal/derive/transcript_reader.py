@@ -6,7 +6,7 @@ from functools import cmp_to_key, partial
 
 from journal import decoding
 from journal.agents import registry
-from journal.agents.common import reading
+from journal.agents.common import run_reader
 from journal.model.events import Bookmark, Record
 from journal.model.kinds import FileRole
 from journal.store import archive, archive_deltas
@@ -50,7 +50,7 @@ def records(db: sqlite3.Connection, file: Generation, start: int = 0) -> Iterato
     """Parse a transcript or lines of the prompt history. Other files have no records."""
     agent = registry.get(file.agent)
     if file.role == FileRole.TRANSCRIPT:
-        yield from reading.records(agent, utf8_bytes(db, file, start))
+        yield from run_reader.records(agent, utf8_bytes(db, file, start))
     elif file.role == FileRole.HISTORY and (history := agent.prompt_history()):
         yield from history.records(archive.read_all(db, file))
 
@@ -68,7 +68,7 @@ def _times(db: sqlite3.Connection, file: Generation, start: int) -> Iterator[str
 def _skippable_bytes(
     db: sqlite3.Connection, first: Generation, second: Generation, overlap: int
 ) -> int:
-    """Measure the whole lines that both start with, less at least `overlap` bytes of them."""
+    """Return their common prefix's length minus `overlap`, rounded down to a whole line."""
     if not registry.get(first.agent).starts_at_any_line:
         return 0
     end = archive_deltas.common_prefix_size(db, first, second) - overlap
