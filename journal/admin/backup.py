@@ -18,6 +18,7 @@ from journal.store import (
     journal_state,
     marks,
     repair_leftovers,
+    session_refs,
     sqlite_errors,
     temp_databases,
 )
@@ -95,7 +96,7 @@ def _only_in(earlier: sqlite3.Connection, copy: sqlite3.Connection) -> Iterator[
         if not {file.session_id, file.family} & forgotten and _lacks(copy, file):
             yield f"bytes of {file.label()}"
     for session_id, _, _ in sorted(_marks(earlier) - _marks(copy)):
-        if archive.session_ref(earlier, session_id).family_id not in forgotten:
+        if session_refs.get(earlier, session_id).family_id not in forgotten:
             yield f"a mark on session {session_id}"
 
 

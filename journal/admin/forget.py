@@ -27,6 +27,7 @@ from journal.store import (
     marks,
     problems,
     repair_leftovers,
+    session_refs,
     session_writer,
     sqlite_errors,
     transactions,
@@ -104,7 +105,7 @@ def prepare(db: sqlite3.Connection, config: Config, machine_id: str) -> None:
 def erase(db: sqlite3.Connection, config: Config, machine_id: str, session_ids: list[str]) -> None:
     """Delete these families. The caller then derives what is stale, with `force`, and scrubs."""
     remember_keys(db, db, session_ids)
-    members = [archive.session_ref(db, id_) for id_ in _with_subagents(db, session_ids)]
+    members = [session_refs.get(db, id_) for id_ in _with_subagents(db, session_ids)]
     numbers = {one.id: derivations.find_or_create(db, one).number for one in members}
     writer = RowWriter(db)
     for session_id, number in numbers.items():
@@ -123,7 +124,7 @@ def remember_keys(
     """Store in `db` hashes of what points into these sessions, going by their rows in `holder`."""
     going = _with_subagents(holder, session_ids)
     for session_id in session_ids:
-        launch_dirs = registry.get(archive.session_ref(holder, session_id).agent).launch_dirs
+        launch_dirs = registry.get(session_refs.get(holder, session_id).agent).launch_dirs
         # Encoding a long name again takes off its hash, which a line of history does not have.
         folders = map(launch_dirs.encode, forget_impact.launch_dirs(holder, session_id))
         scopes = ["", *folders, *forget_impact.origins(holder, session_id)]

@@ -27,6 +27,7 @@ from journal.store import (
     marks,
     merging,
     session_lookups,
+    session_refs,
     sqlite_errors,
     staleness,
     temp_databases,
@@ -151,7 +152,7 @@ class _Merge:
     def _sessions_to_leave_out(self) -> set[str]:
         """Return the other journal's sessions that are forgotten or excluded here."""
         exclusions = Exclusions(self._db, self._config.exclude)
-        theirs = merging.sessions_in(self._other)
+        theirs = session_refs.every(self._other)
         for session in theirs if exclusions.has_patterns else ():
             exclusions.is_excluded(session, session_lookups.directories_of(self._other, session.id))
         # What needs repair was archived before, whatever is excluded now.
@@ -191,9 +192,7 @@ class _Merge:
         db, other, writer = self._db, self._other, RowWriter(self._db)
         lacking = session_ids & {file.session_id for file in archive.incomplete(db)}
         for theirs in filter(None, (derivations.find(other, id_) for id_ in sorted(lacking))):
-            number = derivations.find_or_create(
-                db, archive.session_ref(db, theirs.session_id)
-            ).number
+            number = derivations.find_or_create(db, session_refs.get(db, theirs.session_id)).number
             our_keys, their_keys = (
                 irreplaceable_rows.record_keys(db, number),
                 irreplaceable_rows.record_keys(other, theirs.number),

@@ -30,6 +30,7 @@ from journal.store import (
     problems,
     repair_leftovers,
     session_lookups,
+    session_refs,
     sightings,
     staleness,
     temp_databases,
@@ -235,7 +236,7 @@ def _report(
 
 
 def _without_subagents(db: sqlite3.Connection, ids: set[str]) -> list[str]:
-    return sorted(id_ for id_ in ids if archive.session_ref(db, id_).parent_id is None)
+    return sorted(id_ for id_ in ids if session_refs.get(db, id_).parent_id is None)
 
 
 def _size(journal: Path) -> int:

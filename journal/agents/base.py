@@ -12,7 +12,7 @@ from journal.agents.capabilities import Attachments, LaunchDirs, PromptHistory, 
 from journal.agents.common import disk
 from journal.model.calls import CallView, ToolInput
 from journal.model.sessions import Launch, ResumeCommand, SessionRef
-from journal.model.sources import IsUnchanged, Snapshot, Source, Unit, Unreadable
+from journal.model.sources import AlreadySeen, Snapshot, Source, Unit, Unreadable
 
 if TYPE_CHECKING:
     from journal.model.events import Bookmark, DamagedLine, Record
@@ -33,11 +33,11 @@ class Agent(Protocol):
     def source_at(self, path: Path) -> Source | None:
         """Describe a folder or file that the user named. Return None if it is not this agent's."""
 
-    def discover(self, source: Source, is_unchanged: IsUnchanged) -> Iterator[Unit | Unreadable]:
+    def discover(self, source: Source, seen: AlreadySeen) -> Iterator[Unit | Unreadable]:
         """List what a source holds. Every ingest calls this, so it should open no transcript.
 
         List only session data: an agent's folder may also hold credentials. To save time, a file
-        for which `is_unchanged` has returned True may be left out.
+        for which `seen.is_unchanged` has returned True may be left out.
         """
 
     def read(
@@ -71,6 +71,10 @@ class Agent(Protocol):
     def transcript_name(self, session: SessionRef) -> str:
         """Return the name that `discover` would give a transcript, for one that damage has lost."""
         return session.id
+
+    def session_from_id(self, session_id: str) -> SessionRef | None:
+        """Describe a session of which damage has left only the id. Return None for another's."""
+        return None
 
     # Reading --------------------------------------------------------------------------------------
 

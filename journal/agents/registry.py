@@ -38,3 +38,8 @@ def default() -> Agent:
 
 def every() -> list[Agent]:
     return [get(name) for name in names()]
+
+
+def others() -> list[Agent]:
+    """List all but the default agent, which takes any path or id and so is asked last."""
+    return [get(name) for name in names() if name != DEFAULT]

@@ -32,6 +32,7 @@ from journal.store import (
     derivations,
     marks,
     session_lookups,
+    session_refs,
     session_writer,
     sightings,
     staleness,
@@ -68,7 +69,7 @@ class Finalizer:
         while affected:
             families = defaultdict(set)
             for session_id in affected:
-                families[archive.session_ref(db, session_id).family_id].add(session_id)
+                families[session_refs.get(db, session_id).family_id].add(session_id)
             for family_id, members in sorted(families.items()):
                 self._finalize_family(family_id, members, changes)
             cwds = self.directories.take_newly_known()
@@ -150,7 +151,7 @@ class Finalizer:
 
     def _load_one(self, derivation: Derivation, facts: Facts) -> ParsedSession:
         db, session_id = self._db, derivation.session_id
-        ref, files = archive.session_ref(db, session_id), archive.of_session(db, session_id)
+        ref, files = session_refs.get(db, session_id), archive.of_session(db, session_id)
         agent = registry.get(ref.agent)
         role = FileRole.HISTORY if facts.is_history else FileRole.TRANSCRIPT
         seen = sightings.of_session(db, session_id, role)

@@ -21,7 +21,7 @@ from journal.store.archive import Generation
 from journal.store.lock import YieldRequests
 from journal.store.search_index import SearchIndex
 from journal.store.staleness import StaleSession
-from journal.store.transactions import Attempt
+from journal.store.transactions import Attempt, committed_at_once
 
 if TYPE_CHECKING:
     from journal.derive.workers import Workers
@@ -135,7 +135,8 @@ class Scheduler:
         self._record_failure(one, one.failures + 1, reason)
         while error := self._try_alone(one):
             if not (sqlite_errors.is_damage(error) and self._repaired_something(one, error)):
-                self._give_up(one, error)
+                with committed_at_once(self._db):
+                    self._give_up(one, error)
                 return
 
     def _try_alone(self, one: StaleSession) -> Exception | None:

@@ -18,7 +18,15 @@ from journal.derive.finalizer import Finalizer
 from journal.derive.step_types import Job, StepResult
 from journal.model.kinds import FileRole, ProblemKind
 from journal.progress import Progress
-from journal.store import archive, derivations, problems, sqlite_errors, staleness, transactions
+from journal.store import (
+    archive,
+    derivations,
+    problems,
+    session_refs,
+    sqlite_errors,
+    staleness,
+    transactions,
+)
 from journal.store.row_writer import RowWriter
 from journal.store.staleness import StaleSession
 from journal.store.transactions import Attempt
@@ -87,7 +95,7 @@ class StepRunner:
     def _job(self, stale: StaleSession) -> Job:
         db, session_id = self._db, stale.session_id
         self.uncommitted.add(session_id)
-        session = archive.session_ref(db, session_id)
+        session = session_refs.get(db, session_id)
         derivation = derivations.find_or_create(db, session)
         self._bytes_read[session_id] = 0 if stale.is_outdated else derivation.bytes_read
         roles = (FileRole.TRANSCRIPT, FileRole.HISTORY)

@@ -10,7 +10,14 @@ from journal.agents import registry
 from journal.model.sessions import SessionRef
 from journal.model.sources import Unit
 from journal.projects import git, worktrees
-from journal.store import database, integrity, marks, session_lookups, sightings, sqlite_errors
+from journal.store import (
+    database,
+    integrity,
+    marks,
+    session_lookups,
+    session_refs,
+    sqlite_errors,
+)
 
 
 class Exclusions:
@@ -25,7 +32,8 @@ class Exclusions:
                 database.path_of(db), "its list of forgotten sessions cannot be trusted"
             )
         self._forgotten = marks.forgotten(db)
-        self._excluded_families = sightings.excluded_families(db) if self._patterns else set()
+        excluded = session_refs.excluded(db) if self._patterns else []
+        self._excluded_families = {session.family_id for session in excluded}
         self._matches: dict[str, bool] = {}
 
     @property

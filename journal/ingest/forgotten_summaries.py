@@ -54,15 +54,15 @@ def _erase_in(db: sqlite3.Connection, session_id: str, healer: Healer) -> bool:
 def _record_erasures(db: sqlite3.Connection, file: Generation) -> None:
     agent, offset = registry.get(file.agent), 0
     for line, size, _ in jsonl.split_lines(archive.stream(db, file)):
-        # With a newline, the reader looks past a torn record on a last line too.
-        if line and _forgotten_subject(db, agent, line + b"\n"):
-            # Where records run together on one line, the others stay.
-            for start, end in jsonl.object_spans(line):
-                if subject := _forgotten_subject(db, agent, line[start:end]):
-                    digest = sha256(line[start:end]).digest()
-                    erasure.add_erasure(
-                        db, file.session_id, offset + start, end - start, digest, subject
-                    )
+        line = line or b""  # it is too long to have been read
+        # Where records run together on one line, the others stay.
+        for start, end in jsonl.object_spans(line):
+            record = line[start:end]
+            if subject := _forgotten_subject(db, agent, record):
+                digest = sha256(record).digest()
+                erasure.add_erasure(
+                    db, file.session_id, offset + start, len(record), digest, subject
+                )
         offset += size
 
 

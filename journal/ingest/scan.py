@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 
 from journal.agents import registry
 from journal.agents.common import disk
-from journal.model.sources import Source, Unit, Unreadable
+from journal.model.sources import AlreadySeen, Source, Unit, Unreadable
 from journal.store.sightings import SeenUnit
 from journal.text import without_surrogates
 
@@ -23,6 +23,7 @@ class Scan:
         self._signatures = signatures
         self._signatures_by_session = signatures_by_session
         self._found: set[str] = set()
+        self._folders: dict[str, set[tuple[int, int]]] = {}  # by agent
         self._shared: dict[str, _SharedPath] = {}
         self.changed: list[Unit] = []
         self.new_bytes = 0  # an estimate, for the changed units
@@ -56,8 +57,9 @@ class Scan:
 
     def _discover(self, source: Source) -> Iterator[Unit | Unreadable]:
         """One source's failure stops no other, and must not pass for damage to the journal."""
+        seen = AlreadySeen(self._is_unchanged, self._folders.setdefault(source.agent, set()))
         try:
-            yield from registry.get(source.agent).discover(source, self._is_unchanged)
+            yield from registry.get(source.agent).discover(source, seen)
         except Exception as error:
             yield Unreadable(str(source.path), getattr(error, "strerror", None) or str(error))
 

@@ -13,7 +13,7 @@ from journal.text import without_surrogates
 
 def resolve(path: Path) -> Source:
     """Ask each agent. The default one takes any folder, so it is not given a part of another's."""
-    others = [agent for agent in registry.every() if agent.name != registry.DEFAULT]
+    others = registry.others()
     for folder in (path, *path.parents) if others else ():
         for agent in others:
             if source := agent.source_at(folder):

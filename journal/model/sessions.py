@@ -13,7 +13,7 @@ UNKNOWN_HISTORY_PREFIX = "history-unknown-"
 
 
 class SessionRef(NamedTuple):
-    """What is stored about a session with each of its files. Its id is never parsed for these."""
+    """What is stored about a session with each of its files."""
 
     id: str
     agent: str

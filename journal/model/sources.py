@@ -10,9 +10,6 @@ from journal.model.sessions import SessionRef
 # Takes an offset and a size. It gives fewer bytes than that only at the end.
 ReadBytes = Callable[[int, int], bytes]
 
-# Takes a file's path and its signature, and says whether the journal has it so already.
-IsUnchanged = Callable[[str, str], bool]
-
 _PIECE_BYTES = 4 * 2**20
 
 
@@ -29,6 +26,15 @@ class Source(NamedTuple):
     config_folder: Path | None = None
     history_file: Path | None = None
     attachment_folders: tuple[Path, ...] = ()
+
+
+class AlreadySeen(NamedTuple):
+    """What an agent may leave out when it lists a source."""
+
+    # Takes a file's path and its signature, and says whether the journal has it so already.
+    is_unchanged: Callable[[str, str], bool]
+    # The device and inode of each folder listed in this scan. A link may lead to one again.
+    folders: set[tuple[int, int]]
 
 
 class FileKey(NamedTuple):

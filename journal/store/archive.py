@@ -8,12 +8,11 @@ from operator import eq
 from typing import NamedTuple
 from zlib import crc32
 
-from journal.agents import registry
 from journal.errors import RUN_REPAIR, DamageError
 from journal.model.kinds import FileRole, SessionKind
 from journal.model.sessions import SessionRef
 from journal.model.sources import FileKey, Snapshot
-from journal.store import archive_chunks
+from journal.store import archive_chunks, session_refs
 from journal.store.archive_chunks import CHUNK_BYTES, BadChunkError, Extent
 
 # No more than this is read of a plan, a task or a subagent's details.
@@ -26,7 +25,7 @@ class Generation(NamedTuple):
     id: int
     session_id: str
     agent: str
-    kind: SessionKind
+    kind: SessionKind | None  # as stored; `session` always has one
     family: str
     role: FileRole
     name: str
@@ -37,7 +36,7 @@ class Generation(NamedTuple):
 
     @property
     def session(self) -> SessionRef:
-        return _session_ref(self.session_id, self.agent, self.kind, self.family)
+        return session_refs.from_columns(self.session_id, self.agent, self.kind, self.family)
 
     @property
     def key(self) -> FileKey:
@@ -75,22 +74,6 @@ class DamagedArchiveError(DamageError):
         self.file = file
         self.fault = f"The archive's copy of {file.label()} is damaged{where}."
         super().__init__(f"{self.fault} {RUN_REPAIR}")
-
-
-def session_ref(db: sqlite3.Connection, session_id: str) -> SessionRef:
-    """Return what was stored about a session with its files, or failing those, in its row."""
-    files = "SELECT agent, kind, family FROM archive_files WHERE session_id = ?1"
-    stored = db.execute(
-        f"""{files} AND role = 'transcript' UNION ALL {files}
-        UNION ALL SELECT agent, replace(kind, 'history', 'main'), coalesce(parent_id, id)
-        FROM sessions WHERE id = ?1 LIMIT 1""",
-        [session_id],
-    ).fetchone()
-    return _session_ref(session_id, *stored) if stored else SessionRef(session_id, registry.DEFAULT)
-
-
-def _session_ref(session_id: str, agent: str, kind: SessionKind, family: str) -> SessionRef:
-    return SessionRef(session_id, agent, kind, parent_id=None if family == session_id else family)
 
 
 def _select(db: sqlite3.Connection, where: str, *values: object) -> list[Generation]:

@@ -24,9 +24,12 @@ def find(db: sqlite3.Connection, session_id: str) -> Derivation | None:
 
 
 def find_or_create(db: sqlite3.Connection, session: SessionRef) -> Derivation:
-    if found := find(db, session.id):
+    found = find(db, session.id)
+    if found and found.family == session.family_id:
         return found
-    sql = f"INSERT INTO derivations (session_id, family) VALUES (?, ?) RETURNING {_COLUMNS}"
+    # A mark may have come before any file said whose subagent this is.
+    sql = f"""INSERT INTO derivations (session_id, family) VALUES (?, ?)
+        ON CONFLICT (session_id) DO UPDATE SET family = excluded.family RETURNING {_COLUMNS}"""
     return Derivation._make(db.execute(sql, [session.id, session.family_id]).fetchone())
 
 

@@ -3,7 +3,7 @@
 import sqlite3
 from hashlib import sha256
 
-from journal.store import archive, sqlite_errors, tables
+from journal.store import archive, session_refs, sqlite_errors, tables
 from journal.store.search_index import INDEXED
 from journal.store.tables import TableKind
 from journal.store.transactions import transaction
@@ -19,6 +19,10 @@ def check_database(db: sqlite3.Connection) -> list[str]:
         found = _integrity_check(db, "20")
         orphaned = {row[0] for row in db.execute("PRAGMA foreign_key_check")}
         found += [f"{table} has rows that point at nothing" for table in sorted(orphaned)]
+        found += [
+            f"The agent or kind of session {session_id} is damaged"
+            for session_id in session_refs.disputed(db)
+        ]
         # No index covers these bytes, and SQLite keeps no checksums.
         images = db.execute("SELECT session_id, sha256, CAST(data AS BLOB) FROM images")
         found += [

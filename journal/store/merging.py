@@ -5,9 +5,7 @@ from collections.abc import Collection, Iterable, Iterator
 from typing import Any
 
 from journal.model.kinds import LabelKind, MarkKind
-from journal.model.sessions import SessionRef
 from journal.store import (
-    archive,
     database,
     derivations,
     journal_state,
@@ -23,20 +21,6 @@ from journal.store.row_writer import RowWriter
 from journal.store.tables import Owner, Stage, TableKind
 
 Row = dict[str, Any]
-
-
-def sessions_in(db: sqlite3.Connection) -> list[SessionRef]:
-    """List every session that a journal has a file, a sighting, a row or a mark of."""
-    seen = db.execute("SELECT DISTINCT session_id, agent, kind, parent_id FROM sightings")
-    found = {session.id: session for session in map(SessionRef._make, seen)}
-    others = db.execute(
-        """SELECT session_id FROM archive_files UNION SELECT session_id FROM derivations
-        UNION SELECT session_id FROM marks"""
-    ).fetchall()
-    return [
-        *found.values(),
-        *(archive.session_ref(db, id_) for (id_,) in others if id_ not in found),
-    ]
 
 
 class Copier:

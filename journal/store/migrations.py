@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from journal.config import bundled
+from journal.store import session_rowids, sqlite_errors
 
 if TYPE_CHECKING:
     import sqlite_utils
@@ -33,10 +34,21 @@ def apply(db: sqlite3.Connection, up_to: int | None = None) -> None:
 
     db.execute(f"PRAGMA page_size = {PAGE_SIZE}")
     db.execute("PRAGMA journal_mode = WAL")
+    if applied(db):
+        _align_rowids_unless_damaged(db)
     migrations = sqlite_utils.Migrations(SET_NAME)
     for version, name in enumerate(names()[:up_to], start=1):
         migrations(name=name)(_step(name, version))
     migrations.apply(sqlite_utils.Database(db, execute_plugins=False))
+
+
+def _align_rowids_unless_damaged(db: sqlite3.Connection) -> None:
+    """As a part of a migration, this would keep a journal with one bad page from opening."""
+    try:
+        session_rowids.align_all(db)
+    except sqlite3.Error as error:
+        if sqlite_errors.is_fatal(error):
+            raise
 
 
 def _step(name: str, version: int) -> Callable[["sqlite_utils.Database"], None]:

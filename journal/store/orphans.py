@@ -6,7 +6,7 @@ hold just what the rows say.
 
 import sqlite3
 
-from journal.store import archive, tables
+from journal.store import session_refs, session_rowids, tables
 from journal.store.row_ids import sql_session_number
 from journal.store.row_writer import CALL_PARTS
 from journal.store.search_index import SearchIndex
@@ -29,7 +29,7 @@ def adopt_or_delete(db: sqlite3.Connection) -> None:
             db.execute(
                 """INSERT INTO derivations (number, session_id, family, facts) VALUES (?, ?, ?, x'')
                 ON CONFLICT DO UPDATE SET facts = coalesce(facts, x'')""",
-                [number, session_id, archive.session_ref(db, session_id).family_id],
+                [number, session_id, session_refs.get(db, session_id).family_id],
             )
     for table in tables.of_stage(*Stage):
         db.execute(f"DELETE FROM {table.name} WHERE {_has_no_owner(table)}")
@@ -39,10 +39,7 @@ def adopt_or_delete(db: sqlite3.Connection) -> None:
         """UPDATE tool_calls SET subagent_id = NULL
         WHERE subagent_id IS NOT NULL AND subagent_id NOT IN (SELECT id FROM sessions)"""
     )
-    # Salvaged rows have lost the rowid that `session_writer.save` gave them. Going through negative
-    # ones avoids a clash on the way.
-    for rowid in ("-number", "number"):
-        db.execute(f"UPDATE sessions SET rowid = {rowid} WHERE rowid <> number")
+    session_rowids.align_all(db)
     SearchIndex(db).rebuild()
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from journal import cjk
 from journal.model.kinds import FileAction, LabelKind, SessionKind, TitleSource
-from journal.store import tables
+from journal.store import session_rowids, tables
 from journal.store.row_ids import id_range, sql_is_in_session
 from journal.store.search_index import SearchIndex
 from journal.store.tables import Stage
@@ -91,7 +91,7 @@ def save(db: sqlite3.Connection, index: SearchIndex, session: SessionRow) -> Non
     if stored is None or SessionRow(*stored).title != session.title:
         index.remove("sessions", session.number, session.number)
         index.add("sessions", [session.number])
-    # Tools such as sqlite-utils join a table to its search index by rowid.
+    session_rowids.vacate(db, session.number)
     db.execute(
         f"REPLACE INTO sessions ({columns}, terms, rowid) VALUES ({'?, ' * len(session)}?, ?)",
         [*session, cjk.terms(session.title), session.number],

@@ -126,11 +126,6 @@ def move_to_generation(
     db.execute(sql, [new_file_id, session_id, old_file_id])
 
 
-def excluded_families(db: sqlite3.Connection) -> set[str]:
-    sql = "SELECT coalesce(parent_id, session_id) FROM sightings WHERE is_excluded"
-    return {family for (family,) in db.execute(sql)}
-
-
 def reconsider_excluded(db: sqlite3.Connection, machine_id: str) -> None:
     """Make the next scan look again at what was excluded. A file that has gone stays excluded."""
     excluded = db.execute("SELECT path FROM sightings WHERE is_excluded").fetchall()

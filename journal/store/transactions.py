@@ -73,6 +73,13 @@ class Attempt:
 
 
 @contextmanager
+def committed_at_once(db: sqlite3.Connection) -> Iterator[None]:
+    """Inside `transaction`, a block that no later failure may undo."""
+    yield
+    _commit_so_far(db)
+
+
+@contextmanager
 def second_connection(db: sqlite3.Connection) -> Iterator[sqlite3.Connection]:
     """Inside `transaction`, commit and give a connection for reading what may be damaged.
 

@@ -70,6 +70,16 @@ def test_a_summary_of_what_was_not_yet_read_is_kept_out_too(new, journal, doomed
     assert b"xyzzy" not in journal.ingest(holder).everything_held()
 
 
+@pytest.mark.parametrize("around", [b'{"type":"user","mess%s\n', b'{"a":[%s,\n', b'{"x%s'])
+def test_a_second_copy_of_a_summary_is_erased_from_a_torn_line(new, journal, doomed, around):
+    holder = new().note("summary", summary="xyzzytorn", leafUuid=doomed.last_uuid).chat()
+    holder.save(holder.bytes() + around % holder.bytes().partition(b"\n")[0])
+
+    journal.ingest().ok("forget", doomed.id, "--yes")
+
+    assert b"xyzzy" not in journal.everything_held()
+
+
 def test_a_fork_that_repeats_the_text_is_named(transcript, journal):
     journal.ingest(transcript.chat(), transcript.fork("fork").prompt("more"))
 

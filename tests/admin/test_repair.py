@@ -117,7 +117,10 @@ def test_it_keeps_and_names_a_session_that_only_the_backup_forgot(journal, hurt,
 
 @pytest.mark.parametrize(
     "change",
-    ["role = 'transcripu'", "name = name || 'x'", "session_id = 'x'", "family = 'x'", "size = 9"],
+    [
+        *("role = 'transcripu'", "name = name || 'x'", "session_id = 'x'", "family = 'x'"),
+        *("size = 9", "agent = 'claude-codf'", "kind = 'maio'"),
+    ],
 )
 def test_a_changed_value_in_the_list_of_files_is_outvoted(transcript, journal, change):
     journal.ingest(transcript.chat())
@@ -128,7 +131,31 @@ def test_a_changed_value_in_the_list_of_files_is_outvoted(transcript, journal, c
     assert repair(journal)["lost"] == []
 
     assert journal.derived() == rows and journal.restored(transcript) == transcript.bytes()
-    assert journal.column("SELECT family FROM archive_files") == [transcript.id]
+    assert journal.rows("SELECT family, agent, kind FROM archive_files") == [
+        (transcript.id, "claude-code", "main")
+    ]
+
+
+def test_so_is_one_in_a_sighting(transcript, journal):
+    journal.ingest(transcript.chat()).rows("UPDATE sightings SET agent = 'claude-codf'")
+
+    assert "agent or kind" in repair(journal)["faults"][0]
+
+    assert journal.column("SELECT agent FROM sightings") == ["claude-code"]
+
+
+def test_a_subagent_stays_one_when_every_table_that_says_so_is_lost(transcript, journal):
+    agent = transcript.chat().delegate("look").reply("xyzzy")
+    journal.ingest(transcript, agent)
+    tables = ("archive_files", "sightings", "sessions")
+    for page in [page for table in tables for page in harm.pages_of(journal, table)]:
+        harm.overwrite(journal, (page - 1) * harm.PAGE, bytes(harm.PAGE))
+
+    journal.run("doctor", "--repair", "--yes")
+
+    assert journal.session(agent).parent_id == transcript.id
+    journal.ok("forget", transcript.id, "--yes")
+    assert b"xyzzy" not in journal.db.read_bytes()
 
 
 @posix_only

@@ -53,6 +53,7 @@ def test_a_fork_reads_whole_and_counts_once(new, journal, copy, owner, fork_firs
     assert journal.column(OWNERS) == journal.found("zebra") == [owner]
     totals = journal.json("stats")["totals"]
     assert (totals["output_tokens"], totals["tool_calls"]) == (4 * 20, 1)
+    assert journal.value("SELECT session_id FROM usage ORDER BY timestamp LIMIT 1") == owner
 
 
 def test_a_copy_becomes_the_original_when_its_owner_goes(new, journal):

@@ -175,6 +175,15 @@ def test_a_bad_page_in_what_is_derived_keeps_nothing_out_of_the_archive(new, jou
     assert journal.column("SELECT size FROM archive_files") == [len(t.bytes()) for t in transcripts]
 
 
+def test_a_bad_page_is_not_recorded_as_a_lack_of_memory(transcript, journal):
+    harm.zero_leaf(journal.ingest(transcript.chat()), "summaries", half=0)
+    transcript.prompt("more").save()
+
+    assert journal.run("ingest").status
+
+    assert journal.column("SELECT kind FROM problems") == ["damaged_database"]
+
+
 @pytest.mark.parametrize(
     ("tree", "half"),
     [("archive_chunks", 0), ("sightings", 0), ("marks", 0), ("marks", 1), ("sqlite_schema", 0)],

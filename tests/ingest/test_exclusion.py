@@ -39,3 +39,20 @@ def test_it_deletes_nothing_stored_and_can_be_lifted(transcript, journal, config
 
     configure("")
     assert journal.ingest().prompts() == ["before", "after"]
+
+
+def test_a_subagent_that_was_excluded_and_gone_returns_to_its_family(
+    transcript, journal, other, configure
+):
+    agent = transcript.chat().delegate("look").edit("/x/app/a.py")
+    configure('exclude = ["/x/app"]')
+    journal.ingest(transcript, agent)
+    for one in (transcript, agent):
+        one.path.unlink()
+    journal.ingest()
+
+    configure("")
+    journal.ingest(transcript, agent)
+
+    assert journal.session(transcript).files_changed == 1
+    assert journal.derived() == other.ingest().derived()

@@ -192,3 +192,13 @@ def test_so_is_one_on_a_machine_that_was_renamed(new, journal, other, configure,
 
     for one in (journal.ingest(), other.ingest()):
         assert (one.session(stays).source_missing, one.session(goes).source_missing) == (0, 1)
+
+
+@posix_only
+def test_a_folder_that_two_sources_lead_to_is_read_once(transcript, journal, projects, home):
+    transcript.chat().save()
+    (home / "link").symlink_to(projects)
+
+    report = journal.json("ingest", projects, home / "link")
+
+    assert (report["files_seen"], report["files_read"]) == (1, 1)

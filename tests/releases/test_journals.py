@@ -4,6 +4,7 @@ from hashlib import sha256
 
 import pytest
 
+from tests import harm
 from tests.driver import ROOT, Journal, files_in
 from tests.releases.history import FORGOTTEN, FORGOTTEN_WORD, HOLDER, MAIN, REWRITTEN, WORDS
 
@@ -71,6 +72,22 @@ def test_an_ingest_gives_it_the_rows_of_a_new_journal(old, home, projects):
 
     observed = ["source_missing"]
     assert old.ingest().derived(without=observed) == merged.derived(without=observed)
+
+
+@pytest.mark.parametrize("tree", ["sessions_root", "sightings", "archive_files"])
+def test_one_bad_page_does_not_keep_it_from_being_migrated(release, home, tree):
+    old = release.unpack("journal", home / "old/journal.db")
+    harm.zero_leaf(old, tree, half=0)
+
+    old.run("list")
+
+    assert old.value("PRAGMA user_version") == len(list((ROOT / "migrations").glob("*.sql")))
+
+
+def test_its_subagents_are_forgotten_with_their_parent(old):
+    old.ok("forget", MAIN, "--yes")
+
+    assert b"quokka" not in old.bytes_on_disk()
 
 
 def test_its_migrations_are_not_edited(release):

@@ -69,3 +69,12 @@ def test_the_migration_corrects_a_released_journal(home):
 
     assert old.value(misplaced) == 0
     old.assert_sound()
+
+
+def test_a_session_that_still_has_anothers_rowid_is_not_replaced(new, journal):
+    first = new().chat()
+    journal.ingest(first).rows("UPDATE sessions SET rowid = number + 1")
+
+    journal.ingest(second := new().chat())
+
+    assert sorted(journal.listed()) == [first.id, second.id]

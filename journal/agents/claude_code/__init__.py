@@ -11,7 +11,7 @@ from journal.agents.claude_code.launch_dirs import LAUNCH_DIRS
 from journal.model.calls import CallView, ToolInput
 from journal.model.kinds import SessionKind
 from journal.model.sessions import Launch, ResumeCommand, SessionRef
-from journal.model.sources import IsUnchanged, Snapshot, Source, Unit, Unreadable
+from journal.model.sources import AlreadySeen, Snapshot, Source, Unit, Unreadable
 
 if TYPE_CHECKING:
     from journal.model.events import Bookmark, DamagedLine, Record
@@ -34,10 +34,10 @@ class ClaudeCode(Agent):
 
         return discovery.source_at(path)
 
-    def discover(self, source: Source, is_unchanged: IsUnchanged) -> Iterator[Unit | Unreadable]:
+    def discover(self, source: Source, seen: AlreadySeen) -> Iterator[Unit | Unreadable]:
         from journal.agents.claude_code import discovery
 
-        return discovery.discover(source, is_unchanged)
+        return discovery.discover(source, seen)
 
     def read(
         self, pieces: Iterable[bytes], bookmark: "Bookmark"
@@ -66,6 +66,9 @@ class ClaudeCode(Agent):
 
     def transcript_name(self, session: SessionRef) -> str:
         return layout.transcript_name(session)
+
+    def session_from_id(self, session_id: str) -> SessionRef:
+        return layout.session_ref(session_id)
 
     def subagent_id(self, reported_id: str, family_id: str) -> str:
         return f"{layout.SUBAGENT_PREFIX}{reported_id}@{family_id}"

@@ -10,7 +10,7 @@ from journal.agents.claude_code.layout import SESSION_FOLDERS, SUBAGENT_PREFIX, 
 from journal.agents.common import disk
 from journal.errors import JournalError
 from journal.model.kinds import FileRole
-from journal.model.sources import IsUnchanged, Source, Unit, Unreadable
+from journal.model.sources import AlreadySeen, Source, Unit, Unreadable
 from journal.text import without_surrogates
 
 # Claude Code's notes on a project. They are no part of a session.
@@ -61,9 +61,9 @@ def _is_config_folder(path: Path) -> bool:
     )
 
 
-def discover(source: Source, is_unchanged: IsUnchanged) -> Iterator[Unit | Unreadable]:
+def discover(source: Source, seen: AlreadySeen) -> Iterator[Unit | Unreadable]:
     path = source.path
-    walk = _Walk(_first_own_part(path), is_unchanged)
+    walk = _Walk(_first_own_part(path), seen)
     if path.is_dir():
         walk.add_folder(str(path), _parts(path), path.name in SESSION_FOLDERS)
     else:
@@ -97,10 +97,10 @@ def _first_own_part(path: Path) -> int:
 
 
 class _Walk:
-    def __init__(self, first_own_part: int, is_unchanged: IsUnchanged) -> None:
-        self._is_unchanged = is_unchanged
+    def __init__(self, first_own_part: int, seen: AlreadySeen) -> None:
+        self._is_unchanged = seen.is_unchanged
         self._first_own_part = first_own_part
-        self._folders_seen: set[tuple[int, int]] = set()
+        self._folders_seen = seen.folders
         self.found: list[Unit | Unreadable] = []
 
     def add_folder(self, folder: str, parts: _Parts, is_in_session: bool) -> None:

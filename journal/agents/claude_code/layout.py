@@ -32,7 +32,7 @@ def config_folder() -> Path:
 
 
 def session_ref(session_id: str) -> SessionRef:
-    """Describe a session that was just found. A subagent's id is `<file stem>@<parent id>`."""
+    """Describe a session by its id. A subagent's id is `<file stem>@<parent id>`."""
     if not session_id.startswith(SUBAGENT_PREFIX):
         return SessionRef(session_id, AGENT_NAME)
     kind = SessionKind.RECAP if session_id.startswith(_RECAP_PREFIX) else SessionKind.SUBAGENT

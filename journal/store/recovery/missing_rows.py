@@ -4,7 +4,7 @@ Most of what a table can lose is written down a second time, in an index or anot
 """
 
 import sqlite3
-from collections import Counter, defaultdict
+from collections import defaultdict
 from pathlib import Path
 
 from journal import clock
@@ -19,6 +19,7 @@ from journal.store import (
     journal_state,
     marks,
     orphans,
+    session_refs,
     sightings,
     staleness,
     tables,
@@ -84,20 +85,6 @@ def restore_marks(db: sqlite3.Connection, damaged: DamagedJournal) -> None:
         marks.record(db, session_id, MarkKind.FORGET)
 
 
-def _agreed_session(db: sqlite3.Connection, session_id: str) -> SessionRef:
-    """Return the agent, kind and parent that most of the three tables which store them give."""
-    rows = db.execute(
-        """SELECT DISTINCT session_id, agent, kind, parent_id FROM sightings WHERE session_id = ?1
-        UNION ALL SELECT DISTINCT session_id, agent, kind, nullif(family, session_id)
-        FROM archive_files WHERE session_id = ?1
-        UNION ALL SELECT id, agent, replace(kind, 'history', 'main'), parent_id
-        FROM sessions WHERE id = ?1""",
-        [session_id],
-    )
-    votes = Counter(map(SessionRef._make, rows))
-    return votes.most_common(1)[0][0] if votes else SessionRef(session_id, registry.DEFAULT)
-
-
 def _file_columns(session: SessionRef) -> dict[str, str]:
     return {"agent": session.agent, "kind": session.kind, "family": session.family_id}
 
@@ -118,7 +105,7 @@ def _restore_files(db: sqlite3.Connection, damaged: DamagedJournal) -> None:
                 coalesce((SELECT ended_at FROM sessions WHERE id = :session_id), :now)""",
             {
                 **entry,
-                **_file_columns(_agreed_session(db, str(entry["session_id"]))),
+                **_file_columns(session_refs.by_majority(db, str(entry["session_id"]))),
                 "size": archive_chunks.stored_size(db, file_id),
                 "now": clock.now(),
             },
@@ -152,12 +139,8 @@ def _correct_files(db: sqlite3.Connection, damaged: DamagedJournal) -> None:
             # A whole number of chunks may only mean that the last one is lost.
             if stored in sizes and stored % archive_chunks.CHUNK_BYTES:
                 db.execute("UPDATE archive_files SET size = ? WHERE id = ?", [stored, file.id])
-    for session_id in {file.session_id for file in files}:
-        db.execute(
-            """UPDATE archive_files SET agent = :agent, kind = :kind, family = :family
-            WHERE session_id = :id""",
-            {"id": session_id, **_file_columns(_agreed_session(db, session_id))},
-        )
+    for session_id in {file.session_id for file in files} | {*session_refs.disputed(db)}:
+        session_refs.overwrite(db, session_refs.by_majority(db, session_id))
 
 
 def _ends_with_name(path: str, name: str) -> bool:
@@ -182,7 +165,7 @@ def _restore_sightings(db: sqlite3.Connection, damaged: DamagedJournal) -> None:
         sighting = {
             **entry,
             "agent": file.agent,
-            "kind": file.kind,
+            "kind": file.session.kind,
             "parent_id": file.session.parent_id,
             "role": file.role,
             "launch_dir": launch_dir,
@@ -225,7 +208,7 @@ def _add_placeholders_for_lost_transcripts(db: sqlite3.Connection) -> None:
                 AND (role = 'transcript' OR (role = 'history' AND NOT bytes_read)))"""
     ).fetchall()
     for session_id, size in lost:
-        session = _agreed_session(db, session_id)
+        session = session_refs.by_majority(db, session_id)
         agent = registry.get(session.agent)
         sql = "SELECT kind, ended_at FROM sessions WHERE id = ?"
         kind, ended_at = db.execute(sql, [session_id]).fetchone() or (session.kind, clock.now())

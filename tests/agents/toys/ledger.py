@@ -35,7 +35,7 @@ class Ledger(Agent):
     def source_at(self, path):
         return Source(self.name, path, is_file=True) if path.suffix == ".ledger" else None
 
-    def discover(self, source, is_unchanged):
+    def discover(self, source, seen):
         for id, parent, signature in _query(source.path, _SESSIONS) if source.path.exists() else ():
             kind = SessionKind.SUBAGENT if parent else SessionKind.MAIN
             session = SessionRef(id, self.name, kind, parent)

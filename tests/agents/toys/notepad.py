@@ -28,7 +28,7 @@ class Notepad(Agent):
     def source_at(self, path):
         return Source(self.name, path) if path.name == ".notepad" else None
 
-    def discover(self, source, is_unchanged):
+    def discover(self, source, seen):
         for path in sorted(source.path.glob("*.pad")):
             status = os.stat(path)
             session = SessionRef(path.stem, self.name)
