@@ -190,7 +190,7 @@ def _problems(db: sqlite3.Connection) -> Iterator[Check]:
     def messages(kind: ProblemKind) -> list[str]:
         return [problem.message for problem in stored if problem.kind == kind]
 
-    upgrade = "They are archived. Upgrade journal, and it will read them if it now knows them."
+    upgrade = "They are archived. A later release of journal may be able to read them."
     types = [
         f"{name} ({count(n, 'record')})" for name, n in journal_status.unknown_types(db).items()
     ]

@@ -32,7 +32,7 @@ def test_it_never_overwrites_and_writes_the_longest_generation(transcript, journ
 
     assert refused.status == 1 and transcript.path.read_bytes() == transcript.bytes()
     assert (home / "out" / transcript.path.name).read_bytes() == whole
-    assert "1 other generation" in elsewhere.err
+    assert "1 other version" in elsewhere.err
 
 
 @pytest.mark.parametrize("name", ["../escaped.jsonl", "{home}/escaped.jsonl", "link/escaped.jsonl"])

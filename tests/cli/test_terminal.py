@@ -74,9 +74,25 @@ def test_show_opens_the_pager_at_the_hit(transcript, journal, stand_in):
 
 
 @posix_only
-def test_a_progress_bar_only_on_a_terminal(journal, corpus_projects):
+def test_a_progress_bar_only_on_a_terminal(journal, corpus_projects, monkeypatch):
+    monkeypatch.setenv("TERM", "xterm")
     assert "Indexing" in on_a_terminal(journal, "ingest", corpus_projects)
     assert "Indexing" not in journal.spawn("ingest", "--rebuild", corpus_projects).err
+
+    monkeypatch.setenv("TERM", "dumb")
+    assert on_a_terminal(journal, "ingest", "--rebuild", corpus_projects).startswith("Updated")
+
+
+@posix_only
+def test_no_row_of_a_coloured_table_ends_in_spaces(new, journal, monkeypatch):
+    """They would wrap into blank lines on a narrow terminal."""
+    monkeypatch.setenv("TERM", "xterm")
+    journal.ingest(new(cwd="/x/small").chat(), new(cwd="/x/large").chat().chat().chat())
+
+    shown = on_a_terminal(journal, "stats", "--by", "project")
+
+    lines = re.sub(r"\x1b\[[0-9;]*m", "", shown).splitlines()
+    assert "\x1b[36" in shown and [line for line in lines if line.endswith(" ")] == []
 
 
 @posix_only

@@ -71,10 +71,7 @@ def _print_forgotten(outcome: "Forgotten", *, as_json: bool) -> None:
         return
     lines = [
         f"Forgot {count(len(outcome.forgotten), 'session')}.",
-        *(
-            f"Still on disk, since journal deletes no source: {path}"
-            for path in outcome.source_files
-        ),
+        *(f"Source file not deleted: {path}" for path in outcome.source_files),
         *(f"Some of the same text remains in session {one}." for one in outcome.repeated_in),
         *(
             f"The text may remain in this copy, until you delete it: {path}"

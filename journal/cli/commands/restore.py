@@ -17,7 +17,8 @@ def command(
     config: Config,
     session_id: options.SessionId,
     to: Annotated[
-        str | None, options.value("--to", "DIR", "Write here instead of in the agent's own folder.")
+        str | None,
+        options.value("--to", "DIR", "Write here instead of in Claude Code's own folder."),
     ] = None,
     as_json: options.Json = False,
 ) -> int:
@@ -45,5 +46,5 @@ def _print_notes(file: restore.Restored) -> None:
     if file.loss:
         output.warning(file.loss)
     if file.other_generations:
-        others = count(file.other_generations, "other generation")
+        others = count(file.other_generations, "other version")
         output.note(f"The archive has {others} of {file.path}. The longest is the one restored.")

@@ -18,9 +18,9 @@ def command(
         bool, options.flag("--print", "Print the command instead of running it.")
     ] = False,
 ) -> int:
-    """Continue a session in the agent that it ran in.
+    """Continue a session in Claude Code.
 
-    If the agent has deleted the transcript, that is restored first.
+    If Claude Code has deleted the transcript, that is restored first.
     """
     with open_journal(config) as db:
         prepared = resume.prepare(db, session_id, will_run=not only_print)

@@ -21,7 +21,7 @@ def command(
     config: Config,
     session_id: options.SessionId,
     around: Annotated[str | None, options.value("--around", "TEXT", "Open at this text.")] = None,
-    thinking: Annotated[bool, options.flag("--thinking", "Show the agent's thinking.")] = False,
+    thinking: Annotated[bool, options.flag("--thinking", "Show Claude's thinking.")] = False,
     no_tools: Annotated[bool, options.flag("--no-tools", "Leave out tool calls.")] = False,
     full: Annotated[bool, options.flag("--full", "Show all tool input and output.")] = False,
     redact: options.Redact = False,

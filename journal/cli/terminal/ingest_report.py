@@ -29,4 +29,4 @@ def summary(report: pipeline.Report) -> str:
 
 
 def _size(size: int) -> str:
-    return f"{size / 1e6:,.1f} MB" if size >= 1e5 else f"{size:,} bytes"
+    return f"{size / 1e6:,.1f} MB" if size >= 1e5 else count(size, "byte")

@@ -1,5 +1,6 @@
 """A progress bar, drawn only on a terminal and only once a job has proved slow."""
 
+import os
 import sys
 import time
 from typing import TYPE_CHECKING, Self
@@ -15,7 +16,8 @@ _BAR_WIDTH = 30
 
 class ProgressBar(Progress):
     def __init__(self, *, is_enabled: bool = True) -> None:
-        self._is_enabled = is_enabled and sys.stderr.isatty()
+        can_redraw = sys.stderr.isatty() and os.environ.get("TERM") != "dumb"
+        self._is_enabled = is_enabled and can_redraw
         self._next_draw = time.monotonic() + _FIRST_DRAW_SECONDS
         self._stage, self._done, self._total = "", 0, 1
         self._display: rich.progress.Progress | None = None
@@ -64,7 +66,7 @@ def _new_display() -> "rich.progress.Progress":
         rich.progress.TextColumn("{task.percentage:3.0f}%"),
         console=SafeConsole(stream=sys.stderr),
         transient=True,
-        # Refreshing by itself takes a thread, and the job may fork worker processes.
+        # Refreshing by itself takes a thread, and `advance` is called often enough.
         auto_refresh=False,
         redirect_stdout=False,
         redirect_stderr=False,

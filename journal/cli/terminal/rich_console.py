@@ -7,6 +7,9 @@ from rich.console import Console, RenderableType
 
 from journal.cli.terminal import output
 
+# Rich pads a cell inside its style, so escape codes may follow the spaces.
+_TRAILING_SPACES = re.compile(r" ++(?=(?: |\x1b\[[0-9;]*m)*+$)", re.MULTILINE)
+
 
 class SafeConsole(Console):
     """Reads no text as markup or as an emoji code. The caller removes control characters."""
@@ -26,7 +29,7 @@ class SafeConsole(Console):
         with self.capture() as captured:
             for part in parts:
                 self.print(part)
-        return re.sub(r" +$", "", captured.get(), flags=re.MULTILINE)
+        return _TRAILING_SPACES.sub("", captured.get())
 
     def on_broken_pipe(self) -> None:
         # Rich flushes stdout even when it only captures, and would exit with status 1.

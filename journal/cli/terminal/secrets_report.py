@@ -12,7 +12,7 @@ from journal.text import count
 def print_findings(findings: list[Finding], short_ids: dict[str, str]) -> None:
     for session_id, group in groupby(findings, key=lambda finding: finding.session_id):
         _print_session(list(group), short_ids[session_id])
-    advice = " Change any that is real. `journal forget` erases a session." if findings else ""
+    advice = " Revoke those that are real. `journal forget` erases a session." if findings else ""
     output.note(f"{count(len(findings), 'finding')}.{advice}")
 
 
