@@ -83,6 +83,15 @@ def test_a_progress_bar_only_on_a_terminal(journal, corpus_projects, monkeypatch
     assert on_a_terminal(journal, "ingest", "--rebuild", corpus_projects).startswith("Updated")
 
 
+@pytest.mark.parametrize(("width", "has_bars"), [(68, False), (80, True)])
+def test_stats_leaves_out_bars_that_do_not_fit(transcript, journal, monkeypatch, width, has_bars):
+    monkeypatch.setenv("COLUMNS", str(width))
+
+    shown = journal.ingest(transcript.chat()).ok("stats", "--by", "day")
+
+    assert ("█" in shown) == has_bars and max(map(len, shown.splitlines())) <= width
+
+
 @posix_only
 def test_no_row_of_a_coloured_table_ends_in_spaces(new, journal, monkeypatch):
     """They would wrap into blank lines on a narrow terminal."""

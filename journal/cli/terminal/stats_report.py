@@ -33,16 +33,16 @@ def _table(stats: Stats) -> Table:
     spare = layout.terminal_width() - figures_width - tables.GAP
     key_width = min(max(spare - _MIN_BAR_WIDTH, _MIN_KEY_WIDTH), _MAX_KEY_WIDTH)
     heading, keys = stats.by.capitalize(), [layout.fit(row.key, key_width) for row in rows]
-    bar_width = min(max(spare - _widest([heading, *keys]), _MIN_BAR_WIDTH), _MAX_BAR_WIDTH)
+    bar_width = min(spare - _widest([heading, *keys]), _MAX_BAR_WIDTH)
 
     table = tables.new(show_header=True)
     table.add_column(heading)
     for name in figures:
         table.add_column(name, justify="right")
-    table.add_column(width=bar_width)
     *body, total = zip(keys, *figures.values(), strict=True)
     for cells, share in zip(body, stats_table.bar_lengths(stats), strict=True):
-        table.add_row(*map(tables.cell, cells), _bar(share, bar_width))
+        bar = _bar(share, bar_width) if bar_width > 0 else None
+        table.add_row(*map(tables.cell, cells), bar)
     table.add_row(*map(tables.cell, total), style="bold")
     return table
 
@@ -54,4 +54,4 @@ def _widest(texts: list[str]) -> int:
 def _bar(share: float, width: int) -> Bar:
     # Rich draws in eighths of a cell and rounds down, which would hide small values.
     eighths = width * 8
-    return Bar(size=eighths, begin=0, end=round(share * eighths), color="cyan")
+    return Bar(size=eighths, begin=0, end=round(share * eighths), width=width, color="cyan")
