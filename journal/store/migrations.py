@@ -2,7 +2,7 @@
 
 import os
 import sqlite3
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING
 
 from journal.config import bundled
@@ -53,7 +53,20 @@ def _align_rowids_unless_damaged(db: sqlite3.Connection) -> None:
 
 def _step(name: str, version: int) -> Callable[["sqlite_utils.Database"], None]:
     def run(database: "sqlite_utils.Database") -> None:
-        database.executescript((bundled("migrations") / f"{name}.sql").read_text(encoding="utf-8"))
+        script = (bundled("migrations") / f"{name}.sql").read_text(encoding="utf-8")
+        for statement in _statements(script):
+            database.execute(statement)
         database.execute(f"PRAGMA user_version = {version}")
 
     return run
+
+
+def _statements(script: str) -> Iterator[str]:
+    """The `executescript` of sqlite3 commits, and that of sqlite-utils takes quadratic time."""
+    statement = ""
+    for piece in script.split(";"):
+        statement += f"{piece};"
+        if sqlite3.complete_statement(statement):
+            yield statement
+            statement = ""
+    yield statement
