@@ -85,14 +85,8 @@ class IngestPass:
             sightings.reconsider_excluded(db, self._machine_id)
             journal_state.put(db, StateKey.EXCLUDE_PATTERNS, patterns)
 
-        scan = self._scan()
-        if scan.new_bytes >= deriving.BIG_JOB_BYTES:
-            self._workers = deriving.start_workers(self._config, self._stack)
-        self._archive(scan.changed)
-        for source in filter(sources.has_history, options.sources):
-            self._archive_history(source)
+        self._archive_sources()
         # The bytes are safe from here on. Nothing above depends on a derived table.
-        self._record_gone(scan)
         if options.rebuild:
             self._begin_rebuild()
         elif not options.background:
@@ -104,6 +98,16 @@ class IngestPass:
                 self._archive(changed)
                 self._derive(retry=False)
         self._clear_readable_again()
+
+    def _archive_sources(self) -> None:
+        """The scan holds every changed unit, so it is let go before deriving needs the memory."""
+        scan = self._scan()
+        if scan.new_bytes >= deriving.BIG_JOB_BYTES:
+            self._workers = deriving.start_workers(self._config, self._stack)
+        self._archive(scan.changed)
+        for source in filter(sources.has_history, self._options.sources):
+            self._archive_history(source)
+        self._record_gone(scan)
 
     def _scan(self) -> Scan:
         db, machine_id = self._db, self._machine_id

@@ -1,5 +1,6 @@
 """Files that grow, shrink, vanish or cannot be read."""
 
+import gc
 import os
 import shutil
 from random import Random
@@ -7,6 +8,7 @@ from random import Random
 import pytest
 
 from journal.derive import parse_step
+from journal.model.sources import Unit
 from tests import generator
 from tests.builder import line
 from tests.driver import Journal, bound_by_permissions, posix_only
@@ -23,6 +25,21 @@ def test_an_unchanged_file_is_not_opened(transcript, journal, monkeypatch):
     transcript.prompt("more").save()
     assert journal.json("ingest")["bytes_read"] == len(line(transcript.records[-1]))
     assert opened == [str(transcript.path)]
+
+
+def test_the_list_of_files_takes_no_memory_while_rows_are_derived(transcript, journal, monkeypatch):
+    units_alive, real_run = [], parse_step.run
+
+    def run(db, job):
+        gc.collect()
+        units = (one for one in gc.get_objects() if type(one) is Unit)
+        units_alive.append(sum(unit.path == str(transcript.path) for unit in units))
+        return real_run(db, job)
+
+    monkeypatch.setattr(parse_step, "run", run)
+    journal.ingest(transcript.chat())
+
+    assert units_alive == [0]
 
 
 def test_ingest_writes_nothing_under_a_source(transcript, journal, home):
