@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -25,7 +26,8 @@ def _require(wanted: str, text: str) -> None:
 
 def try_out(journal: Path, home: Path) -> None:
     """Run an installed `journal`, with the sample sessions in place of a user's history."""
-    demo.build(home / ".claude")
+    (samples,) = demo.build(home / "demo").sources
+    shutil.copytree(samples, home / ".claude" / "projects")
     bare = {"HOME": str(home), "PATH": os.defpath}
 
     def run(*arguments: str) -> str:
