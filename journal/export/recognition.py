@@ -15,8 +15,8 @@ _CHECKSUM = re.compile(r"^checksum: \"?([0-9a-f]{16})\"?\n", re.MULTILINE)
 
 def session_id_in(start: str) -> str | None:
     """Return the session id at the start of an export, or None if journal did not write it."""
-    for signature in _HEADERS:
-        if match := re.match(signature, start):
+    for header in _HEADERS:
+        if match := re.match(header, start):
             try:
                 return str(json.loads(match["id"]))
             except ValueError:

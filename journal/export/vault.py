@@ -28,7 +28,7 @@ _ENDINGS = {
 # Windows cannot make a folder with one of these names.
 _WINDOWS_DEVICE = r"(?i)(?:con|prn|aux|nul|com[0-9]|lpt[0-9])"
 # This much of a file's start is enough to find its session id.
-_SIGNATURE_CHARS = 4096
+_HEADER_CHARS = 4096
 
 
 class SaveStatus(StrEnum):
@@ -54,7 +54,7 @@ class Vault:
         # The main files of earlier exports, by session id.
         self._exported: dict[str, list[Path]] = defaultdict(list)
         for path in sorted(self._possible_exports()):
-            if session_id := recognition.session_id_in(_read(path, _SIGNATURE_CHARS)):
+            if session_id := recognition.session_id_in(_read(path, _HEADER_CHARS)):
                 self._exported[session_id].append(path)
 
     def save(self, session: Session, export: Export) -> Saved:

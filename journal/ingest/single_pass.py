@@ -86,7 +86,6 @@ class IngestPass:
             journal_state.put(db, StateKey.EXCLUDE_PATTERNS, patterns)
 
         self._archive_sources()
-        # The bytes are safe from here on. Nothing above depends on a derived table.
         if options.rebuild:
             self._begin_rebuild()
         elif not options.background:
@@ -107,6 +106,7 @@ class IngestPass:
         self._archive(scan.changed)
         for source in filter(sources.has_history, self._options.sources):
             self._archive_history(source)
+        # The bytes are safe from here on. Nothing above depends on a derived table.
         self._record_gone(scan)
 
     def _scan(self) -> Scan:

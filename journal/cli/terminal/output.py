@@ -37,10 +37,14 @@ def discard_stdout() -> None:
     os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
+def takes_escape_codes(stream: TextIO) -> bool:
+    return stream.isatty() and os.environ.get("TERM") != "dumb"
+
+
 def has_colour(stream: TextIO | None = None) -> bool:
-    is_wanted = not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+    is_wanted = not os.environ.get("NO_COLOR")
     is_understood = os.name != "nt" or "WT_SESSION" in os.environ or "TERM" in os.environ
-    return is_wanted and is_understood and (stream or sys.stdout).isatty()
+    return is_wanted and is_understood and takes_escape_codes(stream or sys.stdout)
 
 
 def styled(text: str, style: Style | None = None, stream: TextIO | None = None) -> str:

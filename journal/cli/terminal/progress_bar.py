@@ -1,10 +1,10 @@
 """A progress bar, drawn only on a terminal and only once a job has proved slow."""
 
-import os
 import sys
 import time
 from typing import TYPE_CHECKING, Self
 
+from journal.cli.terminal import output
 from journal.progress import Progress
 
 if TYPE_CHECKING:
@@ -16,8 +16,7 @@ _BAR_WIDTH = 30
 
 class ProgressBar(Progress):
     def __init__(self, *, is_enabled: bool = True) -> None:
-        can_redraw = sys.stderr.isatty() and os.environ.get("TERM") != "dumb"
-        self._is_enabled = is_enabled and can_redraw
+        self._is_enabled = is_enabled and output.takes_escape_codes(sys.stderr)
         self._next_draw = time.monotonic() + _FIRST_DRAW_SECONDS
         self._stage, self._done, self._total = "", 0, 1
         self._display: rich.progress.Progress | None = None
