@@ -199,8 +199,8 @@ def _entry(entry: Entry, session: Session, from_char: int | None, around: str | 
         return data | _excerpt(entry.text, _MESSAGE_CHARS, from_char, around)
     data["kind"] = "tool_call"
     data["call"] = display.call_line(entry, session.project_path)[:300]
-    if entry.is_error:
-        data["failed"] = True
+    if mishap := display.call_mishap(entry):
+        data[mishap] = True
     if entry.delegation:
         data["subagent_id"] = entry.delegation.subagent_id
     shown = tool_input.for_display(entry, session.agent)

@@ -28,6 +28,7 @@ class OpenCall(Struct, array_like=True):
     position: int
     has_file: bool
     starts_subagent: bool
+    is_question: bool
     commit_subject: str | None
     opens_pull_request: bool
 
@@ -87,12 +88,18 @@ class CallPairer:
             position=position,
             has_file=bool(call.file),
             starts_subagent=bool(call.subagent),
+            is_question=call.is_question,
             commit_subject=commits_and_prs.commit_subject(call.command),
             opens_pull_request=commits_and_prs.opens_pull_request(call.command),
         )
         if early := state.early.pop(call.tool_use_id, None):
             builder.drop_message(early.position)
             self.add_result(record, early.result)
+
+    def may_be_question(self, tool_use_id: str) -> bool:
+        """Ask this before the call's result is added. A call that is missing may have been one."""
+        call = self._state.open.get(tool_use_id)
+        return call is None or call.is_question
 
     def add_result(self, record: Record, result: ToolResult) -> None:
         state = self._state
@@ -138,9 +145,12 @@ class CallPairer:
         terms = cjk.terms(output)
         if row := batch.calls.get(position):
             row.output, row.is_error, row.is_truncated = output, result.is_error, is_truncated
+            row.is_declined = result.is_declined
             row.terms += terms
         else:
-            late = rows.LateResult(position, output, result.is_error, is_truncated, terms)
+            late = rows.LateResult(
+                position, output, result.is_error, result.is_declined, is_truncated, terms
+            )
             batch.late_results.append(late)
         self._builder.flag_secrets(position, SecretField.OUTPUT, output)
         self._builder.add_images(position, result.images)

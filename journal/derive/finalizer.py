@@ -36,6 +36,7 @@ from journal.store import (
     session_writer,
     sightings,
     staleness,
+    totals,
 )
 from journal.store.derivations import Derivation
 from journal.store.row_writer import Changes
@@ -129,7 +130,7 @@ class Finalizer:
         session_writer.save(db, self._index, row)
         plans_and_tasks.update_documents(db, self._index, agent, row.id, session.files)
         if row.id in changes:
-            session_writer.update_totals(db, row, after=changes[row.id])
+            totals.update(db, row, after=changes[row.id])
             session_writer.set_labels(db, row.id, session_row.labels(session))
             if row.kind == SessionKind.MAIN:
                 staleness.on_transcript_derived(

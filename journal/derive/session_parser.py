@@ -7,6 +7,7 @@ go on later, in another process, with the same result.
 from zlib import crc32
 
 from msgspec import Struct, field
+from msgspec.json import encode
 
 from journal.agents import registry
 from journal.derive import titles
@@ -142,11 +143,11 @@ class SessionParser:
                 self._agent_responded()
                 self._pairer.add_call(record, event)
             case events.ToolResult():
-                self._pairer.add_result(record, event)
+                self._add_result(record, event)
             case Text():
                 self._add_text(record, event)
-            case events.Enqueued(typed):
-                self._enqueue(record, typed)
+            case events.Enqueued(text):
+                self._enqueue(record, text)
             case events.Dequeued(queue_state):
                 state.queue.dequeue(queue_state)
             case events.ChapterBreak():
@@ -177,6 +178,13 @@ class SessionParser:
         if self._state.queue.entries:
             self._state.queue.mark_answered()
 
+    def _add_result(self, record: Record, result: events.ToolResult) -> None:
+        # Another tool's result may have fields of the same names as an answer's.
+        reply = result.reply if self._pairer.may_be_question(result.tool_use_id) else None
+        self._pairer.add_result(record, result)
+        if reply:
+            self._add_text(record, reply)
+
     def _add_text(self, record: Record, text: Text) -> None:
         facts, state = self._facts, self._state
         is_own = self._is_subagent or not record.is_sidechain
@@ -186,6 +194,8 @@ class SessionParser:
         if is_typed and state.queue.entries:
             is_mid_turn = text.detail == Detail.MID_TURN
             self._drop_queued(state.queue.take_arrivals(text.text, is_mid_turn=is_mid_turn))
+        elif state.queue.entries and text.role == Role.USER and text.kind != MessageKind.ANSWER:
+            self._drop_untyped(state.queue.take_untyped(text))
         position = self._builder.add_message(record, text)
         facts.has_conversation = True
         if text.role == Role.ASSISTANT:
@@ -208,27 +218,41 @@ class SessionParser:
             facts.user_messages += 1
         elif text.kind == MessageKind.TASK and facts.task_key is None:
             facts.task_key = key_of(text.text)
-        if facts.opening is None and (line := titles.from_request(self._agent, text.text)):
+        if facts.opening is None and (line := titles.from_request(self._agent, text)):
             candidate = TitleSource(text.kind), line
             facts.first_words = facts.first_words or candidate
             if titles.is_informative(self._agent, text.kind, line):
                 facts.opening = candidate
 
-    def _enqueue(self, record: Record, typed: Text | None) -> None:
-        queue = self._state.queue
-        if typed is None or self._is_subagent:
-            queue.add(position=None, text="", is_prompt=False)
+    def _enqueue(self, record: Record, text: Text | None) -> None:
+        queue, facts = self._state.queue, self._facts
+        if text is None or self._is_subagent:
+            queue.add(Queued(position=None, text="", kind=MessageKind.NOTICE))
             return
-        typed.detail = Detail.MID_TURN
-        position = self._builder.add_message(record, typed, is_provisional=True)
-        self._count_request(typed)
-        self._drop_queued(queue.add(position, typed.text, typed.kind == MessageKind.PROMPT))
+        is_typed, before = text.kind in _TYPED_KINDS, (facts.opening, facts.first_words)
+        if is_typed:
+            text.detail = Detail.MID_TURN
+        position = self._builder.add_message(record, text, is_provisional=True)
+        entry = Queued(position, text.text, text.kind)
+        if is_typed:
+            self._count_request(text)
+            entry.titles = [t for t in (facts.opening, facts.first_words) if t and t not in before]
+        self._drop_queued(queue.add(entry))
 
     def _drop_queued(self, superseded: list[Queued]) -> None:
         for entry in superseded:
             self._builder.drop_message(entry.position or 0)
-            if entry.is_prompt:
+            if entry.kind == MessageKind.PROMPT:
                 self._facts.user_messages -= 1
+
+    def _drop_untyped(self, entries: list[Queued]) -> None:
+        """Drop queued text that a program turns out to have written, and any title made of it."""
+        self._drop_queued(entries)
+        facts, made = self._facts, [title for entry in entries for title in entry.titles]
+        if facts.opening in made:
+            facts.opening = None
+        if facts.first_words in made:
+            facts.first_words = facts.opening
 
     def _claim(self, record: Record) -> int:
         is_named = record.session_id == self._batch.session_id and not record.is_forked
@@ -251,6 +275,10 @@ class SessionParser:
             cache_read_tokens=usage.cache_read_tokens,
             cache_write_tokens=usage.cache_write_tokens,
             cache_write_1h_tokens=usage.cache_write_1h_tokens,
+            speed=usage.speed,
+            inference_geo=usage.inference_geo,
+            web_searches=usage.web_searches,
+            extra_requests=encode(usage.extra_requests).decode() if usage.extra_requests else None,
         )
 
     def _add_keys(self, record: Record, key: int, position_before: int) -> None:

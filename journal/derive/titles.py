@@ -5,6 +5,7 @@ from typing import NamedTuple
 from journal import cjk, secrets
 from journal.agents.base import Agent
 from journal.derive.session_facts import Facts
+from journal.model.events import Text
 from journal.model.kinds import MessageKind, TitleSource
 from journal.text import one_line, printable
 
@@ -48,8 +49,15 @@ def shorten(text: str) -> str:
     return one_line(printable(secrets.mask(text.lstrip()[:_SCANNED_CHARS])), TITLE_LENGTH)
 
 
-def from_request(agent: Agent, text: str) -> str:
-    """Make a title of a prompt, without the marks that stand for what was attached to it."""
+def from_request(agent: Agent, request: Text) -> str:
+    """Make a title of a prompt: of the words around what was pasted, if they say something."""
+    typed = _without_marks(agent, request.own_words or "")
+    if typed and is_informative(agent, request.kind, typed):
+        return typed
+    return _without_marks(agent, request.text)
+
+
+def _without_marks(agent: Agent, text: str) -> str:
     words = agent.replace_attachment_marks(text[:_SCANNED_CHARS], " ")
     return shorten(words.lstrip("# \n")) or shorten(text)
 

@@ -172,6 +172,8 @@ class _EventCollector:
             event: Event = {"type": "tool_call", "timestamp": call.timestamp, "name": call.name}
             if call.is_error:
                 event["is_error"] = True
+            if call.is_declined:
+                event["is_declined"] = True
             return event
         event = {"type": "subagent", "timestamp": call.timestamp, **json_data.to_plain(delegation)}
         subagent = next(

@@ -134,7 +134,7 @@ class _ConversationWriter:
         if call.is_truncated:
             parts.append("*The output is cut at 1 MiB. The archive has all of it.*")
         lines = count(call.output.count("\n") + 1, "line") if call.output else "no output"
-        outcome = "failed" if call.is_error else lines
+        outcome = display.call_mishap(call) or lines
         line = one_line(display.call_line(call, self._session.project_path), _CALL_LINE_CHARS)
         return _collapsed(f"{line} ({outcome})", "\n\n".join(parts))
 

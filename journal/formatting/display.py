@@ -94,6 +94,13 @@ def call_subject(call: "ToolCall", project_path: str) -> str:
     return call.summary
 
 
+def call_mishap(call: "ToolCall") -> str:
+    """Return the word for a call that did not work, or an empty string."""
+    if call.is_declined:
+        return "declined"
+    return "failed" if call.is_error else ""
+
+
 def call_change(call: "ToolCall") -> str:
     if call.file is None or call.file.action == FileAction.READ:
         return ""

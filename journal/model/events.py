@@ -9,7 +9,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from journal.model.kinds import Detail, FileAction, MessageKind, Role, TitleSource
+from journal.model.kinds import Detail, FileAction, MessageKind, RequestKind, Role, TitleSource
 
 
 class ImageData(Struct):
@@ -28,6 +28,7 @@ class Text(Struct):
     images: list[ImageData] = []
     # False for a command that may follow the same record twice without a rewind.
     can_rewind: bool = True
+    own_words: str | None = None  # for a prompt with pasted text: what was typed around that
 
 
 class FileAccess(Struct):
@@ -64,6 +65,7 @@ class ToolUse(Struct):
     command: str = ""  # for a shell tool
     file: FileAccess | None = None
     subagent: SubagentTask | None = None
+    is_question: bool = False
 
 
 class SubagentReport(Struct):
@@ -83,6 +85,21 @@ class ToolResult(Struct):
     # The file that holds the whole output. Its name in the archive is `<family id>/<side_file>`.
     side_file: str | None = None
     subagent: SubagentReport | None = None
+    is_declined: bool = False  # the error is that the person refused the call, or stopped it
+    reply: Text | None = None  # the person's answer, if the call turns out to be a question
+
+
+class ExtraRequest(Struct):
+    """Work for a reply that is billed, and is not in the reply's own counts."""
+
+    kind: RequestKind
+    model: str
+    speed: str | None
+    input_tokens: int
+    output_tokens: int
+    cache_read_tokens: int
+    cache_write_tokens: int
+    cache_write_1h_tokens: int
 
 
 class Usage(Struct):
@@ -96,12 +113,16 @@ class Usage(Struct):
     cache_read_tokens: int
     cache_write_tokens: int
     cache_write_1h_tokens: int
+    speed: str | None = None  # None is the standard one
+    inference_geo: str | None = None  # None unless it was held to a region
+    web_searches: int = 0
+    extra_requests: list[ExtraRequest] = []
 
 
 class Enqueued(Struct):
     """Something joined the queue while the agent was working."""
 
-    typed: Text | None  # None unless a person typed it
+    text: Text | None  # None if it is empty
 
 
 class QueueState(StrEnum):

@@ -66,6 +66,14 @@ class Detail(StrEnum):
     CLIENT = "client"  # a reply that the client made up
 
 
+class RequestKind(StrEnum):
+    """What a model was paid for."""
+
+    REPLY = "reply"
+    ADVISOR = "advisor"  # another model was consulted for a reply
+    COMPACTION = "compaction"  # the API summarised the conversation before a reply
+
+
 class FileAction(StrEnum):
     READ = "read"
     EDIT = "edit"

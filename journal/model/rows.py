@@ -49,6 +49,7 @@ class CallRow(Row):
     terms: str
     output: str | None = None
     is_error: bool = False
+    is_declined: bool = False
     is_truncated: bool = False
 
 
@@ -58,6 +59,7 @@ class LateResult(Row):
     position: int
     output: str
     is_error: bool
+    is_declined: bool
     is_truncated: bool
     terms: str
 
@@ -74,6 +76,10 @@ class UsageRow(Row):
     cache_read_tokens: int
     cache_write_tokens: int
     cache_write_1h_tokens: int
+    speed: str | None
+    inference_geo: str | None
+    web_searches: int
+    extra_requests: str | None  # JSON
 
 
 class RecordKeyRow(Row):

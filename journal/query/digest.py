@@ -1,5 +1,6 @@
 """What was done on each day. A session that spans days is on each, with that day's part."""
 
+import json
 import re
 import sqlite3
 from collections import defaultdict
@@ -8,10 +9,10 @@ from typing import Any, NamedTuple
 
 from journal import paths, secrets
 from journal.model.kinds import SessionKind
-from journal.query import sessions
+from journal.query import sessions, spending
 from journal.query.dates import LOCAL_DAY, Span
 from journal.query.filters import Filters, selected_roots
-from journal.query.prices import TOKEN_COLUMNS, PriceList, Spend
+from journal.query.prices import PriceList, Spend
 from journal.query.session_details import Commit, PullRequest
 from journal.query.sessions import Session
 from journal.store import row_ids
@@ -78,28 +79,29 @@ class _DayTotals:
 def days(db: sqlite3.Connection, span: Span, filters: Filters, prices: PriceList) -> list[Day]:
     """Return the days in `span` on which anything happened, earliest first."""
     where, values = selected_roots(db, filters)
-
-    def select_slots(table: str, columns: str) -> sqlite3.Cursor:
-        return db.execute(
-            f"""SELECT s.id, {LOCAL_DAY}, slot, {columns}
-            FROM sessions AS s JOIN sessions AS own ON own.root_id = s.id
-            CROSS JOIN {table} ON session = own.number WHERE {where} AND slot >= ? AND slot < ?""",
-            [*values, span.start, span.end],
-        )
+    members = db.execute(
+        f"""SELECT own.number, s.id, own.id = s.id FROM sessions AS s
+        JOIN sessions AS own ON own.root_id = s.id WHERE {where}""",
+        values,
+    ).fetchall()
+    root_ids = {number: root_id for number, root_id, _ in members}
+    roots = {number for number, _, is_root in members if is_root}
+    in_span = "session IN (SELECT value FROM json_each(?)) AND slot >= ? AND slot < ?"
+    bounds = [json.dumps(list(root_ids)), span.start, span.end]
 
     by_day: dict[str, dict[str, _DayTotals]] = defaultdict(lambda: defaultdict(_DayTotals))
-    # A subagent works while its parent waits, so its time is counted there.
-    own_time = "CASE WHEN own.id = s.id THEN activity.active_ms ELSE 0 END"
-    for root_id, day, slot, active_ms in select_slots("activity", own_time):
-        totals = by_day[day][root_id]
-        totals.first_slot = min(totals.first_slot, slot)
-        totals.active_ms += active_ms
-    for root_id, day, slot, model, is_long_context, *tokens in select_slots(
-        "spending", f"model, is_long_context, {TOKEN_COLUMNS}"
+    for number, day, slot, active_ms in db.execute(
+        f"SELECT session, {LOCAL_DAY}, slot, active_ms FROM activity WHERE {in_span}", bounds
     ):
-        totals = by_day[day][root_id]
+        totals = by_day[day][root_ids[number]]
         totals.first_slot = min(totals.first_slot, slot)
-        totals.spend = totals.spend.plus(prices.spend(model, slot, is_long_context, *tokens))
+        # A subagent works while its parent waits, so its time is counted there.
+        if number in roots:
+            totals.active_ms += active_ms
+    for spent in spending.by_day(db, prices, in_span, bounds):
+        totals = by_day[spent.day][root_ids[spent.session]]
+        totals.first_slot = min(totals.first_slot, spent.first_slot)
+        totals.spend = totals.spend.plus(prices.spend(spent.tariff, spent.used))
     return [
         _day(db, date.fromisoformat(day), by_day[day], filters.include_trivial)
         for day in sorted(by_day)

@@ -69,6 +69,7 @@ class ToolCall(NamedTuple):
     images: tuple[Image, ...]
     file: FileChange | None
     delegation: Delegation | None
+    is_declined: bool = False  # its error is that the person refused it, or stopped it
 
 
 Entry = Message | ToolCall
@@ -107,7 +108,7 @@ def window(
     calls = select_named(
         db,
         """SELECT position, tool_use_id AS anchor, call.timestamp, chapter, name, summary, input,
-            output, is_error, is_truncated, is_copy, is_rewound, is_sidechain,
+            output, is_error, is_declined, is_truncated, is_copy, is_rewound, is_sidechain,
             action, coalesce(canonical_path, path) AS path, lines_added, lines_removed,
             subagent_calls.id IS NOT NULL AS is_delegation, subagent_id, description, agent_type,
             tokens, duration_ms
@@ -174,6 +175,7 @@ def _tool_call(row: sqlite3.Row, images: tuple[Image, ...]) -> ToolCall:
         images=images,
         file=file,
         delegation=delegation,
+        is_declined=bool(row["is_declined"]),
     )
 
 

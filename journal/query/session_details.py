@@ -1,17 +1,17 @@
 """What is shown beside a session's entries: its header, its turns and what each turn cost."""
 
+import json
 import sqlite3
 from bisect import bisect_right
 from collections import Counter
 from typing import NamedTuple
 
 from journal.model.kinds import DocumentKind, MessageKind, SessionKind
-from journal.query import sessions
-from journal.query.prices import TOKEN_COLUMNS, TOKEN_SUMS, PriceList, Spend
+from journal.query import sessions, spending
+from journal.query.prices import PriceList, Spend
 from journal.query.sessions import Session
 from journal.store import row_ids
 from journal.store.database import select_named
-from journal.store.session_writer import LONG_CONTEXT_TOKENS
 
 OPENING_CHARS = 300
 
@@ -74,6 +74,10 @@ class Reply(NamedTuple):
     cache_read_tokens: int
     cache_write_tokens: int
     cache_write_1h_tokens: int
+    speed: str | None
+    inference_geo: str | None
+    web_searches: int
+    extra_requests: list[dict[str, object]]
 
 
 class _FamilySpend(NamedTuple):
@@ -158,15 +162,10 @@ def turn_costs(
     def turn_at(position: int) -> int:
         return starts[bisect_right(starts, position) - 1]
 
-    for position, model, timestamp, is_long_context, *tokens in db.execute(
-        f"""SELECT position, model, timestamp,
-            input_tokens + cache_read_tokens + cache_write_tokens > {LONG_CONTEXT_TOKENS},
-            {TOKEN_COLUMNS}
-        FROM usage WHERE session_id = ? AND position BETWEEN ? AND ?""",
-        span,
-    ):
+    requests = spending.by_position(db, prices, session_id, starts[0], wanted[-1].last)
+    for position, tariff, used in requests:
         start = turn_at(position)
-        spends[start] = spends[start].plus(prices.spend(model, timestamp, is_long_context, *tokens))
+        spends[start] = spends[start].plus(prices.spend(tariff, used))
     number = sessions.number(db, session_id)
     for call_id, subagent_id in db.execute(
         """SELECT min(id), subagent_id FROM subagent_calls CROSS JOIN tool_calls USING (id)
@@ -193,7 +192,8 @@ def turn_durations(db: sqlite3.Connection, session_id: str) -> dict[int, int]:
 
 def replies(db: sqlite3.Connection, session_id: str) -> list[Reply]:
     sql = f"SELECT {', '.join(Reply._fields)} FROM usage WHERE session_id = ? ORDER BY position"
-    return [Reply._make(row) for row in db.execute(sql, [session_id])]
+    rows = db.execute(sql, [session_id])
+    return [Reply._make([*row, json.loads(extra or "[]")]) for *row, extra in rows]
 
 
 def source_bytes(db: sqlite3.Connection, session_ids: list[str]) -> int:
@@ -206,13 +206,8 @@ def _family_spend(db: sqlite3.Connection, session_id: str, prices: PriceList) ->
     """Add up what a session spent, with its subagents if it is a root."""
     total = Spend()
     by_model: Counter[str] = Counter()
-    for model, day, is_long_context, *tokens in db.execute(
-        f"""SELECT model, substr(slot, 1, 10), is_long_context, {TOKEN_SUMS} FROM spending
-        WHERE session IN (SELECT number FROM sessions WHERE id = ?1 OR root_id = ?1)
-        GROUP BY 1, 2, 3""",
-        [session_id],
-    ):
-        spend = prices.spend(model, day, is_long_context, *tokens)
-        total = total.plus(spend)
-        by_model[model] += spend.output_tokens
+    in_family = "session IN (SELECT number FROM sessions WHERE id = ?1 OR root_id = ?1)"
+    for spent in spending.by_day(db, prices, in_family, [session_id]):
+        total = total.plus(prices.spend(spent.tariff, spent.used))
+        by_model[spent.tariff.model] += spent.used.output_tokens
     return _FamilySpend(total, by_model)

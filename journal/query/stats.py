@@ -8,10 +8,12 @@ from enum import StrEnum
 from operator import add
 from typing import NamedTuple
 
+from journal.query import spending
 from journal.query.dates import LOCAL_DAY
 from journal.query.filters import Filters, listed_roots, selected_roots
-from journal.query.prices import TOKEN_SUMS, PriceList, Spend
+from journal.query.prices import PriceList, Spend, Tariff, Used
 from journal.store import row_ids
+from journal.store.totals import IS_DECLINED
 
 
 class Grouping(StrEnum):
@@ -33,12 +35,14 @@ class StatsRow(NamedTuple):
     prompts: int
     tool_calls: int
     failed_calls: int
-    failure_rate: float | None
+    declined_calls: int
+    failure_rate: float | None  # of the calls that were not declined
     input_tokens: int
     output_tokens: int
     cache_read_tokens: int
     cache_write_tokens: int
     cache_write_1h_tokens: int
+    web_searches: int
     cache_hit_rate: float | None  # the share of all input that was read from the cache
     cost_usd: float | None  # None where no model that was used has a price
     unpriced_models: list[str]
@@ -65,14 +69,7 @@ class _Work(NamedTuple):
     prompts: int = 0
     tool_calls: int = 0
     failed_calls: int = 0
-
-
-class _RateKey(NamedTuple):
-    """What the price of a token depends on."""
-
-    model: str
-    day: str
-    is_long_context: bool
+    declined_calls: int = 0
 
 
 class _Tally:
@@ -81,21 +78,23 @@ class _Tally:
     def __init__(self) -> None:
         self._roots: set[int] = set()
         self._work = _Work()
-        self._tokens: dict[_RateKey, list[int]] = {}  # in the order of TOKEN_SUMS
+        self._used: dict[Tariff, Used] = {}
 
     def add_work(self, roots: set[int], work: _Work) -> None:
         self._roots |= roots
         self._work = _Work._make(map(add, self._work, work))
 
-    def add_tokens(self, root: int, rate: _RateKey, tokens: list[int]) -> None:
+    def add_spent(self, root: int, spent: spending.Spent) -> None:
         self._roots.add(root)
-        so_far = self._tokens.get(rate)
-        self._tokens[rate] = list(map(add, so_far, tokens)) if so_far else tokens
+        so_far = self._used.get(spent.tariff)
+        self._used[spent.tariff] = (
+            Used._make(map(add, so_far, spent.used)) if so_far else spent.used
+        )
 
     def to_row(self, key: str, prices: PriceList) -> StatsRow:
         work, spend = self._work, Spend()
-        for rate, tokens in self._tokens.items():
-            spend = spend.plus(prices.spend(rate.model, rate.day, rate.is_long_context, *tokens))
+        for tariff, used in self._used.items():
+            spend = spend.plus(prices.spend(tariff, used))
         all_input = spend.tokens - spend.output_tokens
         is_unpriced = spend.unpriced_models and not spend.cost_usd
         return StatsRow(
@@ -105,12 +104,14 @@ class _Tally:
             prompts=work.prompts,
             tool_calls=work.tool_calls,
             failed_calls=work.failed_calls,
-            failure_rate=_share(work.failed_calls, work.tool_calls),
+            declined_calls=work.declined_calls,
+            failure_rate=_share(work.failed_calls, work.tool_calls - work.declined_calls),
             input_tokens=spend.input_tokens,
             output_tokens=spend.output_tokens,
             cache_read_tokens=spend.cache_read_tokens,
             cache_write_tokens=spend.cache_write_tokens,
             cache_write_1h_tokens=spend.cache_write_1h_tokens,
+            web_searches=spend.web_searches,
             cache_hit_rate=_share(spend.cache_read_tokens, all_input),
             cost_usd=None if is_unpriced else round(spend.cost_usd, 6),
             unpriced_models=sorted(spend.unpriced_models),
@@ -124,9 +125,9 @@ def totals(db: sqlite3.Connection, by: str, filters: Filters, prices: PriceList)
     overall, groups = _Tally(), defaultdict[str, _Tally](_Tally)
     span = [filters.days.start, filters.days.end]
 
-    for number, day, active_ms, prompts, tool_calls, failed_calls in db.execute(
+    for number, day, active_ms, prompts, tool_calls, failed_calls, declined_calls in db.execute(
         f"""SELECT session, {LOCAL_DAY}, sum(active_ms), sum(prompts), sum(tool_calls),
-            sum(failed_calls)
+            sum(failed_calls), sum(declined_calls)
         FROM activity WHERE slot >= ? AND slot < ? GROUP BY 1, 2""",
         span,
     ):
@@ -137,22 +138,19 @@ def totals(db: sqlite3.Connection, by: str, filters: Filters, prices: PriceList)
                 prompts=prompts,
                 tool_calls=tool_calls,
                 failed_calls=failed_calls,
+                declined_calls=declined_calls,
             )
             overall.add_work({family.root}, work)
             if grouping not in (Grouping.MODEL, Grouping.TOOL):
                 groups[_group_key(grouping, family, day)].add_work({family.root}, work)
 
-    for number, day, priced_on, model, is_long_context, *tokens in db.execute(
-        f"""SELECT session, {LOCAL_DAY}, substr(slot, 1, 10), model, is_long_context, {TOKEN_SUMS}
-        FROM spending WHERE slot >= ? AND slot < ? GROUP BY 1, 2, 3, 4, 5""",
-        span,
-    ):
-        if family := families.get(number):
-            rate = _RateKey(model, priced_on, is_long_context)
-            overall.add_tokens(family.root, rate, tokens)
-            if grouping != Grouping.TOOL:
-                key = model if grouping == Grouping.MODEL else _group_key(grouping, family, day)
-                groups[key].add_tokens(family.root, rate, tokens)
+    for spent in spending.by_day(db, prices, "slot >= ? AND slot < ?", span):
+        if family := families.get(spent.session):
+            overall.add_spent(family.root, spent)
+            if grouping == Grouping.MODEL:
+                groups[spent.tariff.model].add_spent(family.root, spent)
+            elif grouping != Grouping.TOOL:
+                groups[_group_key(grouping, family, spent.day)].add_spent(family.root, spent)
 
     if grouping == Grouping.TOOL:
         groups.update(_tally_tools(db, families, filters))
@@ -203,15 +201,17 @@ def _tally_tools(
     is_dated = bool(filters.days.first or filters.days.last)
     number = row_ids.sql_session_number("id")
     tallies: dict[str, _Tally] = defaultdict(_Tally)
-    for tool, numbers, calls, failed_calls in db.execute(
-        f"""SELECT name, json_group_array(DISTINCT {number}), count(*), sum(is_error)
+    for tool, numbers, calls, errors, declined in db.execute(
+        f"""SELECT name, json_group_array(DISTINCT {number}), count(*), sum(is_error),
+            sum({IS_DECLINED})
         FROM tool_calls WHERE NOT is_copy AND {number} IN (SELECT value FROM json_each(?))
             AND (NOT ? OR (timestamp >= ? AND timestamp < ?))
         GROUP BY name""",
         [json.dumps(list(families)), is_dated, filters.days.start, filters.days.end],
     ):
         roots = {families[user].root for user in json.loads(numbers)}
-        tallies[tool].add_work(roots, _Work(tool_calls=calls, failed_calls=failed_calls))
+        work = _Work(tool_calls=calls, failed_calls=errors - declined, declined_calls=declined)
+        tallies[tool].add_work(roots, work)
     return tallies
 
 

@@ -140,7 +140,7 @@ class RowLookup:
             allowed[IndexedTable.TOOL_CALLS] = self.select_ids(
                 """SELECT id FROM tool_calls INDEXED BY tool_calls_name
                 WHERE (?1 = '' OR instr('__' || lower(name) || '__', '__' || lower(?1) || '__'))
-                    AND is_error >= ?2""",
+                    AND iif(?2, is_error AND NOT is_declined, 1)""",
                 # An MCP tool, mcp__server__tool, also goes by its server or by its own name.
                 [without_surrogates(scope.tool or ""), scope.errors],
             )

@@ -41,6 +41,10 @@ class _Reply(NamedTuple):
     cache_read_tokens: int
     cache_write_tokens: int
     cache_write_1h_tokens: int
+    speed: str | None
+    inference_geo: str | None
+    web_searches: int
+    extra_requests: str | None
 
 
 _KEY_COLUMNS = ", ".join([*RecordKeyRow.__struct_fields__, "session"])

@@ -3,7 +3,7 @@
 import sqlite3
 from collections.abc import Iterable
 
-from msgspec.structs import astuple
+from msgspec.structs import asdict, astuple
 
 from journal.model.rows import Batch, Row
 from journal.store import duplicates, tables
@@ -86,9 +86,11 @@ class RowWriter:
             call_id = row_id(number, result.position)
             self.index.remove("tool_calls", call_id, call_id)
             db.execute(
-                """UPDATE tool_calls SET output = ?, is_error = ?, is_truncated = ?,
-                terms = terms || ? WHERE id = ?""",
-                [result.output, result.is_error, result.is_truncated, result.terms, call_id],
+                """UPDATE tool_calls SET output = :output, is_error = :is_error,
+                    is_declined = :is_declined, is_truncated = :is_truncated,
+                    terms = terms || :terms
+                WHERE id = :id""",
+                {**asdict(result), "id": call_id},
             )
             self.index.add("tool_calls", [call_id])
         for position in batch.dropped_messages:

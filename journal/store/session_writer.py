@@ -1,4 +1,4 @@
-"""Writing what describes a session as a whole: its row, its project and its totals."""
+"""Writing what describes a session as a whole: its row, its project and its labels."""
 
 import sqlite3
 from collections.abc import Iterable, Mapping
@@ -10,15 +10,6 @@ from journal.store import session_rowids, tables
 from journal.store.row_ids import id_range, sql_is_in_session
 from journal.store.search_index import SearchIndex
 from journal.store.tables import Stage
-
-# Some models charge more for a request with more input than this.
-LONG_CONTEXT_TOKENS = 200_000
-
-# The quarter of an hour that a time lies in. Rows without a time go to the session's start.
-_SLOT = """substr(coalesce(timestamp, :start), 1, 14)
-    || substr('00153045', substr(coalesce(timestamp, :start), 15, 2) / 15 * 2 + 1, 2)
-    || ':00.000Z'"""
-
 
 _FAMILY = "SELECT number FROM derivations WHERE family = :family"
 
@@ -176,43 +167,6 @@ def subagent_calls(db: sqlite3.Connection, family: str) -> list[SubagentCall]:
 
 def link_subagent(db: sqlite3.Connection, call_id: int, subagent_id: str | None) -> None:
     db.execute("UPDATE tool_calls SET subagent_id = ? WHERE id = ?", [subagent_id, call_id])
-
-
-def update_totals(db: sqlite3.Connection, session: SessionRow, after: int) -> None:
-    """Bring `activity` and `spending` up to date. Copies count for their owner alone.
-
-    The rows up to the position `after` are in `activity` already.
-    """
-    number, (first, last) = session.number, id_range(session.number, first=after + 1)
-    values = {"id": session.id, "number": number, "start": session.started_at}
-    values |= {"first": first, "last": last}
-    if not after:
-        db.execute("DELETE FROM activity WHERE session = ?", [number])
-    db.execute(
-        f"""INSERT INTO activity (session, slot, active_ms, prompts, tool_calls, failed_calls)
-        SELECT :number, {_SLOT}, sum(active_ms), sum(prompts), sum(calls), sum(failed) FROM (
-            SELECT timestamp, active_ms, kind = 'prompt' AS prompts, 0 AS calls, 0 AS failed
-            FROM messages WHERE id BETWEEN :first AND :last AND NOT is_copy
-            UNION ALL
-            SELECT timestamp, active_ms, 0, 1, is_error
-            FROM tool_calls WHERE id BETWEEN :first AND :last AND NOT is_copy
-        ) GROUP BY 2
-        ON CONFLICT DO UPDATE SET active_ms = active_ms + excluded.active_ms,
-            prompts = prompts + excluded.prompts, tool_calls = tool_calls + excluded.tool_calls,
-            failed_calls = failed_calls + excluded.failed_calls""",
-        values,
-    )
-    db.execute("DELETE FROM spending WHERE session = ?", [number])
-    db.execute(
-        f"""INSERT INTO spending (session, slot, model, is_long_context, replies, input_tokens,
-            output_tokens, cache_read_tokens, cache_write_tokens, cache_write_1h_tokens)
-        SELECT :number, {_SLOT}, model,
-            input_tokens + cache_read_tokens + cache_write_tokens > {LONG_CONTEXT_TOKENS},
-            count(*), sum(input_tokens), sum(output_tokens), sum(cache_read_tokens),
-            sum(cache_write_tokens), sum(cache_write_1h_tokens)
-        FROM usage WHERE session_id = :id GROUP BY 2, 3, 4""",
-        values,
-    )
 
 
 def _family_rows(table: str) -> str:

@@ -13,7 +13,7 @@ from journal.formatting import digest_text, json_data, stats_table
 from journal.formatting.html import safe_html
 from journal.query import dates, digest, entries, project_details, resume_command, sessions, stats
 from journal.query.filters import Filters
-from journal.query.prices import PriceList
+from journal.query.prices import PriceList, Tariff
 from journal.query.session_view import SessionLoader
 from journal.web import charts, templating
 from journal.web.paged_conversation import PagedConversation
@@ -68,7 +68,7 @@ class PageContent(NamedTuple):
 def warm_up() -> None:
     """Do the slow imports now, and not in the first request."""
     # Looking up any model loads the price data.
-    PriceList({}).spend("any-model", None, False, 1, 1, 0, 0, 0)
+    PriceList({}).tier_starts(Tariff("any-model", day=None))
     safe_html.warm_up()
     templating.warm_up()
 

@@ -21,7 +21,7 @@ class ClaudeCode(Agent):
     name = layout.AGENT_NAME
     title = "Claude Code"
     speaker = "Claude"
-    version = 1
+    version = 2
     starts_at_any_line = True
     id_prefixes = (layout.SUBAGENT_PREFIX,)
     launch_dirs = LAUNCH_DIRS

@@ -63,7 +63,7 @@ def _record(data: bytes) -> Record | None:
         return (text_at(paste, "content") if isinstance(paste, dict) else "") or mark[0]
 
     whole = clean(_PASTE_MARK.sub(pasted_text, text))
-    typed = speaker.as_typed(Text(MessageKind.PROMPT, Role.USER, whole))
+    typed = speaker.from_history(Text(MessageKind.PROMPT, Role.USER, whole))
     cwd = clean(entry.project or entry.project_path or "")
     made_up_id = f"{UNNAMED_HISTORY_PREFIX}{timestamp[:10]}-{_short_hash(cwd)}"
     return Record(

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from hashlib import sha256
 from typing import Any
 
-from journal.agents.claude_code import blocks, schema, speaker
+from journal.agents.claude_code import blocks, responses, schema, speaker, usage
 from journal.agents.common import lenient_json
 from journal.agents.common.times import parse_time
 from journal.agents.common.tool_calls import plain_text
@@ -19,7 +19,9 @@ from journal.text import clean
 NOISE_TYPES = frozenset(
     """progress file-history-snapshot file-history-delta permission-mode mode last-prompt agent-name
     bridge-session frame-link fork-context-ref atis-latch tag content-replacement api-request
-    api-request-shape api-request-blob continued-in cost-state result""".split()
+    api-request-shape api-request-blob continued-in cost-state result agent-color agent-setting
+    tools-used artifact-comment-monitor artifact-autoreact-ledger ended-by-model isolation-latch
+    observer-ref history-suppression attribution-snapshot dev-mods memory-mode""".split()
 )
 # The model named on errors and stubs that the client made up.
 _SYNTHETIC_MODEL = "<synthetic>"
@@ -90,17 +92,19 @@ def _user(line: schema.RawRecord) -> list[Event]:
                 # `toolUseResult` describes one result, so it goes with the first.
                 own = None if found else extra
                 result = blocks.tool_result(block, index, own)
+                result.is_declined = responses.is_declined(result, line.tool_denial_kind)
+                result.reply = responses.reply(result, own) if own else None
                 found.append(result)
-                if answer := speaker.answer_in(result, own):
-                    found.append(answer)
+                if reason := responses.rejection_reason(result):
+                    found.append(reason)
         if found and len(content) == 1:
             return found
     said = speaker.classify(
         blocks.user_text(content),
+        author=speaker.stated_author(line.origin, line.prompt_source),
         is_recap=bool(line.is_compact_summary),
         is_meta=bool(line.is_meta),
         is_sidechain=bool(line.is_sidechain),
-        origin=line.origin,
         plan=line.plan_content,
     )
     return found + said
@@ -112,7 +116,11 @@ def _bare_result(line: schema.RawRecord, source: bytes) -> list[Event]:
         return []
     fields = json.loads(source.decode(errors="replace")).get("toolUseResult")
     block = lenient_json.conform(fields, schema.Block) if isinstance(fields, dict) else None
-    return [blocks.tool_result(block, 0, None)] if block else []
+    if block is None:
+        return []
+    result = blocks.tool_result(block, 0, None)
+    result.is_declined = responses.is_declined(result, line.tool_denial_kind)
+    return [result]
 
 
 def _assistant(line: schema.RawRecord) -> list[Event]:
@@ -121,7 +129,7 @@ def _assistant(line: schema.RawRecord) -> list[Event]:
     found: list[Event] = []
     reply_id = message.id or line.request_id or line.uuid
     if message.usage and reply_id and not is_synthetic:
-        found.append(_usage(reply_id, message, message.usage))
+        found.append(usage.of_reply(reply_id, message, message.usage))
     content = message.content or []
     for index, block in enumerate([content] if isinstance(content, str) else content):
         event = blocks.assistant_event(block, index, line.uuid or reply_id or "")
@@ -130,24 +138,6 @@ def _assistant(line: schema.RawRecord) -> list[Event]:
         if event:
             found.append(event)
     return found
-
-
-def _usage(reply_id: str, message: schema.RawMessage, usage: schema.RawUsage) -> events.Usage:
-    split = usage.cache_creation or schema.CacheCreation()
-    long_lived = split.ephemeral_1h_input_tokens or 0
-    written = (
-        usage.cache_creation_input_tokens or (split.ephemeral_5m_input_tokens or 0) + long_lived
-    )
-    return events.Usage(
-        message_id=reply_id,
-        model=clean(message.model or "unknown"),
-        stop_reason=message.stop_reason,
-        input_tokens=usage.input_tokens or 0,
-        output_tokens=usage.output_tokens or 0,
-        cache_read_tokens=usage.cache_read_input_tokens or 0,
-        cache_write_tokens=written,
-        cache_write_1h_tokens=min(long_lived, written),
-    )
 
 
 def _attachment(line: schema.RawRecord) -> list[Event]:
@@ -159,7 +149,7 @@ def _attachment(line: schema.RawRecord) -> list[Event]:
         is_meta=bool(attachment.is_meta or line.is_meta)
         or attachment.command_mode not in (None, "prompt"),
         is_sidechain=bool(line.is_sidechain),
-        origin=attachment.origin or line.origin,
+        author=speaker.stated_author(attachment.origin or line.origin, line.prompt_source),
     )
     for event in found:
         if isinstance(event, Text) and event.kind == MessageKind.PROMPT:
@@ -170,7 +160,7 @@ def _attachment(line: schema.RawRecord) -> list[Event]:
 def _queue_operation(line: schema.RawRecord) -> list[Event]:
     if line.operation != "enqueue":
         return [events.Dequeued(_QUEUE_STATES.get(line.operation or "dequeue", QueueState.UNKNOWN))]
-    return [events.Enqueued(speaker.as_typed(blocks.user_text(line.content)))]
+    return [events.Enqueued(speaker.from_queue(blocks.user_text(line.content)))]
 
 
 def _system(line: schema.RawRecord) -> list[Event]:

@@ -29,12 +29,28 @@ class CacheCreation(Struct):
     ephemeral_1h_input_tokens: Count | None = None
 
 
-class RawUsage(Struct):
+class Tokens(Struct):
     input_tokens: Count | None = None
     output_tokens: Count | None = None
     cache_read_input_tokens: Count | None = None
     cache_creation_input_tokens: Count | None = None
     cache_creation: CacheCreation | None = None
+
+
+class Iteration(Tokens):
+    type: str | None = None
+    model: str | None = None
+
+
+class ServerToolUse(Struct):
+    web_search_requests: Count | None = None
+
+
+class RawUsage(Tokens):
+    iterations: list[Iteration] | None = None
+    server_tool_use: ServerToolUse | None = None
+    speed: str | None = None
+    inference_geo: str | None = None
 
 
 Content = str | list[Block | str] | None
@@ -65,6 +81,8 @@ class ToolUseResult(Struct, rename="camel"):
     total_tokens: Count | None = None
     total_duration_ms: Count | None = None
     answers: dict[str, Any] | None = None
+    annotations: dict[str, Any] | None = None
+    response: Any = None
 
 
 class WorktreeSession(Struct, rename="camel"):
@@ -93,6 +111,8 @@ class RawRecord(Struct, rename="camel"):
     is_meta: bool | None = None
     is_compact_summary: bool | None = None
     origin: Origin | None = None
+    prompt_source: str | None = None
+    tool_denial_kind: str | None = None
     forked_from: ForkedFrom | str | None = None
     message: RawMessage | str | None = None
     content: Content = None

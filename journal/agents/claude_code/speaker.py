@@ -1,52 +1,72 @@
 """Telling who wrote a record that has the `user` label. Mostly it is not the user."""
 
 import re
+from enum import Enum, auto
 
-from journal.agents.claude_code import schema
-from journal.agents.common.tool_calls import plain_text
-from journal.model.events import ChapterBreak, Event, Text, Title, ToolResult
-from journal.model.kinds import Detail, MessageKind, Role, TitleSource
+from journal.agents.claude_code import machine_text, paste_marks, schema
+from journal.model.events import ChapterBreak, Event, Text, Title
+from journal.model.kinds import Detail, MessageKind, TitleSource
 from journal.text import clean
 
 _RECAP_OPENING = "This session is being continued from a previous conversation"
 _INTERRUPT = "[Request interrupted by user"
-_INJECTED = ("<task-notification>", "<teammate-message", "<session-start-hook>", "<tick>", "<goal>")
 _COMMAND = ("<command-name>", "<command-message>")
 _COMMAND_OUTPUT = ("<local-command-", "<bash-stdout>", "<bash-stderr>")
 _OUTPUT_TAGS = re.compile(r"</?(?:local-command-[a-z]+|bash-stdout|bash-stderr)>")
 # Context that the client adds to what a person typed.
-_ADDED_PARTS = ("system-reminder", "ide_opened_file", "ide_selection")
+_ADDED_PARTS = ("system-reminder", "ide_opened_file", "ide_selection", "ide_diagnostics")
 _SLASH_COMMAND = re.compile(r"/[A-Za-z][\w:-]*(?:\s|$)")
-_REJECTION_OPENING = "The user doesn't want to"
-_REJECTION_REASON = "the user said:"
-_REJECTION_FOOTER = "\n\nNote: The user's next message"
+# A person may open with these words too, so a plan also needs a heading or Claude Code's footer.
+_PLAN_OPENING = "Implement the following plan:\n"
+_PLAN_HEADING = re.compile(r"^#+ +(?:Plan: *)?(\S.*)", re.MULTILINE)
+_PLAN_FOOTER = "from before exiting plan mode"
+
+
+class Author(Enum):
+    """Who a record says wrote it."""
+
+    PERSON = auto()
+    PROGRAM = auto()
+    UNSTATED = auto()
+
+
+def stated_author(origin: schema.Origin | None, prompt_source: str | None) -> Author:
+    kind = origin.kind if origin else None
+    if kind not in (None, "human") or prompt_source == "system":
+        return Author.PROGRAM
+    return Author.PERSON if kind or prompt_source == "typed" else Author.UNSTATED
 
 
 def classify(
     said: Text,
     *,
+    author: Author = Author.UNSTATED,
     is_recap: bool = False,
     is_meta: bool = False,
     is_sidechain: bool = False,
-    origin: schema.Origin | None = None,
     plan: str | None = None,
 ) -> list[Event]:
     """Set the kind of `said`, and return its events. The order of the tests matters."""
     whole = said.text.strip()
-    text = _without_added_parts(whole)
+    # A paste may look like anything, so only the words around it are tested.
+    words, text = _words_and_text(whole)
     after: list[Event] = []
-    if is_recap or text.startswith(_RECAP_OPENING):
+    if is_recap or words.startswith(_RECAP_OPENING):
         said.kind, said.detail, said.text = MessageKind.RECAP, Detail.COMPACTION, whole
         return [ChapterBreak(), said] if whole else [ChapterBreak()]
     if is_meta:
         said.kind, said.detail, text = MessageKind.NOTICE, Detail.CONTEXT, whole
-    elif text.startswith(_INTERRUPT):
+    elif words.startswith(_INTERRUPT):
         said.kind, said.detail = MessageKind.NOTICE, Detail.INTERRUPT
     elif is_sidechain:
         said.kind = MessageKind.TASK
-    elif (origin and origin.kind not in (None, "human")) or text.startswith(_INJECTED):
+    elif plan is not None or (author != Author.PERSON and _is_plan(words)):
+        said.kind, said.detail, text = MessageKind.NOTICE, Detail.PLAN, text or clean(plan or "")
+        if heading := _PLAN_HEADING.search(clean(plan or text)):
+            after.append(Title(TitleSource.PLAN, heading[1]))
+    elif author == Author.PROGRAM:
         said.kind, said.detail = MessageKind.NOTICE, Detail.NOTIFICATION
-    elif text.startswith(_COMMAND):
+    elif words.startswith(_COMMAND):
         name = _inside_tag(text, "command-name") or _inside_tag(text, "command-message")
         said.kind, text = (
             MessageKind.COMMAND,
@@ -56,16 +76,15 @@ def classify(
         said.can_rewind = not text.startswith("/compact")
         if name.lstrip("/") == "compact":
             after.append(ChapterBreak())
-    elif text.startswith("<bash-input>"):
+    elif words.startswith("<bash-input>"):
         said.kind, text = MessageKind.COMMAND, f"!{_inside_tag(text, 'bash-input')}"
-    elif text.startswith(_COMMAND_OUTPUT):
+    elif words.startswith(_COMMAND_OUTPUT):
         said.kind, text = MessageKind.COMMAND_OUTPUT, _OUTPUT_TAGS.sub("\n", text).strip()
-    elif plan is not None:
-        said.kind, said.detail, text = MessageKind.NOTICE, Detail.PLAN, text or clean(plan)
-        if heading := re.search(r"^#+ +(?:Plan: *)?(\S.*)", clean(plan), re.MULTILINE):
-            after.append(Title(TitleSource.PLAN, heading[1]))
+    elif author != Author.PERSON and machine_text.is_injected(words):
+        said.kind, said.detail = MessageKind.NOTICE, Detail.NOTIFICATION
     else:
         said.kind = MessageKind.PROMPT
+        said.own_words = words if words != text else None
     said.text = text
     return [said, *after] if text or said.images else after
 
@@ -78,38 +97,47 @@ def local_command(said: Text) -> list[Event]:
     return found
 
 
-def as_typed(said: Text) -> Text | None:
-    """Classify text from the queue or the history, where a command has no tags yet.
+def from_history(said: Text) -> Text | None:
+    """Classify a line of the prompt history. Return None unless it is a prompt or a command."""
+    found = _classify_untagged(said, Author.PERSON)
+    return found if said.kind in (MessageKind.PROMPT, MessageKind.COMMAND) else None
 
-    Return None unless a person typed it.
-    """
-    if not classify(said) or said.kind not in (MessageKind.PROMPT, MessageKind.COMMAND):
+
+def from_queue(said: Text) -> Text | None:
+    """Classify what has joined the queue. Return None if it is empty."""
+    if machine_text.may_be_handle(said.text.strip()):
+        return _classify_untagged(said, Author.PROGRAM)
+    return _classify_untagged(said, Author.UNSTATED)
+
+
+def _classify_untagged(said: Text, author: Author) -> Text | None:
+    """Until it is sent, a command has no tags."""
+    if said not in classify(said, author=author):
         return None
-    if _SLASH_COMMAND.match(said.text) or re.match(r"!\s?[\w./]", said.text):
-        said.kind = MessageKind.COMMAND
+    is_command = _SLASH_COMMAND.match(said.text) or re.match(r"!\s?[\w./]", said.text)
+    if said.kind == MessageKind.PROMPT and is_command:
+        said.kind, said.own_words = MessageKind.COMMAND, None
     return said
 
 
-def answer_in(result: ToolResult, extra: schema.ToolUseResult | None) -> Text | None:
-    """Return a person's reply to a question, or their reason for rejecting a call."""
-    text, detail = "", Detail.QUESTION
-    if extra and extra.answers:
-        text = clean(plain_text(extra.answers))
-    elif result.output.startswith(_REJECTION_OPENING) or (
-        result.is_error and _REJECTION_REASON in result.output[:400]
-    ):
-        reason = result.output.partition(_REJECTION_REASON)[2]
-        text, detail = reason.partition(_REJECTION_FOOTER)[0], Detail.REJECTION
-    return (
-        Text(MessageKind.ANSWER, Role.USER, text.strip(), detail, result.block)
-        if text.strip()
-        else None
-    )
+def _is_plan(text: str) -> bool:
+    plan = text.removeprefix(_PLAN_OPENING)
+    return plan != text and bool(_PLAN_FOOTER in plan or _PLAN_HEADING.search(plan))
 
 
 def _inside_tag(text: str, name: str) -> str:
     inside = text.partition(f"<{name}>")[2]
     return (inside.rpartition(f"</{name}>")[0] if f"</{name}>" in inside else inside).strip()
+
+
+def _words_and_text(whole: str) -> tuple[str, str]:
+    """Take out what the client added. Return the rest without its pastes, and with them."""
+    parts = [
+        part if part.is_pasted else part._replace(text=_without_added_parts(part.text))
+        for part in paste_marks.split(whole)
+    ]
+    words = "".join(part.text for part in parts if not part.is_pasted)
+    return words.strip(), "".join(part.text for part in parts).strip()
 
 
 def _without_added_parts(text: str) -> str:
@@ -122,4 +150,4 @@ def _without_added_parts(text: str) -> str:
                 part.partition(closing)[2] if closing in part else f"<{name}>{part}"
                 for part in rest
             )
-    return text.strip()
+    return text

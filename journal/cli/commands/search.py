@@ -29,7 +29,9 @@ def command(
     tool: Annotated[
         str | None, options.value("--tool", "NAME", "Only in calls of this tool.")
     ] = None,
-    errors: Annotated[bool, options.flag("--errors", "Only in tool calls that failed.")] = False,
+    errors: Annotated[
+        bool, options.flag("--errors", "Only in tool calls that failed, and were not declined.")
+    ] = False,
     sort: Annotated[
         Literal["relevance", "date"], typer.Option(help="The order of results.")
     ] = "relevance",

@@ -182,12 +182,12 @@ class SessionPage:
 
     def _call(self, call: ToolCall) -> Iterator[RenderableType]:
         outcome = f" {display.call_change(call)}".rstrip()
-        if call.is_error:
-            outcome += " (failed)"
+        if mishap := display.call_mishap(call):
+            outcome += f" ({mishap})"
         bullet = "  ↳ " if self._is_inline_subagent(call) else "  ● "
         width = max(self._width - len(f"{bullet}{call.name} {outcome}"), 10)
         subject = layout.fit(display.call_subject(call, self._session.project_path), width)
-        colour = "red" if call.is_error else "green"
+        colour = {"failed": "red", "declined": "yellow"}.get(mishap, "green")
         yield Text.assemble(
             (bullet, colour), (printable(call.name), "bold"), f" {subject}", (outcome, colour)
         )
