@@ -3,14 +3,29 @@
 import os
 import stat
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 
 from journal.errors import JournalError
+from journal.text import composed
 
 
 def absolute(path: str | Path, base: Path | None = None) -> Path:
     """Expand `~`, and resolve a relative path against `base` or else the current directory."""
     return Path(os.path.abspath(os.path.join(base or "", os.path.expanduser(path))))
+
+
+def as_on_disk(path: str) -> str:
+    """Return the spelling that a path has here, if the disk has it in another Unicode form."""
+    if path.isascii() or os.path.lexists(path):
+        return path
+    folder, name = os.path.split(path)
+    if folder == path:
+        return path
+    folder = as_on_disk(folder)
+    with suppress(OSError, ValueError):
+        name = next((one for one in os.listdir(folder) if composed(one) == composed(name)), name)
+    return os.path.join(folder, name)
 
 
 def replace(path: Path, data: bytes) -> None:

@@ -6,9 +6,11 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 
+from journal.text import composed
+
 # Folders that hold unrelated things, so that working in one says nothing about what is below it.
 _GENERAL_FOLDER = r"""(?xi)
-    / | [a-z]:/ | /mnt/[a-z] | //[^/]+/[^/]+/?
+    / | [a-z]:/? | /mnt/[a-z] | //[^/]+/[^/]+/?
   | (/private)? (/tmp | /var/tmp | /var/folders/[^/]+/[^/]+/T | /var/root) | /dev/shm | /root
   | [a-z]: (/Windows)? /Temp
   | ( [a-z]: | /mnt/[a-z] | /[a-z] | /var | /usr | /export | //[^/]+/[^/]+ )?
@@ -17,7 +19,7 @@ _GENERAL_FOLDER = r"""(?xi)
 
 
 def is_windows(path: str) -> bool:
-    return path[1:3] in (":\\", ":/") or path.startswith("\\\\")
+    return path[1:3] in (":\\", ":/", ":") or path.startswith("\\\\")
 
 
 def is_absolute(path: str) -> bool:
@@ -25,9 +27,12 @@ def is_absolute(path: str) -> bool:
 
 
 def normal(path: str) -> str:
-    """Give a path one spelling: no dots, no trailing separator, a capital drive letter."""
+    """Give a path one spelling: no dots, no trailing separator, a capital drive letter, NFC."""
+    path = composed(path)
     if is_windows(path):
-        path = ntpath.normpath(path)
+        # The first is a way to write a long path, and the second makes `C:` the top of its drive.
+        path = path.removeprefix("\\\\?\\") if path[5:6] == ":" else path
+        path = ntpath.normpath(f"{path}\\")
         return path[0].upper() + path[1:]
     return posixpath.normpath(path)
 

@@ -27,6 +27,20 @@ def without_surrogates(text: str) -> str:
     return text if text.isascii() else re.sub("[\ud800-\udfff]", "\ufffd", text)
 
 
+def composed(text: str) -> str:
+    """Return the NFC form. A disk may spell `é` as two characters, and a record as one."""
+    if text.isascii():
+        return text
+    import unicodedata
+
+    return unicodedata.normalize("NFC", text)
+
+
+def folded(text: str) -> str:
+    """Return a form that is the same in any case and any Unicode form."""
+    return composed(text.casefold())
+
+
 def printable(text: str) -> str:
     """Remove whatever could move a terminal's cursor or change its state."""
     return re.sub(_UNPRINTABLE, "", clean(text))
@@ -48,7 +62,7 @@ def slugify(title: str) -> str:
 
     kept = (
         char if char.isalnum() or unicodedata.category(char) in ("Mn", "Mc") else " "
-        for char in unicodedata.normalize("NFC", title).lower().replace("'", "")
+        for char in composed(title).lower().replace("'", "")
     )
     slug = "-".join("".join(kept).split())[:SLUG_LENGTH]
     return slug.encode()[:SLUG_BYTES].decode(errors="ignore").strip("-") or "session"

@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 from journal.agents import registry
 from journal.config import Config
-from journal.derive.finalizer import Finalizer
+from journal.derive import removal
 from journal.errors import BusyError, JournalError, NotFoundError
-from journal.ingest import deriving, forgotten_history, pipeline, sources
+from journal.ingest import deriving, forgotten_history, pipeline, set_aside, sources
 from journal.ingest.healing import Healer
 from journal.model.kinds import FileRole, MarkKind, ProblemKind
 from journal.query import forget_impact, sessions
@@ -20,7 +20,6 @@ from journal.query.sessions import Session
 from journal.store import (
     archive,
     database,
-    derivations,
     erasure,
     journal_state,
     machines,
@@ -28,12 +27,10 @@ from journal.store import (
     problems,
     repair_leftovers,
     session_refs,
-    session_writer,
     sqlite_errors,
     transactions,
 )
 from journal.store.journal_state import StateKey
-from journal.store.row_writer import RowWriter
 from journal.store.transactions import transaction
 from journal.text import without_surrogates
 
@@ -106,15 +103,9 @@ def erase(db: sqlite3.Connection, config: Config, machine_id: str, session_ids: 
     """Delete these families. The caller then derives what is stale, with `force`, and scrubs."""
     remember_keys(db, db, session_ids)
     members = [session_refs.get(db, id_) for id_ in _with_subagents(db, session_ids)]
-    numbers = {one.id: derivations.find_or_create(db, one).number for one in members}
-    writer = RowWriter(db)
-    for session_id, number in numbers.items():
-        writer.clear(session_id, number)
-        session_writer.remove(db, writer.index, session_id, number)
-    erasure.delete_sessions(db, numbers)
-    # Nothing says any longer whose subagents they were, so their parents are named here.
-    changes = writer.flush() | {one.family_id: 0 for one in members}
-    Finalizer(db, writer.index, config, machine_id).finalize(changes)
+    removal.remove_sessions(db, config, machine_id, members)
+    erasure.delete_unused_directories(db)
+    erasure.schedule_scrub(db)
     forgotten_history.erase_from_archive(db)
 
 
@@ -130,8 +121,9 @@ def remember_keys(
         scopes = ["", *folders, *forget_impact.origins(holder, session_id)]
         prompts = forget_impact.prompts(holder, session_id)
         keys = [
-            forgotten_history.prompt_key(timestamp, scope, text)
+            forgotten_history.prompt_key(timestamp, scope, spelling)
             for timestamp, text in prompts
+            for spelling in forgotten_history.spellings(text)
             for scope in scopes
         ]
         keys += forgotten_history.unknown_line_keys(holder, session_id, [t for _, t in prompts])
@@ -180,7 +172,10 @@ def _was_launched_among(family: RowlessFamily, project: list[Session]) -> bool:
 
 
 def _with_subagents(db: sqlite3.Connection, session_ids: Iterable[str]) -> list[str]:
+    """Set-aside copies that no ingest has joined to their originals yet count too."""
     members = set(session_ids)
+    similar = (f.session for id_ in members for f in archive.of_sessions_starting(db, id_))
+    members |= {one.id for one in similar if set_aside.original_of(one).id in members}
     return sorted(members | {f.session_id for id_ in members for f in archive.of_family(db, id_)})
 
 

@@ -1,11 +1,12 @@
 """Changing the star, tags and notes of a session. A subagent's id stands for its root."""
 
+import sqlite3
 from pathlib import Path
 
 from journal.errors import JournalError, NotFoundError
 from journal.query import sessions
 from journal.query.sessions import Session
-from journal.store import database, marks
+from journal.store import database, marks, tags
 
 
 def change_star(journal: Path, id_prefix: str, *, remove: bool) -> Session:
@@ -23,7 +24,7 @@ def change_tags(
     with database.without_lock(journal) as db:
         session = sessions.find_root(db, id_prefix)
         if remove:
-            _require_tags(session, names)
+            _require_tags(db, session, names)
         if names:
             marks.tag(db, session.id, names, is_set=not remove)
         return sessions.find(db, session.id).tags
@@ -42,13 +43,12 @@ def change_notes(
         return sessions.find(db, session.id).notes
 
 
-def _require_tags(session: Session, names: list[str]) -> None:
+def _require_tags(db: sqlite3.Connection, session: Session, names: list[str]) -> None:
     if not names:
         raise JournalError("Name the tags to remove.")
-    held = {tag.lower() for tag in session.tags}
-    for name in map(marks.tag_name, names):
-        if name.lower() not in held:
-            raise NotFoundError(f"That session has no tag {name}.")
+    for name in names:
+        if not tags.spellings(db, name, session.id):
+            raise NotFoundError(f"That session has no tag {tags.new_name(name)}.")
 
 
 def _find_note(notes: tuple[str, ...], wanted: str) -> str:

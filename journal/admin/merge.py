@@ -11,7 +11,7 @@ from journal.admin import forget
 from journal.config import Config
 from journal.derive import irreplaceable_rows
 from journal.errors import DamageError, JournalError
-from journal.ingest import deriving, forgotten_history
+from journal.ingest import deriving, forgotten_history, set_aside
 from journal.ingest.exclusion import Exclusions
 from journal.ingest.healing import Healer
 from journal.model.kinds import FileRole, MarkKind
@@ -133,6 +133,7 @@ class _Merge:
         )
         self._copy_irreplaceable_rows({file.session_id for file in files if file.is_incomplete})
         self._repair_from(files)
+        set_aside.join_originals(db, config, self._machine_id)
         derived = deriving.derive_stale(
             db, config, self._machine_id, deriving.CHANGED_ONLY, force=True, progress=self._progress
         )
@@ -161,6 +162,7 @@ class _Merge:
             session.id
             for session in theirs
             if exclusions.is_forgotten(session)
+            or exclusions.is_forgotten(set_aside.original_of(session))
             or (session.id not in incomplete and exclusions.is_excluded(session))
         }
 
@@ -177,7 +179,8 @@ class _Merge:
         if file.whole_size and any(o.size >= file.whole_size and not o.is_incomplete for o in ours):
             return
         if file.role == FileRole.HISTORY:
-            lines = forgotten_history.remaining_lines(db, file.agent, archive.read_all(other, file))
+            data = archive.read_all(other, file)
+            lines = forgotten_history.remaining_lines(db, file.session, data)
             ArchiveWriter(db).add_lines(file.key, lines, file.modified_at)
             # Adding no bytes gives the id of a generation, and makes one only if there is none.
             file = file._replace(size=0)

@@ -72,6 +72,13 @@ class Agent(Protocol):
         """Return the name that `discover` would give a transcript, for one that damage has lost."""
         return session.id
 
+    def original_name(self, name: str) -> str:
+        """Return a stored session's id or file's name without what marks it as a set-aside copy.
+
+        This is for copies that an earlier release took for sessions. They then join their original.
+        """
+        return name
+
     def session_from_id(self, session_id: str) -> SessionRef | None:
         """Describe a session of which damage has left only the id. Return None for another's."""
         return None

@@ -1,9 +1,10 @@
 """The parts of the `Agent` protocol that only some agents have. A module can be one of these."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
+from journal.model.kinds import LabelKind
 from journal.model.sessions import SessionRef
 from journal.model.sources import Source, Unit
 
@@ -48,6 +49,10 @@ class HistoryLine(NamedTuple):
     cwds: list[str]
 
 
+# Takes one of a record's `pastes`, and gives its text, or None if it is not in the archive.
+ReadPaste = Callable[[str], str | None]
+
+
 class PromptHistory(Protocol):
     """A file of JSON lines with the prompts of all sessions, which outlives their transcripts."""
 
@@ -56,7 +61,7 @@ class PromptHistory(Protocol):
     def split(self, line: bytes, is_whole: bool) -> list[HistoryLine]:
         """Split a line into parts, each with its session. One that is not whole may grow."""
 
-    def records(self, data: bytes) -> list["Record"]:
+    def records(self, data: bytes, read_paste: ReadPaste) -> list["Record"]:
         """Parse archived lines. Each record has an identity, a time and a session id."""
 
 
@@ -65,8 +70,14 @@ class KnownSessions(Protocol):
 
     def ids(self) -> set[str]: ...
 
-    def for_plan_slugs(self, slugs: Iterable[str]) -> list[tuple[str, str]]:
-        """Return each of these plan slugs with the id of each session whose records name it."""
+    def with_labels(self, kind: LabelKind, values: Iterable[str]) -> list[tuple[str, str]]:
+        """Return each of these values with the id of each session whose records name it."""
+
+    def in_teams(self, names: Iterable[str]) -> list[tuple[str, str]]:
+        """Return each of these names with the id of each member of the latest team that had it."""
+
+    def directories_with_plans(self, family_id: str | None) -> set[str]:
+        """Return the launch directory and the project of each session that names a plan."""
 
 
 class SubagentInfo(NamedTuple):
@@ -83,10 +94,10 @@ class TaskItem(NamedTuple):
 
 
 class Attachments(Protocol):
-    """Files that go with a session but are not its transcript: plans, tasks, subagents' details."""
+    """Files that go with a session but are not its transcript, such as plans, tasks and pastes."""
 
     def discover(self, source: Source, known: KnownSessions) -> Iterator[Unit]:
-        """List the plans and tasks in `source.attachment_folders`. A plan is read as text."""
+        """List a source's plans, tasks and pastes. A plan or a paste is read as text."""
 
     def read_task(self, data: bytes) -> TaskItem | None:
         """Parse a file of the role `task`. Return None for a shape that is not known."""

@@ -44,4 +44,4 @@ def _ask_disk(launch_dirs: LaunchDirs, path: str) -> Directory:
     if paths.is_absolute(path):
         return git.locate(path)
     found = launch_dirs.find_directory(path)
-    return Directory(DirectoryKind.LAUNCH, found) if found else UNKNOWN_DIRECTORY
+    return Directory(DirectoryKind.LAUNCH, paths.normal(found)) if found else UNKNOWN_DIRECTORY

@@ -20,13 +20,15 @@ from journal.store.session_lookups import TypedPrompt
 _SAME_PROMPT_MS = 3_600_000
 
 
-def prompts_before(db: sqlite3.Connection, job: Job, transcripts: list[Generation]) -> list[Record]:
+def prompts_before(
+    db: sqlite3.Connection, history: list[Record], transcripts: list[Generation]
+) -> list[Record]:
     """Return the history from before a transcript begins, as when only a stub of it is left."""
-    if not (job.history and transcripts):
+    if not (history and transcripts):
         return []
     times = (record.epoch_ms for record in transcript_reader.records(db, transcripts[0]))
     start = next(filter(None, times), 0)
-    return [one for one in _in_time_order(db, job) if one.epoch_ms < start - _SAME_PROMPT_MS]
+    return [one for one in history if one.epoch_ms < start - _SAME_PROMPT_MS]
 
 
 def parse(db: sqlite3.Connection, job: Job, kept: ParserState | None) -> StepResult:
@@ -35,7 +37,8 @@ def parse(db: sqlite3.Connection, job: Job, kept: ParserState | None) -> StepRes
     state.facts.is_history = True
     batch = Batch(job.session.id, job.number, replaces_all=job.has_rows and not kept)
     parser = SessionParser(job.session, state, batch, read_side_file=lambda name: None)
-    records = _in_time_order(db, job)
+    records = in_time_order(db, job)
+    state.facts.pastes = pastes_in(records)
     in_transcripts = _typed_meanwhile(db, job, records) if records else []
     launch_dirs = registry.get(job.session.agent).launch_dirs
     for record in records:
@@ -46,7 +49,11 @@ def parse(db: sqlite3.Connection, job: Job, kept: ParserState | None) -> StepRes
     )
 
 
-def _in_time_order(db: sqlite3.Connection, job: Job) -> list[Record]:
+def pastes_in(history: list[Record]) -> set[str]:
+    return {name for record in history for name in record.pastes}
+
+
+def in_time_order(db: sqlite3.Connection, job: Job) -> list[Record]:
     records = (record for file in job.history for record in transcript_reader.records(db, file))
     return sorted(records, key=lambda record: (record.timestamp, record.identity))
 
@@ -62,8 +69,14 @@ def _typed_meanwhile(db: sqlite3.Connection, job: Job, records: list[Record]) ->
     )
 
 
+def _is_respaced(record: Record, text: str, sent: str) -> bool:
+    """A transcript puts blank lines around a long paste."""
+    return bool(record.pastes) and "".join(text.split()) == "".join(sent.split())
+
+
 def _is_same_prompt(record: Record, prompt: TypedPrompt, launch_dirs: LaunchDirs) -> bool:
-    if not any(isinstance(event, Text) and event.text == prompt.text for event in record.events):
+    texts = (event.text for event in record.events if isinstance(event, Text))
+    if not any(one == prompt.text or _is_respaced(record, one, prompt.text) for one in texts):
         return False
     if record.cwd and prompt.launch_dir and not launch_dirs.matches(record.cwd, prompt.launch_dir):
         return False

@@ -15,6 +15,7 @@ from journal.derive.row_builder import MAX_TEXT_BYTES
 from journal.derive.session_parser import ParserState, SessionParser
 from journal.derive.step_types import Job, StepResult
 from journal.model.events import Bookmark
+from journal.model.keys import key_of
 from journal.model.kinds import FileRole
 from journal.model.rows import Batch
 from journal.store import archive
@@ -32,7 +33,7 @@ class Checkpoint(Struct):
     order: list[_Version] = []  # the transcript's generations, in reading order
     current: int = 0  # those before this one have been read to their ends
     bookmark: Bookmark = field(default_factory=Bookmark)
-    earlier_prompts: int = 0  # taken from the prompt history
+    earlier_prompts: int = 0  # a hash of those taken from the prompt history
     side_files: dict[str, _Version | None] = {}  # each that was asked for, as it was then
     is_catching_up: bool = False  # it is reading records that have rows, and must not count them
 
@@ -45,18 +46,21 @@ def run(db: sqlite3.Connection, job: Job) -> StepResult:
     files = _order_after(db, saved, job.transcripts) if saved else None
     if files is None:
         saved, files = None, transcript_reader.in_reading_order(db, job.transcripts)
-    earlier = history_sessions.prompts_before(db, job, files)
-    if saved and saved.earlier_prompts != len(earlier):
+    history = history_sessions.in_time_order(db, job)
+    earlier = history_sessions.prompts_before(db, history, files)
+    earlier_key = key_of(repr([record.events for record in earlier]))
+    if saved and saved.earlier_prompts != earlier_key:
         saved = None
     kept = None if saved else _state_after_irreplaceable_rows(db, job)
     if kept and kept.facts.is_history:
         return history_sessions.parse(db, job, kept)
 
     is_from_start = not (saved or kept)
-    point = saved or Checkpoint(kept or ParserState(), earlier_prompts=len(earlier))
+    point = saved or Checkpoint(kept or ParserState(), earlier_prompts=earlier_key)
     point.order = [(file.id, file.size) for file in files]
     point.is_catching_up |= kept is not None
     facts = point.state.facts
+    facts.pastes = history_sessions.pastes_in(history)
     batch = Batch(job.session.id, job.number, replaces_all=job.has_rows and is_from_start)
     if saved and facts.started_at:
         batch.follows = point.state.cursor.position

@@ -26,6 +26,7 @@ class Facts(Struct):
     plan_slugs: list[str] = []
     origins: set[str] = set()  # the other sessions that its records name
     side_files: set[str] = set()  # the names in the archive of those that its records point at
+    pastes: set[str] = set()  # the same for its lines of the prompt history
     team: str | None = None
 
     titles: dict[TitleSource, str] = {}  # custom, ai or plan

@@ -97,6 +97,7 @@ def labels(session: ParsedSession) -> list[tuple[LabelKind, str]]:
         LabelKind.PLAN: [] if session.ref.parent_id else facts.plan_slugs,
         LabelKind.ORIGIN: facts.origins,
         LabelKind.SIDE: facts.side_files,
+        LabelKind.PASTE: facts.pastes,
     }
     return [(kind, value) for kind, of_kind in values.items() for value in of_kind]
 

@@ -111,7 +111,8 @@ class StepRunner:
             checkpoint=None if stale.is_outdated else derivations.checkpoint(db, derivation.number),
             has_rows=derivation.facts is not None,
             may_lack_records=has_lost_bytes or (derivation.bytes_read > 0 and not transcripts),
-            lacks_side_file=(session.family_id, FileRole.SIDE) in self._incomplete,
+            lacks_side_file=(session.family_id, FileRole.SIDE) in self._incomplete
+            or (not transcripts and (session_id, FileRole.PASTE) in self._incomplete),
         )
 
     def _run_here(self, jobs: Iterator[Job], should_stop: Callable[[], bool]) -> _SafePoints:

@@ -6,9 +6,13 @@ from functools import cmp_to_key, partial
 
 from journal import decoding
 from journal.agents import registry
+from journal.agents.capabilities import ReadPaste
 from journal.agents.common import run_reader
+from journal.derive.row_builder import MAX_TEXT_BYTES
 from journal.model.events import Bookmark, Record
 from journal.model.kinds import FileRole
+from journal.model.sessions import SessionRef
+from journal.model.sources import FileKey
 from journal.store import archive, archive_deltas
 from journal.store.archive import Generation
 from journal.store.archive_chunks import CHUNK_BYTES
@@ -52,7 +56,17 @@ def records(db: sqlite3.Connection, file: Generation, start: int = 0) -> Iterato
     if file.role == FileRole.TRANSCRIPT:
         yield from run_reader.records(agent, utf8_bytes(db, file, start))
     elif file.role == FileRole.HISTORY and (history := agent.prompt_history()):
-        yield from history.records(archive.read_all(db, file))
+        yield from history.records(archive.read_all(db, file), paste_reader(db, file.session))
+
+
+def paste_reader(db: sqlite3.Connection, session: SessionRef) -> ReadPaste:
+    def read(name: str) -> str | None:
+        files = archive.undamaged(archive.of_file(db, FileKey(session, FileRole.PASTE, name)))
+        longest = max(files, key=lambda file: file.size, default=None)
+        # Reading more than is stored of a message lets that be marked as cut.
+        return longest and decoding.decode(archive.read(db, longest, 0, MAX_TEXT_BYTES + 4))
+
+    return read
 
 
 def _tie_breaker(file: Generation) -> tuple[str, int, int]:

@@ -116,7 +116,7 @@ class Archiver:
 
     def _with_snapshot(self, unit: Unit, action: Callable[[Unit, Snapshot], None]) -> None:
         """Call `action` with the unit as it is now, unless it has gone or is forgotten."""
-        if self._exclusions.is_forgotten(unit.session):
+        if self._exclusions.is_unit_forgotten(unit):
             return
         agent = registry.get(unit.session.agent)
         try:

@@ -5,7 +5,7 @@ import sqlite3
 from collections.abc import Iterable, Sequence
 from fnmatch import fnmatchcase
 
-from journal import paths
+from journal import files, paths
 from journal.agents import registry
 from journal.model.sessions import SessionRef
 from journal.model.sources import Unit
@@ -18,13 +18,15 @@ from journal.store import (
     session_refs,
     sqlite_errors,
 )
+from journal.text import composed
 
 
 class Exclusions:
     def __init__(self, db: sqlite3.Connection, patterns: Sequence[str]) -> None:
         self._db = db
         # A record's cwd has its links followed, and a pattern may not.
-        spellings = [*patterns, *(os.path.realpath(p) for p in patterns if os.path.isabs(p))]
+        on_disk = (files.as_on_disk(pattern) for pattern in patterns if os.path.isabs(pattern))
+        spellings = [*patterns, *map(os.path.realpath, on_disk)]
         self._patterns = {_comparable(pattern).removesuffix("/**") for pattern in spellings}
         # SQLite reads zeroed rows without complaint, which would let forgotten sessions back in.
         if integrity.check_table(db, "marks"):
@@ -42,6 +44,9 @@ class Exclusions:
 
     def is_forgotten(self, session: SessionRef) -> bool:
         return session.id in self._forgotten or session.family_id in self._forgotten
+
+    def is_unit_forgotten(self, unit: Unit) -> bool:
+        return self.is_forgotten(unit.session) or unit.former_id in self._forgotten
 
     def is_excluded(self, session: SessionRef, cwds: Iterable[str] = ()) -> bool:
         """One directory that matches excludes the whole family, and that is remembered."""
@@ -73,7 +78,7 @@ class Exclusions:
 
 
 def _comparable(path: str) -> str:
-    return paths.slashed(path).rstrip("/") or "/"
+    return paths.slashed(composed(path)).rstrip("/") or "/"
 
 
 def _fits(folder: str, pattern: str) -> bool:

@@ -9,10 +9,11 @@ from datetime import datetime
 
 from journal.agents import registry
 from journal.agents.base import Agent
+from journal.derive import history_sessions, transcript_reader
 from journal.model.events import Record, Text
 from journal.model.keys import key_of
 from journal.model.kinds import FileRole
-from journal.model.sessions import UNKNOWN_HISTORY_PREFIX, UNNAMED_HISTORY_PREFIX
+from journal.model.sessions import UNKNOWN_HISTORY_PREFIX, UNNAMED_HISTORY_PREFIX, SessionRef
 from journal.model.sources import Snapshot
 from journal.store import archive, archive_repair, erasure
 
@@ -27,6 +28,11 @@ def prompt_key(timestamp: str, scope: str, text: str, hours_later: int = 0) -> i
     """
     hour = int(datetime.fromisoformat(timestamp).timestamp()) // 3600 + hours_later
     return key_of(f"{hour} {scope.lower()} {text}")
+
+
+def spellings(prompt: str) -> set[str]:
+    """Return a prompt, and the same without its spaces: a transcript adds some around a paste."""
+    return {prompt, "".join(prompt.split())}
 
 
 def unknown_line_keys(db: sqlite3.Connection, session_id: str, prompts: list[str]) -> list[int]:
@@ -45,37 +51,45 @@ def unknown_line_keys(db: sqlite3.Connection, session_id: str, prompts: list[str
     ]
 
 
-def remaining_lines(db: sqlite3.Connection, agent_name: str, data: bytes) -> list[bytes]:
-    """Split lines of a prompt history, leaving out those of forgotten sessions."""
+def remaining_lines(db: sqlite3.Connection, session: SessionRef, data: bytes) -> list[bytes]:
+    """Split a session's lines of a prompt history, leaving out those of forgotten sessions."""
     lines = list(filter(None, data.split(b"\n")))
     if not erasure.has_keys(db):
         return lines
-    agent = registry.get(agent_name)
-    return [line for line in lines if not _is_forgotten(db, agent, line)]
+    return [line for line in lines if not _check_forgotten(db, session, line)]
 
 
 def erase_from_archive(db: sqlite3.Connection) -> None:
     """Take forgotten sessions' lines out of the history that is archived under other ids."""
-    holders = {f.session_id for f in archive.everything(db) if f.role == FileRole.HISTORY}
-    for session_id in holders:
-        contents = {}
-        for file in archive.undamaged(archive.of_role(db, session_id, FileRole.HISTORY)):
-            lines = remaining_lines(db, file.agent, archive.read_all(db, file))
+    holders = {f.session for f in archive.everything(db) if f.role == FileRole.HISTORY}
+    for session in holders:
+        contents, kept = {}, []
+        for file in archive.undamaged(archive.of_role(db, session.id, FileRole.HISTORY)):
+            lines = remaining_lines(db, session, archive.read_all(db, file))
             data = b"".join(line + b"\n" for line in lines)
             contents[file] = Snapshot.of_bytes(data, file.modified_at)
+            kept += lines
         if any(content.size < file.size for file, content in contents.items()):
+            records = _records(db, session, b"\n".join(kept))
+            erasure.delete_pastes(db, session.id, kept=history_sessions.pastes_in(records))
             archive_repair.replace(db, contents)
-            archive_repair.delete_retired(db, session_id)
+            archive_repair.delete_retired(db, session.id)
             erasure.schedule_scrub(db)
 
 
-def _is_forgotten(db: sqlite3.Connection, agent: Agent, line: bytes) -> bool:
-    history = agent.prompt_history()
-    records = history.records(line) if history else []
-    keys = (
-        [key for record in records for key in _keys(agent, record)] if records else [key_of(line)]
-    )
-    return any(erasure.forgotten_owner(db, key) for key in keys)
+def _records(db: sqlite3.Connection, session: SessionRef, data: bytes) -> list[Record]:
+    history = registry.get(session.agent).prompt_history()
+    return history.records(data, transcript_reader.paste_reader(db, session)) if history else []
+
+
+def _check_forgotten(db: sqlite3.Connection, session: SessionRef, line: bytes) -> bool:
+    """A line with a paste is then remembered by its bytes, since the paste will be gone."""
+    agent, records = registry.get(session.agent), _records(db, session, line)
+    keys = [key_of(line), *(key for record in records for key in _keys(agent, record))]
+    owner = next(filter(None, (erasure.forgotten_owner(db, key) for key in keys)), None)
+    if owner and history_sessions.pastes_in(records):
+        erasure.remember_keys(db, owner, [key_of(line)])
+    return owner is not None
 
 
 def _keys(agent: Agent, record: Record) -> list[int]:
@@ -84,8 +98,9 @@ def _keys(agent: Agent, record: Record) -> list[int]:
     if scope.startswith(UNNAMED_HISTORY_PREFIX):
         scope = agent.launch_dirs.encode(record.cwd or "")
     return [
-        prompt_key(record.timestamp, scope, event.text, hours_later)
+        prompt_key(record.timestamp, scope, text, hours_later)
         for event in record.events
         if isinstance(event, Text) and record.timestamp
+        for text in spellings(event.text)
         for hours_later in (-1, 0, 1)
     ]

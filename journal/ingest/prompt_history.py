@@ -120,7 +120,7 @@ class _HistoryArchiver:
         if self._exclusions.is_forgotten(session) or self._exclusions.is_excluded(session, cwds):
             return
         data = b"\n".join(line.data for line in lines)
-        if not (kept := forgotten_history.remaining_lines(db, session.agent, data)):
+        if not (kept := forgotten_history.remaining_lines(db, session, data)):
             return
         times = (line.record.timestamp for line in lines if line.record)
         if ArchiveWriter(db).add_lines(key, kept, max(filter(None, times), default=clock.now())):

@@ -8,7 +8,6 @@ import json
 import os
 import sqlite3
 from collections import Counter
-from collections.abc import Iterable
 from contextlib import ExitStack, suppress
 from datetime import date
 from functools import partial
@@ -18,18 +17,17 @@ from journal import clock
 from journal.agents import registry
 from journal.agents.common import disk
 from journal.config import Config
-from journal.ingest import deriving, sources
+from journal.ingest import attachments, deriving, sources
 from journal.ingest.scan import Scan, is_gone
-from journal.model.kinds import LabelKind, ProblemKind
+from journal.model.kinds import ProblemKind
 from journal.model.sources import Source, Unit
 from journal.progress import Progress
 from journal.store import (
-    derivations,
     journal_state,
     known_sources,
     machines,
     problems,
-    session_lookups,
+    reader_versions,
     sightings,
     sqlite_errors,
     staleness,
@@ -86,14 +84,17 @@ class IngestPass:
             journal_state.put(db, StateKey.EXCLUDE_PATTERNS, patterns)
 
         self._archive_sources()
+        if not options.background and reader_versions.is_upgrading(db):
+            from journal.ingest import set_aside
+
+            set_aside.join_originals(db, self._config, self._machine_id)
         if options.rebuild:
             self._begin_rebuild()
         elif not options.background:
             self._verify_if_due()
         self._derive(options.retry)
-        # Only the rows say which plans and tasks are whose.
         for source in {source.attachment_folders: source for source in options.sources}.values():
-            if self.is_done and (changed := self._changed_attachments(source)):
+            if self.is_done and (changed := attachments.changed(db, self._machine_id, source)):
                 self._archive(changed)
                 self._derive(retry=False)
         self._clear_readable_again()
@@ -133,22 +134,6 @@ class IngestPass:
         self._unreadable |= scan.unreadable.keys()
         self.files_seen = scan.units_found
         return scan
-
-    def _changed_attachments(self, source: Source) -> list[Unit]:
-        if not (
-            source.attachment_folders and (attachments := registry.get(source.agent).attachments())
-        ):
-            return []
-        seen: set[tuple[str, str, str]] = set()
-        for folder in source.attachment_folders:
-            seen |= sightings.states_under(
-                self._db, self._machine_id, without_surrogates(str(folder))
-            )
-        return [
-            unit
-            for unit in attachments.discover(source, _DerivedSessions(self._db))
-            if (without_surrogates(unit.path), unit.session.id, unit.signature) not in seen
-        ]
 
     def _archive(self, units: list[Unit]) -> None:
         if not units:
@@ -243,16 +228,3 @@ class IngestPass:
             requests=self._requests,
         )
         self.updated |= updated
-
-
-class _DerivedSessions:
-    """The journal's side of `KnownSessions`."""
-
-    def __init__(self, db: sqlite3.Connection) -> None:
-        self._db = db
-
-    def ids(self) -> set[str]:
-        return derivations.session_ids(self._db)
-
-    def for_plan_slugs(self, slugs: Iterable[str]) -> list[tuple[str, str]]:
-        return session_lookups.with_labels(self._db, LabelKind.PLAN, slugs)

@@ -62,6 +62,8 @@ def prefixes(source: Source) -> list[str]:
     found = [str(source.path) if source.is_file else os.path.join(source.path, "")]
     if source.side_folder:
         found.append(os.path.join(source.side_folder, ""))
+    if source.copies_prefix:
+        found.append(source.copies_prefix)
     return [without_surrogates(prefix) for prefix in found]
 
 

@@ -214,6 +214,7 @@ class Record(Struct):
     forked_from_uuid: str | None = None  # the original, where the copy has a new identity
     is_sidechain: bool = False  # a subagent wrote it
     plan_slug: str | None = None  # the name of the session's plan, for `Attachments.discover`
+    pastes: tuple[str, ...] = ()  # the names in the archive of the pastes that it points at
     team: str | None = None  # the sessions of one team are linked to each other
     parent_tool_use_id: str | None = None  # the call that started this subagent
 

@@ -23,6 +23,7 @@ class FileRole(StrEnum):
     HISTORY = "history"  # the session's lines of the prompt history
     PLAN = "plan"
     TASK = "task"
+    PASTE = "paste"  # long pasted text, which a line of the prompt history only names
     RETIRED = "retired"  # replaced, and kept only for the bytes that later generations share
 
 
@@ -113,6 +114,7 @@ class LabelKind(StrEnum):
     PLAN = "plan"
     ORIGIN = "origin"  # an earlier session that it continues
     SIDE = "side"  # a side file
+    PASTE = "paste"
 
 
 class DirectoryKind(StrEnum):

@@ -22,6 +22,7 @@ class Source(NamedTuple):
     # For a source that is one session's transcript: its id, and the folder of its other files.
     family_id: str | None = None
     side_folder: Path | None = None
+    copies_prefix: str | None = None  # what the paths of its set-aside copies start with
     # The agent's own folder above the source, and the places in it that are read too.
     config_folder: Path | None = None
     history_file: Path | None = None
@@ -56,6 +57,7 @@ class Unit(NamedTuple):
     size: int = 0  # an estimate will do
     launch_dir: str = ""  # see `LaunchDirs`
     shares_path: bool = False  # with other sessions, as in a database
+    former_id: str | None = None  # by which an earlier release knew it, and may have forgotten it
 
     @property
     def key(self) -> FileKey:

@@ -3,9 +3,10 @@
 import os
 from pathlib import Path
 
-from journal import paths
+from journal import files, paths
 from journal.model.kinds import DirectoryKind
 from journal.model.sources import UNKNOWN_DIRECTORY, Directory
+from journal.text import composed
 
 _MAX_POINTER_BYTES = 8192
 
@@ -13,13 +14,13 @@ _MAX_POINTER_BYTES = 8192
 def locate(cwd: str) -> Directory:
     if not paths.is_absolute(cwd) or paths.is_windows(cwd) != (os.name == "nt"):
         return UNKNOWN_DIRECTORY
-    home = os.path.expanduser("~")
+    cwd, home = composed(cwd), composed(os.path.expanduser("~"))
     if cwd == home:
         return Directory(DirectoryKind.HOME)
     for folder in paths.ancestors(cwd):
         if folder == home or paths.is_general(folder):
             break
-        marker = os.path.join(folder, ".git")
+        marker = os.path.join(files.as_on_disk(folder), ".git")
         if os.path.isdir(marker):
             return Directory(DirectoryKind.REPOSITORY, folder, folder)
         if os.path.isfile(marker):
@@ -35,7 +36,7 @@ def _main_repository(worktree: str, marker: str) -> str | None:
     if not pointer.startswith("gitdir:"):
         return None
     git_dir = Path(paths.join(worktree, pointer.removeprefix("gitdir:").strip()))
-    if common := _first_line(str(git_dir / "commondir")):
+    if common := _first_line(files.as_on_disk(str(git_dir / "commondir"))):
         shared = Path(paths.join(str(git_dir), common))
     elif git_dir.parent.name == "worktrees":
         shared = git_dir.parent.parent

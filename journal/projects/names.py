@@ -13,7 +13,9 @@ def unique_names(projects: list[str]) -> dict[str, str]:
         by_name = defaultdict(list)
         for project in unnamed:
             parts = paths.parts(project)
-            by_name["/".join(parts[-depth:]) if depth <= len(parts) else project].append(project)
+            # The top of a disk or of a drive goes by its whole path.
+            is_whole = depth > len(parts) or (len(parts) == 1 and paths.is_windows(project))
+            by_name[project if is_whole else "/".join(parts[-depth:])].append(project)
         names |= {group[0]: name for name, group in by_name.items() if len(group) == 1}
         unnamed, depth = [project for project in unnamed if project not in names], depth + 1
     return names

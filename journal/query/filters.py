@@ -11,7 +11,8 @@ from journal.agents import registry
 from journal.errors import NotFoundError
 from journal.projects import worktrees
 from journal.query.dates import Span
-from journal.text import clean, without_surrogates
+from journal.store import tags
+from journal.text import clean, composed, without_surrogates
 
 # SQL about a session called `s`.
 IS_STARRED = "s.id IN (SELECT session_id FROM current_marks WHERE kind = 'star')"
@@ -61,8 +62,8 @@ def selected_roots(db: sqlite3.Connection, filters: Filters) -> Condition:
     for tag in filters.tags:
         require(
             """s.id IN (SELECT session_id FROM current_marks
-            WHERE kind = 'tag' AND value = ? COLLATE NOCASE)""",
-            tag.removeprefix("#"),
+            WHERE kind = 'tag' AND value IN (SELECT value FROM json_each(?)))""",
+            json.dumps(tags.spellings(db, tag)),
         )
     if filters.starred:
         require(IS_STARRED)
@@ -86,7 +87,7 @@ def project_ids(db: sqlite3.Connection, wanted: str) -> list[int]:
 
     The list is empty where `wanted` is only a folder that sessions were launched from.
     """
-    wanted = clean(without_surrogates(wanted))
+    wanted = composed(clean(without_surrogates(wanted)))
     projects = db.execute("SELECT id, path, name FROM projects").fetchall()
     folded = wanted.casefold().rstrip("/")
     found = (

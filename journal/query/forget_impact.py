@@ -34,7 +34,7 @@ def source_files(db: sqlite3.Connection, machine_id: str, ids: list[str]) -> lis
 
 
 def sessions_with_copies(db: sqlite3.Connection, session_ids: list[str]) -> list[str]:
-    """List other sessions with the same records or plan, and the parents of these subagents."""
+    """List other sessions with the same records or file, and the parents of these subagents."""
     rows = db.execute(
         f"""SELECT session_id FROM record_keys AS ours
         CROSS JOIN record_keys AS theirs USING (key, fingerprint)
@@ -42,7 +42,8 @@ def sessions_with_copies(db: sqlite3.Connection, session_ids: list[str]) -> list
         WHERE ours.session IN {_NUMBERS.format("?1")} AND fingerprint
         UNION SELECT theirs.session_id FROM archive_files AS ours
         JOIN archive_files AS theirs USING (role, name)
-        WHERE role = 'plan' AND ours.session_id IN (SELECT value FROM json_each(?1))
+        WHERE role IN ('plan', 'task', 'paste')
+            AND ours.session_id IN (SELECT value FROM json_each(?1))
         UNION SELECT root_id FROM sessions WHERE id IN (SELECT value FROM json_each(?1))
         EXCEPT SELECT value FROM json_each(?1)""",
         [json.dumps(session_ids)],

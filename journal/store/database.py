@@ -6,7 +6,7 @@ import stat
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from functools import lru_cache
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import TYPE_CHECKING
 
 from journal.errors import JournalError
@@ -127,8 +127,14 @@ def is_journal(path: Path) -> bool:
 
 def connect(path: Path, mode: str = "mode=rw") -> sqlite3.Connection:
     require_sqlite()
-    uri = f"{path.absolute().as_uri()}?{mode}"
+    uri = f"{uri_of(path.absolute())}?{mode}"
     return sqlite3.connect(uri, uri=True, timeout=BUSY_SECONDS, isolation_level=None)
+
+
+def uri_of(path: PurePath) -> str:
+    """SQLite refuses a URI that has a host, so a UNC path's server goes in the URI's path."""
+    uri = path.as_uri()
+    return uri if uri.startswith("file:///") else uri.replace("file://", "file:////", 1)
 
 
 def require_sqlite() -> None:

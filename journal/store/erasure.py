@@ -64,6 +64,11 @@ def add_erasure(
     )
 
 
+def move_erasures(db: sqlite3.Connection, old_id: str, new_id: str) -> None:
+    sql = "UPDATE OR REPLACE archive_erasures SET session_id = ? WHERE session_id = ?"
+    db.execute(sql, [new_id, old_id])
+
+
 def drop_forgotten_summaries(db: sqlite3.Connection, session_id: str) -> None:
     db.execute(
         """DELETE FROM summaries
@@ -83,13 +88,27 @@ def delete_sessions(db: sqlite3.Connection, sessions: dict[str, int]) -> None:
     for session_id, number in sessions.items():
         for table in tables.of_stage(None):
             tables.delete_session(db, table, session_id, number)
+
+
+def delete_pastes(db: sqlite3.Connection, session_id: str, kept: Iterable[str]) -> None:
+    """Delete a session's pastes, except those with these names."""
+    going = """SELECT id FROM archive_files WHERE session_id = ?1 AND role = 'paste'
+        AND name NOT IN (SELECT value FROM json_each(?2))"""
+    for sql in (
+        f"DELETE FROM sightings WHERE session_id = ?1 AND file_id IN ({going})",
+        f"DELETE FROM archive_chunks WHERE file_id IN ({going})",
+        f"DELETE FROM archive_files WHERE id IN ({going})",
+    ):
+        db.execute(sql, [session_id, json.dumps(list(kept))])
+
+
+def delete_unused_directories(db: sqlite3.Connection) -> None:
     db.execute(
         """DELETE FROM directories
         WHERE path NOT IN (SELECT value FROM session_labels WHERE kind = 'cwd')
             AND path NOT IN (SELECT launch_dir FROM sightings)
             AND path NOT IN (SELECT launch_path FROM sessions WHERE launch_path IS NOT NULL)"""
     )
-    schedule_scrub(db)
 
 
 def delete_tombstones(db: sqlite3.Connection, forgotten_id: str) -> None:

@@ -6,12 +6,10 @@ from datetime import datetime, timedelta
 from journal import clock
 from journal.errors import JournalError
 from journal.model.kinds import MarkKind
-from journal.store import database, documents
+from journal.store import database, documents, tags
 from journal.store.search_index import SearchIndex
 from journal.store.transactions import transaction
 from journal.text import clean, without_surrogates
-
-TAG_LENGTH = 60
 
 
 def star(db: sqlite3.Connection, session_id: str, *, is_set: bool = True) -> None:
@@ -20,13 +18,10 @@ def star(db: sqlite3.Connection, session_id: str, *, is_set: bool = True) -> Non
 
 
 def tag(db: sqlite3.Connection, session_id: str, names: list[str], *, is_set: bool = True) -> None:
-    current = database.with_sqlite_utils(db).view("current_marks")
     with transaction(db):
-        for name in map(tag_name, names):
-            # Tags match in any case, so one that is there keeps its spelling.
-            where = "session_id = ? AND kind = 'tag' AND value = ? COLLATE NOCASE"
-            spellings = [mark["value"] for mark in current.rows_where(where, [session_id, name])]
-            for spelling in spellings or [name]:
+        for name in names:
+            # A tag that is there keeps its spelling.
+            for spelling in tags.spellings(db, name, session_id) or [tags.new_name(name)]:
                 record(db, session_id, MarkKind.TAG, spelling, is_set=is_set)
 
 
@@ -42,15 +37,6 @@ def note(db: sqlite3.Connection, session_id: str, text: str, *, is_set: bool = T
         index.flush()
 
 
-def tag_name(typed: str) -> str:
-    name = without_surrogates(typed).strip().removeprefix("#")
-    if not 0 < len(name) <= TAG_LENGTH or not name.isprintable():
-        raise JournalError(
-            f"A tag is 1 to {TAG_LENGTH} printable characters, and {typed!r} is not."
-        )
-    return name
-
-
 def record(
     db: sqlite3.Connection, session_id: str, kind: MarkKind, value: str = "", *, is_set: bool = True
 ) -> None:
@@ -63,6 +49,15 @@ def record(
     if latest >= marked_at:
         marked_at = clock.stamp(datetime.fromisoformat(latest) + timedelta(milliseconds=1))
     table.insert({**mark, "marked_at": marked_at, "is_set": is_set})
+
+
+def copy_current(db: sqlite3.Connection, from_id: str, to_id: str) -> None:
+    db.execute(
+        """INSERT OR IGNORE INTO marks (session_id, kind, value, marked_at, is_set)
+        SELECT ?, kind, value, marked_at, 1 FROM current_marks
+        WHERE session_id = ? AND kind <> 'forget'""",
+        [to_id, from_id],
+    )
 
 
 # Every ingest calls the next two, so they do without sqlite-utils.

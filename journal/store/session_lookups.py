@@ -5,6 +5,7 @@ import sqlite3
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from journal import paths
 from journal.model.kinds import Claim, LabelKind
 
 
@@ -52,6 +53,28 @@ def with_labels(
         WHERE kind = ? AND value IN (SELECT value FROM json_each(?))""",
         [kind, json.dumps(list(values))],
     ).fetchall()
+
+
+def latest_members(db: sqlite3.Connection, teams: Iterable[str]) -> list[tuple[str, str]]:
+    """Return each team with its main sessions. A name is used again, so only of its last day."""
+    return db.execute(
+        """SELECT team, id FROM (
+            SELECT team, id, ended_at, max(ended_at) OVER (PARTITION BY team) AS last FROM sessions
+            WHERE team IN (SELECT value FROM json_each(?)) AND id = root_id)
+        WHERE julianday(last) - julianday(ended_at) < 1""",
+        [json.dumps(list(teams))],
+    ).fetchall()
+
+
+def directories_with_plans(db: sqlite3.Connection, session_id: str | None) -> set[str]:
+    """Return the launch directories and projects of sessions that name a plan, or of one."""
+    rows = db.execute(
+        f"""SELECT DISTINCT launch_path, path FROM session_labels AS label
+        CROSS JOIN sessions ON sessions.id = session_id JOIN projects ON projects.id = project_id
+        WHERE label.kind = 'plan' AND {"session_id = :id" if session_id else "1"}""",
+        {"id": session_id},
+    )
+    return {path for row in rows for path in row if path and paths.is_absolute(path)}
 
 
 def directories_of(db: sqlite3.Connection, session_id: str) -> list[str]:

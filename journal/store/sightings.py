@@ -126,6 +126,11 @@ def move_to_generation(
     db.execute(sql, [new_file_id, session_id, old_file_id])
 
 
+def move_to_session(db: sqlite3.Connection, old_id: str, new_id: str) -> None:
+    sql = "UPDATE OR IGNORE sightings SET session_id = ? WHERE session_id = ?"
+    db.execute(sql, [new_id, old_id])
+
+
 def reconsider_excluded(db: sqlite3.Connection, machine_id: str) -> None:
     """Make the next scan look again at what was excluded. A file that has gone stays excluded."""
     excluded = db.execute("SELECT path FROM sightings WHERE is_excluded").fetchall()

@@ -67,6 +67,9 @@ class ClaudeCode(Agent):
     def transcript_name(self, session: SessionRef) -> str:
         return layout.transcript_name(session)
 
+    def original_name(self, name: str) -> str:
+        return layout.original_name(name)
+
     def session_from_id(self, session_id: str) -> SessionRef:
         return layout.session_ref(session_id)
 
@@ -94,9 +97,9 @@ class ClaudeCode(Agent):
         return history
 
     def attachments(self) -> Attachments:
-        from journal.agents.claude_code import plans_and_tasks
+        from journal.agents.claude_code import attachments
 
-        return plans_and_tasks
+        return attachments
 
     def settings(self) -> Settings:
         from journal.agents.claude_code import settings

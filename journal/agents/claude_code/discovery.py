@@ -3,6 +3,7 @@
 import os
 import stat
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from journal.agents.claude_code import layout
@@ -25,7 +26,7 @@ def source_at(path: Path) -> Source:
     if os.path.isfile(path):
         if path.name == layout.HISTORY_FILE:
             return _source(path, path.parent, has_history=True)
-        if path.suffix != TRANSCRIPT_SUFFIX:
+        if not _is_transcript(path.name):
             raise JournalError(f"{path} is not a transcript: those end in {TRANSCRIPT_SUFFIX}.")
     elif path.name == layout.PROJECTS_FOLDER:
         return _source(path, path.parent, has_history=True)
@@ -38,10 +39,14 @@ def source_at(path: Path) -> Source:
 
 def _source(path: Path, config_folder: Path | None, *, has_history: bool) -> Source:
     source = Source(layout.AGENT_NAME, path)
-    if path.suffix == TRANSCRIPT_SUFFIX:
-        source = source._replace(
-            is_file=True, family_id=path.stem, side_folder=path.with_suffix("")
-        )
+    if _is_transcript(path.name):
+        original = path.with_name(layout.original_name(path.name))
+        source = source._replace(is_file=True, family_id=original.stem)
+        if original == path:
+            stem = path.with_suffix("")
+            source = source._replace(
+                side_folder=stem, copies_prefix=f"{stem}{layout.ORPHANED_MARK}"
+            )
     if config_folder is None:
         return source
     return source._replace(
@@ -50,8 +55,13 @@ def _source(path: Path, config_folder: Path | None, *, has_history: bool) -> Sou
         attachment_folders=(
             config_folder / layout.PLANS_FOLDER,
             config_folder / layout.TASKS_FOLDER,
+            config_folder / layout.PASTES_FOLDER,
         ),
     )
+
+
+def _is_transcript(file_name: str) -> bool:
+    return layout.original_name(file_name).endswith(TRANSCRIPT_SUFFIX)
 
 
 def _is_config_folder(path: Path) -> bool:
@@ -68,9 +78,19 @@ def discover(source: Source, seen: AlreadySeen) -> Iterator[Unit | Unreadable]:
         walk.add_folder(str(path), _parts(path), path.name in SESSION_FOLDERS)
     else:
         walk.add_file(str(path), _parts(path.parent), is_link=False)
+        for copy in _set_aside_copies(path) if source.copies_prefix else ():
+            walk.add_file(str(copy), _parts(path.parent), is_link=False)
         if source.side_folder and os.path.isdir(source.side_folder):
             walk.add_folder(str(source.side_folder), _parts(source.side_folder), False)
     return iter(walk.found)
+
+
+def _set_aside_copies(transcript: Path) -> list[Path]:
+    with suppress(OSError):
+        name, siblings = transcript.name, os.listdir(transcript.parent)
+        copies = (one for one in siblings if one != name and layout.original_name(one) == name)
+        return list(map(transcript.with_name, copies))
+    return []
 
 
 def _parts(path: Path) -> _Parts:
@@ -86,7 +106,7 @@ def _first_own_part(path: Path) -> int:
 
     The folders before it are the user's own, whatever they are called.
     """
-    if path.name.startswith(SUBAGENT_PREFIX) and path.suffix == TRANSCRIPT_SUFFIX:
+    if path.name.startswith(SUBAGENT_PREFIX) and _is_transcript(path.name):
         index = len(path.parts) - 4
     elif path.name in SESSION_FOLDERS:
         index = len(path.parts) - 1
@@ -116,6 +136,11 @@ class _Walk:
         except OSError as error:
             self.found.append(Unreadable(folder, error.strerror or str(error)))
             return
+        if not is_in_session and _is_cowork_task(parts[-1], entries):
+            # Its audit log and its outputs are JSON lines too.
+            inside = (layout.DEFAULT_CONFIG_FOLDER, layout.PROJECTS_FOLDER)
+            self.add_folder(os.path.join(folder, *inside), (*parts, *inside), False)
+            return
         links = []
         for entry in entries:
             name = entry.name
@@ -126,7 +151,7 @@ class _Walk:
                         _below(parts, entry.path),
                         is_in_session or name in SESSION_FOLDERS,
                     )
-            elif name.endswith(TRANSCRIPT_SUFFIX) or is_in_session:
+            elif name.endswith(TRANSCRIPT_SUFFIX) or is_in_session or _is_transcript(name):
                 self.add_file(entry.path, parts, entry.is_symlink())
             elif entry.is_symlink() and os.path.isdir(entry.path):
                 links.append(entry.path)
@@ -151,7 +176,9 @@ class _Walk:
 
     def _unit(self, path: str, parts: _Parts, status: os.stat_result) -> Unit | None:
         """Say what a file is, or return None if it is no part of a session."""
-        file_name = parts[-1]
+        if layout.COWORK_FOLDER in parts and layout.PROJECTS_FOLDER not in parts:
+            return None
+        file_name = layout.original_name(parts[-1])
         for index in range(self._first_own_part, len(parts) - 1):
             if parts[index] in SESSION_FOLDERS:
                 top = index - 1
@@ -163,15 +190,24 @@ class _Walk:
                 return None
             top = len(parts) - 1
             session_id, role = file_name.removesuffix(TRANSCRIPT_SUFFIX), FileRole.TRANSCRIPT
+        is_copy = role == FileRole.TRANSCRIPT and file_name != parts[-1]
+        stem = file_name.removesuffix(TRANSCRIPT_SUFFIX)
+        own_stem = parts[-1].removesuffix(TRANSCRIPT_SUFFIX)
         return Unit(
             path,
             layout.session_ref(session_id),
             role,
-            name="/".join(parts[top:]),
+            name="/".join((*parts[top:-1], file_name) if is_copy else parts[top:]),
             signature=disk.signature(status),
             size=status.st_size,
             launch_dir=parts[top - 1],
+            former_id=session_id.replace(stem, own_stem, 1) if is_copy else None,
         )
+
+
+def _is_cowork_task(name: str, entries: list[os.DirEntry[str]]) -> bool:
+    signs = (layout.DEFAULT_CONFIG_FOLDER, "audit.jsonl")
+    return name.startswith(layout.COWORK_TASK_PREFIX) and any(e.name in signs for e in entries)
 
 
 def _owner_of(file_name: str, session_folder: str, parent_id: str) -> tuple[str, FileRole]:

@@ -6,7 +6,7 @@ from contextlib import suppress
 
 import msgspec
 
-from journal.agents.capabilities import HistoryLine
+from journal.agents.capabilities import HistoryLine, ReadPaste
 from journal.agents.claude_code import layout, speaker
 from journal.agents.claude_code.schema import HistoryEntry
 from journal.agents.claude_code.tools import text_at
@@ -28,7 +28,7 @@ _PADDING = b" \t\r\n\0\x1a\xef\xbb\xbf"
 
 def split(line: bytes, is_whole: bool) -> list[HistoryLine]:
     parts, rest = [], line
-    for data, record in _records_in_line(line):
+    for data, record in _records_in_line(line, read_paste=lambda name: None):
         session = layout.session_ref(record.session_id or "")
         parts.append(HistoryLine(data, session, record, [record.cwd] if record.cwd else []))
         rest = rest.replace(data, b"", 1)
@@ -37,18 +37,19 @@ def split(line: bytes, is_whole: bool) -> list[HistoryLine]:
     return parts
 
 
-def records(data: bytes) -> list[Record]:
-    return [record for line in data.split(b"\n") for _, record in _records_in_line(line)]
+def records(data: bytes, read_paste: ReadPaste) -> list[Record]:
+    lines = data.split(b"\n")
+    return [record for line in lines for _, record in _records_in_line(line, read_paste)]
 
 
-def _records_in_line(line: bytes) -> Iterator[tuple[bytes, Record]]:
+def _records_in_line(line: bytes, read_paste: ReadPaste) -> Iterator[tuple[bytes, Record]]:
     """Yield each whole record with its own bytes. Two sessions can write into one line."""
     for start, end in jsonl.object_spans(line):
-        if record := _record(line[start:end]):
+        if record := _record(line[start:end], read_paste):
             yield line[start:end], record
 
 
-def _record(data: bytes) -> Record | None:
+def _record(data: bytes, read_paste: ReadPaste) -> Record | None:
     entry = lenient_json.parse(data, HistoryEntry)
     if entry is None:
         return None
@@ -56,13 +57,19 @@ def _record(data: bytes) -> Record | None:
     timestamp, epoch_ms = parse_time(entry.timestamp)
     if text is None or timestamp is None:
         return None
-    pastes = entry.pasted_contents or {}
-
-    def pasted_text(mark: re.Match[str]) -> str:
-        paste = pastes.get(mark[1])
-        return (text_at(paste, "content") if isinstance(paste, dict) else "") or mark[0]
-
-    whole = clean(_PASTE_MARK.sub(pasted_text, text))
+    pastes = {n: one for n, one in (entry.pasted_contents or {}).items() if isinstance(one, dict)}
+    cached = {
+        number: clean(f"{layout.PASTES_FOLDER}/{digest}.txt")
+        for number, paste in pastes.items()
+        if (digest := text_at(paste, "contentHash"))
+    }
+    texts: dict[str, str | None] = {
+        number: text_at(paste, "content")
+        for number, paste in pastes.items()
+        if paste.get("type") != "image"
+    }
+    texts |= {number: texts.get(number) or read_paste(name) for number, name in cached.items()}
+    whole = clean(_with_pastes(text, texts))
     typed = speaker.from_history(Text(MessageKind.PROMPT, Role.USER, whole))
     cwd = clean(entry.project or entry.project_path or "")
     made_up_id = f"{UNNAMED_HISTORY_PREFIX}{timestamp[:10]}-{_short_hash(cwd)}"
@@ -74,7 +81,15 @@ def _record(data: bytes) -> Record | None:
         epoch_ms=epoch_ms,
         cwd=cwd or None,
         session_id=clean(entry.session_id or "") or made_up_id,
+        pastes=tuple(cached.values()),
     )
+
+
+def _with_pastes(text: str, pastes: dict[str, str | None]) -> str:
+    """Put each paste in the place of its mark, or else at the end."""
+    marked = _PASTE_MARK.findall(text)
+    whole = _PASTE_MARK.sub(lambda mark: pastes.get(mark[1]) or mark[0], text)
+    return "\n".join([whole, *(paste for n, paste in pastes.items() if paste and n not in marked)])
 
 
 def _unknown_line(data: bytes) -> HistoryLine:

@@ -1,6 +1,7 @@
 """The names of Claude Code's folders and files, and the session ids that are made from them."""
 
 import os
+import re
 from pathlib import Path
 
 from journal import files
@@ -17,6 +18,14 @@ SETTINGS_FILE = "settings.json"
 PROJECTS_FOLDER = "projects"
 PLANS_FOLDER = "plans"
 TASKS_FOLDER = "tasks"
+PASTES_FOLDER = "paste-cache"
+
+# In a project's own `.claude` folder
+PROJECT_SETTINGS = (SETTINGS_FILE, "settings.local.json")
+
+# The desktop app keeps a folder for each Cowork task below this one, each with a config folder.
+COWORK_FOLDER = "local-agent-mode-sessions"
+COWORK_TASK_PREFIX = "local_"
 
 # In a folder named by a session's id, beside its transcript
 TOOL_RESULTS_FOLDER = "tool-results"
@@ -25,6 +34,11 @@ SESSION_FOLDERS = ("subagents", TOOL_RESULTS_FOLDER, "workflows")
 TRANSCRIPT_SUFFIX = ".jsonl"
 SUBAGENT_PREFIX = "agent-"
 _RECAP_PREFIX = "agent-acompact-"
+
+# A transcript that Claude Code has set aside is `<id>.orphaned-<ms>-<suffix>.jsonl` or
+# `<id>.jsonl.superseded-<ms>`.
+ORPHANED_MARK = ".orphaned-"
+_SET_ASIDE_MARKS = r"(?<=[^/])\.orphaned-[\w-]+|(?<=\.jsonl)\.superseded-[\w-]+"
 
 
 def config_folder() -> Path:
@@ -37,6 +51,12 @@ def session_ref(session_id: str) -> SessionRef:
         return SessionRef(session_id, AGENT_NAME)
     kind = SessionKind.RECAP if session_id.startswith(_RECAP_PREFIX) else SessionKind.SUBAGENT
     return SessionRef(session_id, AGENT_NAME, kind, session_id.partition("@")[2] or None)
+
+
+def original_name(name: str) -> str:
+    """Return what a set-aside transcript's name, or the id made of that, was before."""
+    is_set_aside = ORPHANED_MARK in name or ".superseded-" in name
+    return re.sub(_SET_ASIDE_MARKS, "", name) if is_set_aside else name
 
 
 def transcript_name(session: SessionRef) -> str:

@@ -31,6 +31,14 @@ def retention() -> Retention:
     return Retention(_DEFAULT_RETENTION_DAYS, _RETENTION_SETTING)
 
 
+def plans_directory(file: Path) -> str | None:
+    """Return the `plansDirectory` of any settings file, if it can be read."""
+    with suppress(OSError, ValueError):
+        chosen = _parse(file.read_bytes()).get("plansDirectory") if file.is_file() else None
+        return chosen if isinstance(chosen, str) and "\0" not in chosen else None
+    return None
+
+
 def has_hook() -> bool:
     values, _ = _read()
     return _without_hook(values) != values
