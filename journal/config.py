@@ -1,18 +1,20 @@
-"""Where things are, and the optional config file."""
+"""Where things are, the optional config file, and the list of added sources."""
 
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from journal import paths
+from journal import files, paths
 from journal.agents import registry
 from journal.errors import JournalError
 from journal.files import absolute
+from journal.text import printable, without_surrogates
 
 if TYPE_CHECKING:
     from platformdirs.api import PlatformDirsABC
 
+CONFIG_VARIABLE = "JOURNAL_CONFIG"
 PRICE_KEYS = ("input", "output", "cache_read", "cache_write", "cache_write_1h")
 
 
@@ -28,10 +30,11 @@ class Config(NamedTuple):
     min_assistant_text_chars: int | None = None
     substantial_tool_calls: int | None = None
     prices: Mapping[str, Mapping[str, float]] = {}
+    added_sources: tuple[Path, ...] = ()  # those of `sources` that a command added
 
 
 def config_path() -> Path:
-    if chosen := os.environ.get("JOURNAL_CONFIG"):
+    if chosen := os.environ.get(CONFIG_VARIABLE):
         return absolute(chosen)
     return _user_folders().user_config_path / "config.toml"
 
@@ -49,34 +52,70 @@ def bundled(name: str) -> Path:
     return shipped if shipped.exists() else package.parent / name
 
 
-def load(db: str | Path | None = None) -> Config:
+def load(db: str | Path | None = None, file: Path | None = None) -> Config:
     """Read the config file. `db` wins over `JOURNAL_DB`, which wins over the config file."""
-    settings = _read(config_path())
+    settings = _read(file or config_path())
     if chosen := db or os.environ.get("JOURNAL_DB"):
         settings["db"] = absolute(chosen)
     settings["db"] = settings.get("db") or _user_folders().user_data_path / "journal.db"
-    settings["sources"] = settings.get("sources") or tuple(registry.default().default_paths())
-    return Config(**settings)
+    own = settings.pop("sources", None) or registry.default().default_paths()
+    added = _read_added_sources(settings["db"])
+    return Config(**settings, sources=tuple(dict.fromkeys([*own, *added])), added_sources=added)
 
 
-def _read(path: Path) -> dict[str, Any]:
+def configured_sources(file: Path) -> tuple[Path, ...]:
+    return tuple(_read(file).get("sources", ()))
+
+
+def save_added_sources(db: Path, sources: Iterable[Path]) -> None:
+    lines = [str(source) for source in sources]
+    if odd := [
+        line for line in lines if line != printable(without_surrogates(line)) or "\n" in line
+    ]:
+        raise JournalError(f"Cannot remember {odd[0]!r}: its name is not plain text. Link to it.")
+    files.replace(_added_sources_path(db), "".join(f"{line}\n" for line in lines).encode())
+
+
+def _added_sources_path(db: Path) -> Path:
+    """It lies beside the journal, so that it outlasts damage and is no part of a backup."""
+    return Path(f"{os.path.realpath(db)}.sources")
+
+
+def _read_added_sources(db: Path) -> tuple[Path, ...]:
+    path = _added_sources_path(db)
+    if not os.path.exists(path):
+        return ()
+    lines = _read_text(path, "the list of added sources").split("\n")
+    if any("\0" in line for line in lines):
+        raise JournalError(f"{path} is not a list of paths. Delete it, and add the sources again.")
+    return tuple(absolute(line, path.parent) for line in lines if line.strip())
+
+
+def _read_text(path: Path, what: str) -> str:
     try:
         data = path.read_bytes()
     except (FileNotFoundError, NotADirectoryError):
-        return {}
+        return ""
     except OSError as error:
-        raise JournalError(f"Cannot read the config file {path}: {error.strerror}.") from error
-
-    import tomllib
+        raise JournalError(f"Cannot read {what} {path}: {error.strerror}.") from error
 
     from journal import decoding
 
     try:
-        text = decoding.decode(data, errors="strict")
-        table = tomllib.loads(text.replace("\r\n", "\n").replace("\r", "\n"))
+        return decoding.decode(data, errors="strict").replace("\r\n", "\n").replace("\r", "\n")
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
         raise JournalError(f"{path}: line {line} is not UTF-8. Save the file as UTF-8.") from error
+
+
+def _read(path: Path) -> dict[str, Any]:
+    if not (text := _read_text(path, "the config file")):
+        return {}
+
+    import tomllib
+
+    try:
+        table = tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
         raise JournalError(f"{path} is not valid TOML: {error}.") from error
 

@@ -28,6 +28,15 @@ def as_on_disk(path: str) -> str:
     return os.path.join(folder, name)
 
 
+def identity(path: Path) -> Path:
+    """Return what all spellings of a path share, through any links and in any Unicode form."""
+    return Path(composed(os.path.realpath(as_on_disk(str(path)))))
+
+
+def is_same(one: Path, other: Path) -> bool:
+    return identity(one) == identity(other)
+
+
 def replace(path: Path, data: bytes) -> None:
     """Write a file, whether or not it exists."""
     write(path, [data], overwrite=True)

@@ -70,10 +70,14 @@ def equivalent(config: Config, every: int) -> tuple[str, str]:
     """For a system without cron, return what to do and the text to do it with."""
     command = self_invocation.arguments(config, "ingest", "--quiet")
     if os.name == "nt":
-        task = subprocess.list2cmdline([*command, *map(str, config.sources)])
+        task = subprocess.list2cmdline(command)
         period = ["/SC", "DAILY"] if every == 1440 else ["/SC", "MINUTE", "/MO", str(every)]
         create = ["schtasks", "/Create", "/TN", "journal", *period, "/TR", task]
-        return "Run this to add a scheduled task:", subprocess.list2cmdline(create)
+        advice = (
+            "A scheduled task does not get this shell's variables, so `journal sources add` any "
+            "folder that only they name. Run this to add the task:"
+        )
+        return advice, subprocess.list2cmdline(create)
     if sys.platform == "darwin":
         import plistlib
 

@@ -3,26 +3,21 @@
 import os
 import sqlite3
 import stat
-from collections.abc import Iterator, Sequence
-from enum import StrEnum
+from collections.abc import Iterator
 from pathlib import Path
-from typing import NamedTuple
 
 from journal import clock
-from journal.admin import cron, hook
-from journal.agents import registry
+from journal.admin import doctor_setup
+from journal.admin.checks import FAILURE, NOTE, OK, WARNING, Check
 from journal.config import Config
 from journal.errors import RUN_REPAIR, DamageError, JournalError
-from journal.ingest import sources
-from journal.ingest.scan import Scan
-from journal.model.kinds import FileRole, ProblemKind
+from journal.model.kinds import ProblemKind
 from journal.query import journal_status
 from journal.store import (
     archive,
     database,
     integrity,
     journal_state,
-    known_sources,
     problems,
     repair_leftovers,
     session_lookups,
@@ -31,18 +26,6 @@ from journal.store import (
 from journal.store.journal_state import StateKey
 from journal.text import count
 
-
-class Status(StrEnum):
-    OK = "ok"
-    NOTE = "note"
-    WARNING = "warning"
-    FAILURE = "failure"
-
-
-OK, NOTE, WARNING, FAILURE = Status
-
-# With less than this, a transcript may be deleted between two runs of a daily cron job.
-_MIN_RETENTION_DAYS = 2
 # The checks that are listed only when they fail: each one's name, kind of problem, noun and remedy.
 _FAILURES = (
     ("archive", ProblemKind.DAMAGED_ARCHIVE, "damaged file", RUN_REPAIR),
@@ -62,25 +45,25 @@ _FAILURES = (
 )
 
 
-class Check(NamedTuple):
-    name: str
-    status: Status
-    summary: str
-    remedy: str | None = None
-    details: Sequence[str] = ()
-
-
 def examine(config: Config, *, deep: bool) -> list[Check]:
     if not os.path.exists(config.db):
         missing = Check(
             "journal", WARNING, f"There is none yet at {config.db}", "Run `journal ingest`."
         )
-        return [missing, *(_source(None, path) for path in config.sources), *_upkeep()]
+        return [missing, *doctor_setup.places(None, config), *doctor_setup.upkeep(config)]
     try:
         with database.reading(config.db) as db:
-            checks = [*_contents(db, config), *_upkeep(), *_problems(db), *_damage(db)]
+            checks = [
+                *_contents(db, config),
+                *doctor_setup.upkeep(config),
+                *_problems(db),
+                *_damage(db),
+            ]
     except DamageError as error:
-        checks = [Check("journal", FAILURE, _without_remedy(str(error)), RUN_REPAIR), *_upkeep()]
+        checks = [
+            Check("journal", FAILURE, _without_remedy(str(error)), RUN_REPAIR),
+            *doctor_setup.upkeep(config),
+        ]
     checks += [*_repair_files(config.db), _modes(config.db)]
     return checks + list(_deep(config)) if deep else checks
 
@@ -91,16 +74,7 @@ def _contents(db: sqlite3.Connection, config: Config) -> Iterator[Check]:
     yield Check(
         "journal", OK, f"{count(kept, 'session')} and {trivial:,} trivial, {size}, at {config.db}"
     )
-    read_before = known_sources.paths(db, journal_state.get(db, StateKey.MACHINE_ID) or "")
-    earlier = filter(None, (sources.try_resolve(Path(path)) for path in sorted(read_before)))
-    # One session's transcript, or a prompt history, is not worth a line of its own.
-    listed = [*map(sources.resolve, config.sources), *(one for one in earlier if not one.family_id)]
-    for path in dict.fromkeys(source.path for source in listed):
-        check = _source(db, path)
-        # With another source in use, the default one need not exist.
-        if check.status != OK and read_before and str(path) not in read_before:
-            check = check._replace(status=NOTE)
-        yield check
+    yield from doctor_setup.places(db, config)
     last, behind = journal_status.last_ingest(db), journal_status.days_behind(db)
     when = f"{clock.local(last):%Y-%m-%d %H:%M}" if last else "Never"
     if behind or not last:
@@ -125,63 +99,6 @@ def _contents(db: sqlite3.Connection, config: Config) -> Iterator[Check]:
         yield Check("only copy", NOTE, summary, "Keep a copy elsewhere: `journal backup FILE`.")
     else:
         yield Check("only copy", OK, "No session exists only in the journal")
-
-
-def _source(db: sqlite3.Connection | None, path: Path) -> Check:
-    source = sources.resolve(path)
-    coverage = journal_status.source_coverage(db, sources.prefixes(source)[0]) if db else None
-    read = ""
-    if coverage and coverage.first_at and coverage.last_at:
-        days = (
-            f"{clock.local(coverage.first_at):%Y-%m-%d} to {clock.local(coverage.last_at):%Y-%m-%d}"
-        )
-        read = f"; {count(coverage.sessions, 'session')} read from it, {days}"
-    if not sources.exists(source):
-        return Check(
-            "source",
-            WARNING,
-            f"{source.path} is missing{read}",
-            "Set `sources` in the config file to where the transcripts are.",
-        )
-    scan = Scan({})
-    scan.add(source)
-    if scan.unreadable:
-        details = [f"{where}: {why}" for where, why in scan.unreadable.items()]
-        return Check(
-            "source",
-            FAILURE,
-            f"{source.path} cannot all be read{read}",
-            "Fix the permissions.",
-            details,
-        )
-    transcripts = sum(unit.role == FileRole.TRANSCRIPT for unit in scan.changed)
-    return Check("source", OK, f"{source.path} has {count(transcripts, 'transcript')}{read}")
-
-
-def _upkeep() -> Iterator[Check]:
-    settings = hook.agent_settings()
-    try:
-        has_hook = settings.has_hook()
-    except JournalError as error:
-        has_hook = False
-        yield Check("settings", WARNING, str(error), f"Fix {settings.path().name}.")
-    days, setting = settings.retention()
-    summary = f"{registry.default().title} deletes transcripts after {days:g} days ({setting})"
-    if days < _MIN_RETENTION_DAYS:
-        yield Check("cleanup", WARNING, summary, f"Raise it in {settings.path()}.")
-    else:
-        yield Check("cleanup", OK, summary)
-    try:
-        line = cron.installed() if cron.is_available() else None
-    except JournalError as error:
-        yield Check("cron", WARNING, str(error), "See that `crontab -l` works.")
-    else:
-        unset = Check(
-            "cron", NOTE if has_hook else WARNING, "Not set up", "Run `journal cron install`."
-        )
-        yield Check("cron", OK, "Set up", None, [line]) if line else unset
-    remedy = "To have each turn searchable at once, run `journal hook install`."
-    yield Check("hook", OK, "Set up") if has_hook else Check("hook", NOTE, "Not set up", remedy)
 
 
 def _problems(db: sqlite3.Connection) -> Iterator[Check]:

@@ -1,13 +1,37 @@
-"""The hook by which an agent has each turn ingested as it ends."""
+"""Installing the hook by which an agent has each turn ingested, in each account that is read."""
 
+from collections.abc import Callable
+from enum import Enum, auto
+from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 from journal import files
 from journal.admin import self_invocation
 from journal.agents import registry
-from journal.agents.capabilities import Settings
-from journal.config import Config
-from journal.ingest import pipeline
+from journal.agents.capabilities import InstalledHook, Settings
+from journal.config import Config, config_path
+from journal.errors import JournalError
+from journal.ingest import sources
+from journal.model.sources import Source
+
+# Enough for an ordinary ingest to finish. Only at a session's end does the person wait for it.
+_WAIT_SECONDS = 10
+
+
+class Outcome(Enum):
+    ADDED = auto()
+    UPDATED = auto()
+    PRESENT = auto()
+    REMOVED = auto()
+    ABSENT = auto()
+    SKIPPED = auto()
+
+
+class Change(NamedTuple):
+    file: Path
+    outcome: Outcome
+    reason: str | None = None  # why it was skipped
 
 
 def agent_settings() -> Settings:
@@ -16,21 +40,77 @@ def agent_settings() -> Settings:
     return settings
 
 
-def settings_path() -> Path:
-    return agent_settings().path()
+def settings_files(config: Config) -> list[Path]:
+    """List the settings of the account in use, and then those of each other one that is read."""
+    settings = agent_settings()
+    others = filter(None, map(settings.path_for, map(sources.resolve, config.sources)))
+    unique: dict[Path, Path] = {}
+    for file in (settings.path(), *others):
+        unique.setdefault(files.identity(file), file)
+    return list(unique.values())
 
 
-def install(config: Config) -> bool:
-    """Return whether the settings changed, as does `remove`."""
-    return agent_settings().install_hook(self_invocation.shell_line(config, "hook"))
+def install(config: Config) -> list[Change]:
+    own, *others = settings_files(config)
+    return [_install(config, own), *(_in_other(config, file, _install) for file in others)]
 
 
-def remove() -> bool:
-    return agent_settings().remove_hook()
+def remove(config: Config) -> list[Change]:
+    own, *others = settings_files(config)
+    return [_remove(config, own), *(_in_other(config, file, _remove) for file in others)]
 
 
-def ingest_turn(config: Config, event: bytes) -> None:
-    """Ingest the transcripts that the agent has named to the hook."""
-    named = map(files.absolute, agent_settings().transcripts_in(event))
-    if paths := [path for path in named if path.is_file()]:
-        pipeline.ingest(config, paths, background=True)
+def follow_added(config: Config, source: Source) -> list[Change]:
+    """Put the hook in a new source's account, if it is in another."""
+    file = agent_settings().path_for(source)
+    if file is None or not any(map(partial(_feeds, config), settings_files(config))):
+        return []
+    change = _in_other(config, file, _install)
+    return [] if change.outcome == Outcome.PRESENT else [change]
+
+
+def follow_removed(config: Config, source: Source) -> list[Change]:
+    """Take the hook out of an account that is no longer read, unless others share its settings."""
+    file = agent_settings().path_for(source)
+    if file is None or any(files.is_same(file, one) for one in settings_files(config)):
+        return []
+    return [_in_other(config, file, _remove)] if _feeds(config, file) else []
+
+
+def other_journal(config: Config, hook: InstalledHook) -> Path | None:
+    """Return the journal that a hook feeds, if that is not this one."""
+    journal = self_invocation.journal_in(hook.command_line)
+    return journal if journal and not files.is_same(journal, config.db) else None
+
+
+def _feeds(config: Config, file: Path) -> bool:
+    try:
+        hook = agent_settings().installed_hook(file)
+    except JournalError:
+        return False
+    return hook is not None and not other_journal(config, hook)
+
+
+def _install(config: Config, file: Path) -> Change:
+    settings = agent_settings()
+    options = ("--config", str(config_path()), "--wait", str(_WAIT_SECONDS))
+    before = settings.installed_hook(file)
+    if not settings.install_hook(file, self_invocation.arguments(config, "hook", *options)):
+        return Change(file, Outcome.PRESENT)
+    return Change(file, Outcome.UPDATED if before else Outcome.ADDED)
+
+
+def _remove(_config: Config, file: Path) -> Change:
+    return Change(file, Outcome.REMOVED if agent_settings().remove_hook(file) else Outcome.ABSENT)
+
+
+def _in_other(config: Config, file: Path, action: Callable[[Config, Path], Change]) -> Change:
+    """Change an account that is not in use. Its faults stop nothing, and it may have a journal."""
+    try:
+        hook = agent_settings().installed_hook(file)
+        if journal := hook and other_journal(config, hook):
+            reason = f"The hook in {file} feeds {journal}, so it was left as it is."
+            return Change(file, Outcome.SKIPPED, reason)
+        return action(config, file)
+    except JournalError as error:
+        return Change(file, Outcome.SKIPPED, str(error))

@@ -11,6 +11,8 @@ from journal import files
 from journal.agents import registry
 from journal.errors import RUN_REPAIR, DamageError, JournalError
 from journal.model.kinds import FileRole, SessionKind
+from journal.model.sessions import Launch
+from journal.query import resume_command
 from journal.query.sessions import Session
 from journal.store import archive
 from journal.store.archive import Generation
@@ -38,8 +40,36 @@ def restore(db: sqlite3.Connection, session: Session, to: Path | None = None) ->
         raise JournalError(
             f"Only the prompts of {session.id} are known, so there is no transcript to restore."
         )
+    launch = resume_command.launch_of(db, session)
+    # Where the transcript has moved to, a second copy would keep the agent from finding either.
+    copies = () if to else registry.get(session.agent).find_transcripts(launch)
+    launch = launch._replace(transcript=next((c.path for c in copies if c.is_in_account), None))
+    targets = _targets(db, session, launch, to)
+    return [_restore_file(db, generations, target) for target, generations in targets.items()]
+
+
+def with_transcript(
+    db: sqlite3.Connection, session: Session, launch: Launch, transcript: Generation | None
+) -> list[Restored]:
+    """Restore a session to its agent, with this generation of the transcript if that is sound."""
+    targets = _targets(db, session, launch, None)
+    return [_restore_file(db, files, target, transcript) for target, files in targets.items()]
+
+
+def side_files(db: sqlite3.Connection, session: Session, launch: Launch) -> list[Restored]:
+    """Restore the files that are missing beside a transcript that the agent still has."""
+    return [
+        _restore_file(db, generations, target)
+        for target, generations in _targets(db, session, launch, None).items()
+        if not os.path.lexists(target) and archive.undamaged(generations)
+    ]
+
+
+def _targets(
+    db: sqlite3.Connection, session: Session, launch: Launch, to: Path | None
+) -> dict[Path, list[Generation]]:
     agent = registry.get(session.agent)
-    folder = agent.restore_folder(session.launch, to)
+    folder = agent.restore_folder(launch, to)
     if folder is None:
         raise JournalError(
             f"journal cannot put a session back where {agent.title} keeps it. "
@@ -51,37 +81,43 @@ def restore(db: sqlite3.Connection, session: Session, to: Path | None = None) ->
     for file in archived:
         if file.role in _RESTORED_ROLES:
             by_name[file.name].append(file)
-    targets = {name: _path_inside(folder, name) for name in by_name}
-    return [_restore_file(db, by_name[name], target) for name, target in targets.items()]
+    return {_path_inside(folder, name): generations for name, generations in by_name.items()}
 
 
-def _restore_file(db: sqlite3.Connection, generations: list[Generation], target: Path) -> Restored:
-    longest, fault = _longest_sound(db, generations)
-    longer = (one.describe_loss() for one in generations if (one.whole_size or 0) > longest.size)
+def _restore_file(
+    db: sqlite3.Connection,
+    generations: list[Generation],
+    target: Path,
+    preferred: Generation | None = None,
+) -> Restored:
+    chosen, fault = _first_sound(db, generations, preferred)
+    longer = (one.describe_loss() for one in generations if (one.whole_size or 0) > chosen.size)
     loss = fault or next(longer, None)
     if os.path.lexists(target):
-        is_same = _starts_with(db, target, longest)
+        is_same = _starts_with(db, target, chosen)
         status = RestoreStatus.PRESENT if is_same else RestoreStatus.DIFFERS
-    elif loss and not longest.size:
+    elif loss and not chosen.size:
         status = RestoreStatus.LOST
     else:
-        is_written = files.write(target, archive.stream(db, longest), overwrite=False)
+        is_written = files.write(target, archive.stream(db, chosen), overwrite=False)
         status = RestoreStatus.WRITTEN if is_written else RestoreStatus.DIFFERS
-    others = sum(one != longest and bool(one.size) for one in generations)
+    others = sum(one != chosen and bool(one.size) for one in generations)
     return Restored(str(target), status, others, loss)
 
 
-def _longest_sound(
-    db: sqlite3.Connection, generations: list[Generation]
+def _first_sound(
+    db: sqlite3.Connection, generations: list[Generation], preferred: Generation | None
 ) -> tuple[Generation, str | None]:
-    """Return the longest undamaged one, and what is wrong with a longer one, if there is any."""
-    by_size = sorted(
-        generations, key=lambda file: (file.size, file.modified_at, file.id), reverse=True
+    """Return the preferred or else the longest undamaged one, and the fault of a better one."""
+    ranked = sorted(
+        generations,
+        key=lambda file: (file == preferred, file.size, file.modified_at, file.id),
+        reverse=True,
     )
     faults: list[str] = []
-    for file in by_size:
+    for file in ranked:
         if not (fault := archive.verify(db, file)):
-            return file, f"{faults[0]} {RUN_REPAIR}" if file.size < by_size[0].size else None
+            return file, f"{faults[0]} {RUN_REPAIR}" if file.size != ranked[0].size else None
         faults.append(fault)
     raise DamageError(f"{faults[0]} {RUN_REPAIR}")
 

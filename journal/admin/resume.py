@@ -1,112 +1,171 @@
-"""Continuing a session in its agent: the checks, restoring its files, and starting the agent."""
+"""Continuing a session in its agent: finding or restoring its files, and starting the agent."""
 
 import os
-import shlex
 import shutil
 import sqlite3
 import subprocess
+from collections.abc import Mapping
+from pathlib import Path
 from typing import NamedTuple
 
-from journal.admin import restore
-from journal.admin.restore import Restored, RestoreStatus
+from journal.admin import restore, transcript_versions
+from journal.admin.restore import RestoreStatus
 from journal.agents import registry
+from journal.agents.base import Agent
 from journal.errors import JournalError
-from journal.model.kinds import SessionKind
-from journal.model.sessions import ResumeCommand
+from journal.model.kinds import FileRole, SessionKind
+from journal.model.sessions import Launch, ResumeCommand
 from journal.query import resume_command, sessions
 from journal.query.sessions import Session
+from journal.store import archive
+from journal.store.archive import Generation
 
 
 class PreparedResume(NamedTuple):
     directory: str
     command_line: list[str]  # the program, then its arguments
-    shell_command: str  # the same for a person to run, with the change of directory
+    environment: Mapping[str, str | None]  # see `ResumeCommand`
+    shell_command: str  # all of that, for a person to run
     files_restored: int
     warnings: list[str]
 
 
-def prepare(db: sqlite3.Connection, id_prefix: str, *, will_run: bool) -> PreparedResume:
-    """Check that a session can be resumed, and restore those of its files that are missing.
+class _Files(NamedTuple):
+    transcript: Path | None = None  # None if only the agent knows where it is
+    restored: int = 0
+    warnings: tuple[str, ...] = ()
 
-    The directory and the agent's program need to exist here only if the command `will_run`.
+
+def prepare(db: sqlite3.Connection, id_prefix: str, *, will_run: bool) -> PreparedResume:
+    """Check that a session can be resumed, and restore what is needed for that.
+
+    The agent's program needs to exist here only if the command `will_run`.
     """
     session = sessions.find_root(db, id_prefix)
-    command, agent = _command(session), registry.get(session.agent).title
-    shell_command = resume_command.shell_command(session)
-    if command.directory is None or shell_command is None:
-        raise JournalError(
-            "The directory that this session was launched in is not known, only its encoded name "
-            f"{session.launch_dir}.\nRun `journal restore {session.id}`, then "
-            f"`{shlex.join([command.program, *command.arguments])}` in that directory."
-        )
-    warnings = []
-    if not os.path.isdir(command.directory):
-        missing = (
-            f"The session was launched in {command.directory}, which no longer exists here. "
-            f"{agent} must be started there, so make that directory again."
-        )
-        if will_run:
-            raise JournalError(missing)
-        warnings.append(missing)
-    program = _find_program(command.program, agent) if will_run else command.program
-    files = _restore(db, session)
-    warnings += _restore_warnings(files, agent)
+    agent, launch = registry.get(session.agent), resume_command.launch_of(db, session)
+    program = _command(session, launch).program
+    if will_run:
+        program = _find_program(program, agent.title)
+    files = _provide_files(db, session, launch, will_run=will_run)
+    command = _command(session, launch._replace(transcript=files.transcript))
+    directory, warning = _start_directory(command, session)
     return PreparedResume(
-        directory=command.directory,
+        directory=directory,
         command_line=[program, *command.arguments],
-        shell_command=shell_command,
-        files_restored=sum(file.status == RestoreStatus.WRITTEN for file in files),
-        warnings=warnings,
+        environment=command.environment,
+        shell_command=resume_command.shell_command(command, directory),
+        files_restored=files.restored,
+        warnings=[*files.warnings, *filter(None, [warning])],
     )
 
 
 def run(prepared: PreparedResume) -> int:
     """Replace this process with the agent. On Windows, wait for it and return its exit status."""
+    variables = {**os.environ, **prepared.environment, "PWD": prepared.directory}
+    environment = {name: value for name, value in variables.items() if value is not None}
     if os.name != "nt":
         os.chdir(prepared.directory)
-        environment = {**os.environ, "PWD": prepared.directory}
         os.execve(prepared.command_line[0], prepared.command_line, environment)
-    return subprocess.run(prepared.command_line, cwd=prepared.directory).returncode
+    return subprocess.run(prepared.command_line, cwd=prepared.directory, env=environment).returncode
 
 
-def _command(session: Session) -> ResumeCommand:
+def _command(session: Session, launch: Launch) -> ResumeCommand:
     if session.kind == SessionKind.HISTORY:
         raise JournalError(f"Only the prompts of {session.id} are known, so it cannot be resumed.")
     if session.kind != SessionKind.MAIN:
         raise JournalError(f"{session.id} is a subagent whose parent is not in the journal.")
-    command = resume_command.of(session)
+    agent = registry.get(session.agent)
+    command = agent.resume(launch)
     if command is None:
-        raise JournalError(
-            f"{registry.get(session.agent).title} has no command to resume a session."
-        )
+        raise JournalError(f"{agent.title} has no command to resume a session.")
     return command
 
 
-def _restore(db: sqlite3.Connection, session: Session) -> list[Restored]:
+def _start_directory(command: ResumeCommand, session: Session) -> tuple[str, str | None]:
+    """Return where to start, and why, if that is not where the session was launched."""
+    if directory := resume_command.existing_directory(command.directory):
+        return directory, None
+    cause = "The directory that the session was launched in is not known"
+    if command.directory:
+        cause = f"The session was launched in {command.directory}, which no longer exists here"
+    if project := resume_command.existing_directory(session.project_path):
+        return project, f"{cause}. It starts in its project, {project}."
+    directory = os.getcwd() if _has_current_directory() else str(Path.home())
+    return directory, f"{cause}. It starts in {directory} instead."
+
+
+def _has_current_directory() -> bool:
+    """One may be standing in the very worktree that has been removed."""
+    try:
+        return bool(os.getcwd())
+    except OSError:
+        return False
+
+
+def _provide_files(
+    db: sqlite3.Connection, session: Session, launch: Launch, *, will_run: bool
+) -> _Files:
+    """Use the copy of the transcript that has the latest turns. Make one only if there is none."""
     agent = registry.get(session.agent)
-    if agent.restore_folder(session.launch, None) is None:
+    if agent.restore_folder(launch, None) is None:
         if session.source_missing:
             raise JournalError(
                 f"{agent.title} no longer has this session, and journal cannot put it back. "
                 f"`journal export {session.id}` writes it out."
             )
-        return []
-    files = restore.restore(db, session)
-    if files[0].status == RestoreStatus.LOST:
+        return _Files()
+    archived = {
+        file: transcript_versions.last_turn_in_archive(db, agent, file)
+        for file in archive.of_role(db, session.id, FileRole.TRANSCRIPT)
+    }
+    latest = max(archived, key=lambda file: (archived[file], file.size), default=None)
+    on_disk = {
+        copy: transcript_versions.last_turn_on_disk(agent, copy.path)
+        for copy in agent.find_transcripts(launch)
+    }
+    # A copy that is behind and that the agent does not see, such as a backup, is passed over.
+    due = archived[latest] if latest else ""
+    usable = (copy for copy in on_disk if copy.is_in_account or on_disk[copy] >= due)
+    best = max(usable, key=lambda copy: (on_disk[copy], copy.is_in_account), default=None)
+    if best is None:
+        return _restore(db, session, launch, latest)
+    launch = launch._replace(transcript=best.path)
+    if latest and on_disk[best] < due:
+        return _catch_up(db, agent, session, launch, latest)
+    # Where it has moved since it was seen, its subagents' transcripts may just have stayed behind.
+    if will_run and best.is_in_account and best.path in launch.seen_here[:1]:
+        restored = restore.side_files(db, session, launch)
+        return _Files(best.path, sum(file.status == RestoreStatus.WRITTEN for file in restored))
+    return _Files(best.path)
+
+
+def _catch_up(
+    db: sqlite3.Connection, agent: Agent, session: Session, launch: Launch, latest: Generation
+) -> _Files:
+    assert launch.transcript
+    if not transcript_versions.catch_up(db, agent, launch.transcript, latest):
+        warning = (
+            f"{launch.transcript} lacks turns that the archive holds, and {agent.title} will read "
+            "it as it is. To resume with those, move it away first."
+        )
+        return _Files(launch.transcript, warnings=(warning,))
+    files = _restore(db, session, launch, latest)
+    return files._replace(restored=files.restored + 1)
+
+
+def _restore(
+    db: sqlite3.Connection, session: Session, launch: Launch, latest: Generation | None
+) -> _Files:
+    files = restore.with_transcript(db, session, launch, latest)
+    if not files or files[0].status == RestoreStatus.LOST:
         raise JournalError(
             f"The archive has lost the transcript. `journal show {session.id}` has what is left."
         )
-    return files
-
-
-def _restore_warnings(files: list[Restored], agent: str) -> list[str]:
     warnings = [file.loss for file in files if file.loss]
-    if files and files[0].status == RestoreStatus.DIFFERS:
-        warnings.append(
-            f"{files[0].path} is not what the archive holds, and {agent} will read it as it is. "
-            "To resume the longest version, move it away first."
-        )
-    return warnings
+    if files[0].status == RestoreStatus.DIFFERS:
+        warnings.append(f"{files[0].path} is not what the archive holds, and is read as it is.")
+    written = sum(file.status == RestoreStatus.WRITTEN for file in files)
+    return _Files(Path(files[0].path), written, tuple(warnings))
 
 
 def _find_program(program: str, agent: str) -> str:

@@ -2,11 +2,14 @@
 
 import os
 import shlex
-import subprocess
 import sys
+from collections.abc import Sequence
+from itertools import pairwise
+from pathlib import Path
 
+from journal import files
 from journal.agents import registry
-from journal.config import Config, config_path
+from journal.config import CONFIG_VARIABLE, Config, config_path
 
 
 def program() -> list[str]:
@@ -21,13 +24,15 @@ def arguments(config: Config, *command: str) -> list[str]:
 
 
 def environment() -> dict[str, str]:
-    return {**registry.default().environment(), "JOURNAL_CONFIG": str(config_path())}
+    return {**registry.default().environment(), CONFIG_VARIABLE: str(config_path())}
 
 
 def shell_line(config: Config, *command: str) -> str:
-    if os.name == "nt":
-        return subprocess.list2cmdline(
-            [word.replace("\\", "/") for word in arguments(config, *command)]
-        )
     settings = [f"{name}={shlex.quote(value)}" for name, value in environment().items()]
     return " ".join([*settings, shlex.join(arguments(config, *command))])
+
+
+def journal_in(command_line: Sequence[str]) -> Path | None:
+    """Return the journal that such a command line names."""
+    named = [value for option, value in pairwise(command_line) if option == "--db"]
+    return files.absolute(os.path.expandvars(named[-1])) if named else None

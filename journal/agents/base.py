@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, Protocol
 from journal.agents.capabilities import Attachments, LaunchDirs, PromptHistory, Settings
 from journal.agents.common import disk
 from journal.model.calls import CallView, ToolInput
-from journal.model.sessions import Launch, ResumeCommand, SessionRef
-from journal.model.sources import AlreadySeen, Snapshot, Source, Unit, Unreadable
+from journal.model.sessions import Launch, ResumeCommand, SessionRef, TranscriptCopy
+from journal.model.sources import AlreadySeen, Place, Snapshot, Source, Unit, Unreadable
 
 if TYPE_CHECKING:
     from journal.model.events import Bookmark, DamagedLine, Record
@@ -107,6 +107,10 @@ class Agent(Protocol):
 
     # Restore and resume ---------------------------------------------------------------------------
 
+    def find_transcripts(self, launch: Launch) -> list[TranscriptCopy]:
+        """List the copies of a session's transcript that are on disk now, the likeliest first."""
+        return []
+
     def restore_folder(self, launch: Launch, chosen: Path | None) -> Path | None:
         """Return where to write a session's files: by default only where the user has `chosen`."""
         return chosen
@@ -117,8 +121,12 @@ class Agent(Protocol):
 
     # What only some agents have -------------------------------------------------------------------
 
+    def places(self) -> Iterable[Place]:
+        """List the folders on this machine that seem to hold its sessions, read or not."""
+        return ()
+
     def environment(self) -> dict[str, str]:
-        """Return the variables that a cron job or a hook needs to find the `default_paths`."""
+        """Return the variables that a cron job needs to find the `default_paths`, each a folder."""
         return {}
 
     def prompt_history(self) -> PromptHistory | None:

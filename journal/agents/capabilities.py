@@ -1,6 +1,6 @@
 """The parts of the `Agent` protocol that only some agents have. A module can be one of these."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
@@ -111,21 +111,41 @@ class Retention(NamedTuple):
     setting: str  # the name of the setting that says so
 
 
+class InstalledHook(NamedTuple):
+    command_line: list[str]
+    is_current: bool  # False if an earlier release wrote it
+
+
+class HookEvent(Protocol):
+    """What the agent has told the hook. Its methods look at the disk anew each time."""
+
+    ends_session: bool
+
+    def transcripts(self) -> list[Path]: ...
+
+    def is_flushed(self) -> bool:
+        """Return False while a record that belongs to the event is still to be written."""
+
+
 class Settings(Protocol):
-    """The agent's own settings file. Each function raises JournalError if it cannot be used."""
+    """The agent's settings files. Each function raises JournalError if the file cannot be used."""
 
-    def path(self) -> Path: ...
+    def path(self) -> Path:
+        """Return the file of the account in use."""
 
-    def retention(self) -> Retention:
+    def path_for(self, source: Source) -> Path | None:
+        """Return the file of the account that writes a source, if it runs on this machine."""
+
+    def retention(self, file: Path) -> Retention:
         """Return the default where the file cannot be used."""
 
-    def has_hook(self) -> bool: ...
+    def installed_hook(self, file: Path) -> InstalledHook | None: ...
 
-    def install_hook(self, command: str) -> bool:
-        """Have the agent run a shell command after each turn. Return whether the file changed."""
+    def install_hook(self, file: Path, command_line: Sequence[str]) -> bool:
+        """Have the agent run a command after each turn. Return whether the file changed."""
 
-    def remove_hook(self) -> bool:
+    def remove_hook(self, file: Path) -> bool:
         """Return whether the file changed."""
 
-    def transcripts_in(self, hook_input: bytes) -> list[str]:
-        """Return the paths of the transcripts that the agent names when it runs the hook."""
+    def hook_event(self, hook_input: bytes, sources: Sequence[Path]) -> HookEvent:
+        """`sources` are where to look for a transcript that is not where the input says."""

@@ -3,6 +3,7 @@
 import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 import typer
@@ -13,12 +14,12 @@ from journal.config import Config
 from journal.text import count
 
 
-def load_config(context: typer.Context) -> Config:
+def load_config(context: typer.Context, file: Path | None = None) -> Config:
     """Load the config. `--db` may come before or after a command's name, and the last one wins."""
     level: Any = context
     while level.parent and not level.params.get("db"):
         level = level.parent
-    return config.load(level.params.get("db"))
+    return config.load(level.params.get("db"), file)
 
 
 @contextmanager

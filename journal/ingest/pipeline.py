@@ -56,7 +56,7 @@ def ingest(
     sessions that failed before are left alone unless they have changed.
     """
     options = IngestOptions(
-        sources=[sources.resolve(path) for path in dict.fromkeys(paths or config.sources)],
+        sources=list(dict.fromkeys(map(sources.resolve, paths or config.sources))),
         are_named=bool(paths),
         rebuild=rebuild,
         background=background,

@@ -123,17 +123,25 @@ class IngestPass:
         for source in self._options.sources:
             path = without_surrogates(str(source.path))
             scan.add(source)
-            if source not in present:
+            if source in present and not self._options.background:
+                known_sources.add(db, machine_id, path, is_default=sources.is_default(source))
+                problems.clear(db, ProblemKind.MISSING_SOURCE, path)
+            elif source not in present and not (present and self._is_unused_yet(source)):
                 message = f"The source {path} is missing. What was read from it is kept."
                 problems.add(db, ProblemKind.MISSING_SOURCE, path, message)
-            elif not self._options.background:
-                known_sources.add(db, machine_id, path)
-                problems.clear(db, ProblemKind.MISSING_SOURCE, path)
         for path, reason in scan.unreadable.items():
             problems.add_unreadable(db, path, reason)
         self._unreadable |= scan.unreadable.keys()
         self.files_seen = scan.units_found
         return scan
+
+    def _is_unused_yet(self, source: Source) -> bool:
+        """An agent makes its folder of sessions only when it has the first."""
+        is_new_account = bool(source.history_file) and os.path.isdir(source.config_folder or "")
+        read_before = known_sources.paths(self._db, self._machine_id)
+        return (is_new_account or sources.is_default(source)) and str(
+            source.path
+        ) not in read_before
 
     def _archive(self, units: list[Unit]) -> None:
         if not units:

@@ -53,6 +53,11 @@ def require(wanted: list[Source], read_before: set[str], *, every: bool) -> None
         )
 
 
+def is_default(source: Source) -> bool:
+    """Is this where its agent keeps sessions, going by the environment?"""
+    return source.path in registry.get(source.agent).default_paths()
+
+
 def has_history(source: Source) -> bool:
     return source.history_file is not None and os.path.isfile(source.history_file)
 

@@ -71,6 +71,7 @@ class Watcher(events.FileSystemEventHandler):
                     time.sleep(DEBOUNCE_SECONDS)
                     self._hint.clear()
                 is_due = time.monotonic() > due
+                self._reload_sources()
                 if self._update_watches() or is_hinted or is_due:
                     self._ingest(retry=is_due)
                     due = time.monotonic() + RESCAN_SECONDS
@@ -87,6 +88,11 @@ class Watcher(events.FileSystemEventHandler):
             for path in paths
         ):
             self._hint.set()
+
+    def _reload_sources(self) -> None:
+        """A fault in the config is left for the next ingest to report."""
+        with suppress(JournalError):
+            self._config = load(self._config.db)
 
     def _ingest(self, retry: bool) -> None:
         try:

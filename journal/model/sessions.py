@@ -1,6 +1,7 @@
 """How a session is identified, and how it is resumed."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 from journal.model.kinds import SessionKind
@@ -26,15 +27,25 @@ class SessionRef(NamedTuple):
 
 
 class Launch(NamedTuple):
-    """Where a stored session was started."""
+    """Where a stored session was started, and where its transcript has been."""
 
     session_id: str
     project_path: str
     launch_dir: str  # the agent's own name for that directory, or empty
     launch_path: str | None  # the directory itself, where it is known
+    seen_here: Sequence[Path] = ()  # the latest first
+    seen_elsewhere: Sequence[str] = ()  # on other machines
+    default_sources: Sequence[Path] = ()  # all that have been an agent's default on this machine
+    transcript: Path | None = None  # the copy to continue, once one is chosen
+
+
+class TranscriptCopy(NamedTuple):
+    path: Path
+    is_in_account: bool  # where the agent looks for sessions, unlike in a backup
 
 
 class ResumeCommand(NamedTuple):
     program: str
     arguments: Sequence[str]
-    directory: str | None  # where it must be run; None if that is not known
+    directory: str | None  # where it should be run; None if that is not known
+    environment: Mapping[str, str | None] = {}  # None stands for a variable that must not be set

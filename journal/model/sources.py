@@ -29,6 +29,13 @@ class Source(NamedTuple):
     attachment_folders: tuple[Path, ...] = ()
 
 
+class Place(NamedTuple):
+    """A folder on this machine that could be a source."""
+
+    path: Path
+    description: str  # goes after "is": "the desktop app's sessions"
+
+
 class AlreadySeen(NamedTuple):
     """What an agent may leave out when it lists a source."""
 

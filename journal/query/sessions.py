@@ -9,7 +9,7 @@ from typing import NamedTuple
 from journal.agents import registry
 from journal.errors import JournalError, NotFoundError
 from journal.model.kinds import MarkKind, SessionKind, TitleSource
-from journal.model.sessions import UNNAMED_HISTORY_PREFIX, Launch
+from journal.model.sessions import UNNAMED_HISTORY_PREFIX
 from journal.query.filters import IS_SHOWN, Filters, listed_roots, selected_roots
 from journal.store.database import select_named
 from journal.text import one_line, without_surrogates
@@ -49,10 +49,6 @@ class Session(NamedTuple):
     tags: tuple[str, ...]
     notes: tuple[str, ...]
     agent: str
-
-    @property
-    def launch(self) -> Launch:
-        return Launch(self.id, self.project_path, self.launch_dir, self.launch_path)
 
 
 class Project(NamedTuple):

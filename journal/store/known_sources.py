@@ -17,10 +17,21 @@ def paths(db: sqlite3.Connection, machine_id: str) -> set[str]:
     return {path for (path,) in db.execute(sql, [machine_id])}
 
 
-def add(db: sqlite3.Connection, machine_id: str, source: str) -> None:
+def once_default(db: sqlite3.Connection, machine_id: str) -> list[str]:
+    sql = "SELECT path FROM sources WHERE machine_id = ? AND was_default ORDER BY path"
+    return [path for (path,) in db.execute(sql, [machine_id])]
+
+
+def add(db: sqlite3.Connection, machine_id: str, source: str, *, is_default: bool) -> None:
     db.execute(
-        "INSERT OR IGNORE INTO sources (machine_id, path) VALUES (?, ?)", [machine_id, source]
+        """INSERT INTO sources (machine_id, path, was_default) VALUES (?, ?, ?)
+        ON CONFLICT DO UPDATE SET was_default = 1 WHERE excluded.was_default AND NOT was_default""",
+        [machine_id, source, is_default],
     )
+
+
+def remove(db: sqlite3.Connection, machine_id: str, source: str) -> None:
+    db.execute("DELETE FROM sources WHERE machine_id = ? AND path = ?", [machine_id, source])
 
 
 def history_bookmark(db: sqlite3.Connection, machine_id: str, path: str) -> HistoryBookmark:

@@ -140,7 +140,7 @@ def session_page(request: PageRequest) -> PageContent:
     paging = {"page": page, "pages": pages}
     values = {
         "conversation": PagedConversation(view, request.site, target, find_matches),
-        "resume": resume_command.shell_command(session),
+        "resume": resume_command.for_display(db, session),
         "started_by": entries.call_that_started(db, session.id),
         **paging,
     }

@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING
 
 from journal.agents.base import Agent
 from journal.agents.capabilities import Attachments, PromptHistory, Settings
-from journal.agents.claude_code import layout, paste_marks, resume, slash_commands, tools
+from journal.agents.claude_code import layout, paste_marks, slash_commands, tools
 from journal.agents.claude_code.launch_dirs import LAUNCH_DIRS
 from journal.model.calls import CallView, ToolInput
 from journal.model.kinds import SessionKind
-from journal.model.sessions import Launch, ResumeCommand, SessionRef
-from journal.model.sources import AlreadySeen, Snapshot, Source, Unit, Unreadable
+from journal.model.sessions import Launch, ResumeCommand, SessionRef, TranscriptCopy
+from journal.model.sources import AlreadySeen, Place, Snapshot, Source, Unit, Unreadable
 
 if TYPE_CHECKING:
     from journal.model.events import Bookmark, DamagedLine, Record
@@ -82,11 +82,25 @@ class ClaudeCode(Agent):
     def replace_attachment_marks(self, prompt: str, replacement: str) -> str:
         return paste_marks.replace_attachment_marks(prompt, replacement)
 
+    def find_transcripts(self, launch: Launch) -> list[TranscriptCopy]:
+        from journal.agents.claude_code import resume
+
+        return resume.find_transcripts(launch)
+
     def restore_folder(self, launch: Launch, chosen: Path | None) -> Path:
+        from journal.agents.claude_code import resume
+
         return resume.restore_folder(launch, chosen)
 
     def resume(self, launch: Launch) -> ResumeCommand:
+        from journal.agents.claude_code import resume
+
         return resume.command(launch)
+
+    def places(self) -> Iterator[Place]:
+        from journal.agents.claude_code import accounts
+
+        return accounts.places()
 
     def environment(self) -> dict[str, str]:
         return {layout.CONFIG_VARIABLE: str(layout.config_folder())}

@@ -2,19 +2,18 @@
 
 import json
 import re
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from journal import files
-from journal.agents.capabilities import Retention
-from journal.agents.claude_code import layout
+from journal.agents.capabilities import HookEvent, InstalledHook, Retention
+from journal.agents.claude_code import hook_entries, layout
 from journal.errors import JournalError
+from journal.model.sources import Source
 
 _RETENTION_SETTING, _DEFAULT_RETENTION_DAYS = "cleanupPeriodDays", 30
-# After each turn, after each subagent, and at the end.
-_HOOK_EVENTS = ("Stop", "SubagentStop", "SessionEnd")
-_OUR_COMMAND = re.compile(r"""(?:^|[\s/\\'"])journal(?:\.exe)?['"]? hook(?: --db .+)?$""")
 
 _Values = dict[str, Any]
 
@@ -23,10 +22,20 @@ def path() -> Path:
     return layout.config_folder() / layout.SETTINGS_FILE
 
 
-def retention() -> Retention:
+def path_for(source: Source) -> Path | None:
+    from journal.agents.claude_code import accounts
+
+    folder = source.config_folder
+    is_whole = source.agent == layout.AGENT_NAME and source.history_file and not source.is_file
+    if folder and is_whole and folder.is_dir() and accounts.is_account(folder):
+        return folder / layout.SETTINGS_FILE
+    return None
+
+
+def retention(file: Path) -> Retention:
     with suppress(JournalError):
-        days = _read()[0].get(_RETENTION_SETTING)
-        if isinstance(days, int | float):
+        days = _read(file)[0].get(_RETENTION_SETTING)
+        if isinstance(days, int | float) and not isinstance(days, bool):
             return Retention(days, _RETENTION_SETTING)
     return Retention(_DEFAULT_RETENTION_DAYS, _RETENTION_SETTING)
 
@@ -39,39 +48,36 @@ def plans_directory(file: Path) -> str | None:
     return None
 
 
-def has_hook() -> bool:
-    values, _ = _read()
-    return _without_hook(values) != values
+def installed_hook(file: Path) -> InstalledHook | None:
+    return hook_entries.installed(_read(file)[0].get("hooks", {}))
 
 
-def install_hook(command: str) -> bool:
-    old, data = _read()
-    hooks = dict(_without_hook(old).get("hooks", {}))
-    for event in _HOOK_EVENTS:
-        hooks[event] = [*hooks.get(event, []), {"hooks": [{"type": "command", "command": command}]}]
-    return _write_if_changed(old, {**old, "hooks": hooks}, data)
+def install_hook(file: Path, command_line: Sequence[str]) -> bool:
+    values, data = _read(file)
+    hooks = hook_entries.with_ours(values.get("hooks", {}), command_line)
+    return _write_hooks(file, values, hooks, data)
 
 
-def remove_hook() -> bool:
-    old, data = _read()
-    return _write_if_changed(old, _without_hook(old), data)
+def remove_hook(file: Path) -> bool:
+    values, data = _read(file)
+    return _write_hooks(file, values, hook_entries.without_ours(values.get("hooks", {})), data)
 
 
-def transcripts_in(hook_input: bytes) -> list[str]:
-    event = json.loads(hook_input)
-    named = (event.get(key) for key in ("transcript_path", "agent_transcript_path"))
-    return [one for one in named if isinstance(one, str) and one.endswith(layout.TRANSCRIPT_SUFFIX)]
+def hook_event(hook_input: bytes, sources: Sequence[Path]) -> HookEvent:
+    from journal.agents.claude_code.hook_input import HookInput
+
+    return HookInput(hook_input, sources)
 
 
-def _read() -> tuple[_Values, bytes]:
+def _read(file: Path) -> tuple[_Values, bytes]:
     """Return the settings, and the bytes that they were parsed from."""
     try:
-        data = path().read_bytes() if path().exists() else b""
+        data = file.read_bytes() if file.exists() else b""
         return _parse(data), data
     except OSError as error:
-        raise JournalError(f"Cannot read {path()}: {error.strerror}.") from error
+        raise JournalError(f"Cannot read {file}: {error.strerror}.") from error
     except ValueError as error:
-        raise JournalError(f"Cannot parse {path()}, so it was not changed: {error}.") from error
+        raise JournalError(f"Cannot parse {file}, so it was not changed: {error}.") from error
 
 
 def _parse(data: bytes) -> _Values:
@@ -84,48 +90,24 @@ def _parse(data: bytes) -> _Values:
         raise ValueError("it is not a JSON object")
     hooks = values.get("hooks", {})
     if not isinstance(hooks, dict) or not all(
-        isinstance(hooks.get(event, []), list) for event in _HOOK_EVENTS
+        isinstance(hooks.get(event, []), list) for event in hook_entries.EVENTS
     ):
         raise ValueError("its `hooks` are not laid out as Claude Code documents")
     return values
 
 
-def _write_if_changed(old: _Values, new: _Values, old_data: bytes) -> bool:
-    """Keep the indentation and the line ends that the file had."""
-    if new == old:
+def _write_hooks(file: Path, old: _Values, hooks: hook_entries.Hooks, old_data: bytes) -> bool:
+    """Keep the indentation and the line ends that the file had. Return whether it changed."""
+    if hooks == old.get("hooks", {}):
         return False
+    new = {**old, "hooks": hooks}
+    if not hooks:
+        del new["hooks"]
     indent = re.search(rb'\n([ \t]+)"', old_data)
     text = json.dumps(new, indent=indent[1].decode() if indent else 2, ensure_ascii=False)
     data = f"{text}\n".encode(errors="backslashreplace")
     if b"\r\n" in old_data:
         data = data.replace(b"\n", b"\r\n")
     # Many people keep their settings in a repository, and link to them.
-    files.replace(path().resolve(), data)
+    files.replace(file.resolve(), data)
     return True
-
-
-def _without_hook(values: _Values) -> _Values:
-    """Remove our hook, and any group or list that held nothing else."""
-    before = values.get("hooks", {})
-    hooks = dict(before)
-    for event in filter(before.get, _HOOK_EVENTS):
-        hooks[event] = [kept for group in before[event] for kept in _group_without_hook(group)]
-        if not hooks[event]:
-            del hooks[event]
-    if hooks == before:
-        return values
-    if not hooks:
-        return {key: value for key, value in values.items() if key != "hooks"}
-    return {**values, "hooks": hooks}
-
-
-def _group_without_hook(group: Any) -> list[Any]:
-    entries = group.get("hooks") if isinstance(group, dict) else None
-    if not isinstance(entries, list) or not any(map(_is_ours, entries)):
-        return [group]
-    others = [entry for entry in entries if not _is_ours(entry)]
-    return [{**group, "hooks": others}] if others else []
-
-
-def _is_ours(entry: Any) -> bool:
-    return isinstance(entry, dict) and bool(_OUR_COMMAND.search(str(entry.get("command"))))

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from journal.admin import cron
+from journal.admin import cron, cron_sources
 from journal.cli import exit_status, options
 from journal.cli.terminal import output
 from journal.config import Config
@@ -28,7 +28,15 @@ def install(
         output.write(text)
         return exit_status.INCOMPLETE
     line = cron.line(config, minutes)
+    handover = cron_sources.keep(config, cron.installed())
     cron.install(line)
+    for path in handover.kept:
+        output.caution(
+            f"The earlier line read {path}, so that is now an added source. "
+            "`journal sources remove` takes it out."
+        )
+    if handover.warning:
+        output.warning(handover.warning)
     output.note("Your crontab now has this line:")
     output.write(line)
     return exit_status.OK

@@ -39,10 +39,11 @@ def command(
 def _examine(config: Config, *, deep: bool, as_json: bool) -> bool:
     """Print the checks, and return whether none failed."""
     from journal.admin import doctor
+    from journal.admin.checks import FAILURE
     from journal.cli.terminal import doctor_report
 
     checks = doctor.examine(config, deep=deep)
-    is_sound = all(check.status != doctor.FAILURE for check in checks)
+    is_sound = all(check.status != FAILURE for check in checks)
     if as_json:
         output.write_json({"ok": is_sound, "checks": checks})
     else:

@@ -1,21 +1,33 @@
 """`journal hook`"""
 
 import sys
+from typing import Annotated
 
 import typer
 
 from journal.admin import hook
-from journal.cli import options
+from journal.cli import exit_status, options
 from journal.cli.context import load_config
-from journal.cli.terminal import output
+from journal.cli.terminal import hook_report, output
 from journal.config import Config
 from journal.errors import BusyError
+from journal.files import absolute
+from journal.ingest import hook_run
 
 command = options.group("Ingest a session whenever Claude Code ends a turn.")
 
 
 @command.callback(invoke_without_command=True)
-def ingest_turn(context: typer.Context, db: options.Db = None) -> None:
+def ingest_turn(
+    context: typer.Context,
+    config_file: Annotated[
+        str | None, options.value("--config", "FILE", "The config file to use.")
+    ] = None,
+    wait: Annotated[
+        int, typer.Option(min=0, metavar="SECONDS", help="How long to wait for a busy journal.")
+    ] = 0,
+    db: options.Db = None,
+) -> None:
     """With no subcommand, read a hook's JSON on stdin and ingest that session. Always exit 0."""
     if context.invoked_subcommand:
         return
@@ -23,7 +35,8 @@ def ingest_turn(context: typer.Context, db: options.Db = None) -> None:
         if sys.stdin.isatty():
             output.note("Your coding agent runs this. To set that up, run `journal hook install`.")
             return
-        hook.ingest_turn(load_config(context), sys.stdin.buffer.read())
+        config = load_config(context, absolute(config_file) if config_file else None)
+        hook_run.ingest_turn(config, sys.stdin.buffer.read(), wait)
     except BusyError:
         pass
     except Exception as error:
@@ -33,15 +46,18 @@ def ingest_turn(context: typer.Context, db: options.Db = None) -> None:
 
 @command.command()
 @options.with_shared
-def install(config: Config) -> None:
-    """Add the hook to Claude Code's settings.json."""
-    outcome = "Added the hook to" if hook.install(config) else "The hook is already in"
-    output.note(f"{outcome} {hook.settings_path()}.")
+def install(config: Config) -> int:
+    """Add the hook to the settings.json of each account that is read, or bring it up to date."""
+    return _report(hook.install(config))
 
 
 @command.command()
 @options.with_shared
-def remove(config: Config) -> None:
-    """Remove the hook from Claude Code's settings.json."""
-    outcome = "Removed the hook from" if hook.remove() else "The hook was not in"
-    output.note(f"{outcome} {hook.settings_path()}.")
+def remove(config: Config) -> int:
+    """Remove the hook from the settings.json of each account that is read."""
+    return _report(hook.remove(config))
+
+
+def _report(changes: list[hook.Change]) -> int:
+    hook_report.print_changes(changes)
+    return exit_status.INCOMPLETE if any(change.reason for change in changes) else exit_status.OK

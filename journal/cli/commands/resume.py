@@ -15,12 +15,18 @@ def command(
     config: Config,
     session_id: options.SessionId,
     only_print: Annotated[
-        bool, options.flag("--print", "Print the command instead of running it.")
+        bool,
+        options.flag(
+            "--print",
+            "Print the command instead of running it. This writes nothing, unless the transcript "
+            "must be restored for that command to work.",
+        ),
     ] = False,
 ) -> int:
     """Continue a session in Claude Code.
 
-    If Claude Code has deleted the transcript, that is restored first.
+    It runs in the session's own account and directory, or in its project if that is gone. A
+    transcript that has been deleted is restored first, with its latest turns.
     """
     with open_journal(config) as db:
         prepared = resume.prepare(db, session_id, will_run=not only_print)

@@ -3,21 +3,21 @@
 import textwrap
 from collections.abc import Sequence
 
-from journal.admin import doctor
+from journal.admin.checks import FAILURE, NOTE, OK, WARNING, Check
 from journal.cli.terminal import layout, output
 from journal.cli.terminal.output import Style, styled
 
 _DETAILS_SHOWN = 15
 _MIN_TEXT_WIDTH = 30
 _SYMBOLS = {
-    doctor.OK: ("✓", Style.GREEN),
-    doctor.NOTE: ("·", Style.DIM),
-    doctor.WARNING: ("!", Style.YELLOW),
-    doctor.FAILURE: ("✗", Style.RED),
+    OK: ("✓", Style.GREEN),
+    NOTE: ("·", Style.DIM),
+    WARNING: ("!", Style.YELLOW),
+    FAILURE: ("✗", Style.RED),
 }
 
 
-def print_checks(checks: list[doctor.Check], *, deep: bool) -> None:
+def print_checks(checks: list[Check], *, deep: bool) -> None:
     name_width = max(len(check.name) for check in checks) + 2
     indent = " " * (name_width + 2)
     for check in checks:
