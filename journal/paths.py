@@ -16,6 +16,7 @@ _GENERAL_FOLDER = r"""(?xi)
   | ( [a-z]: | /mnt/[a-z] | /[a-z] | /var | /usr | /export | //[^/]+/[^/]+ )?
     /(home|Users) ( /[^/]+ (/AppData/Local/Temp)? )?
 """
+_LONG_PATH_MARK = "\\\\?\\"
 
 
 def is_windows(path: str) -> bool:
@@ -30,8 +31,9 @@ def normal(path: str) -> str:
     """Give a path one spelling: no dots, no trailing separator, a capital drive letter, NFC."""
     path = composed(path)
     if is_windows(path):
-        # The first is a way to write a long path, and the second makes `C:` the top of its drive.
-        path = path.removeprefix("\\\\?\\") if path[5:6] == ":" else path
+        if path.startswith(_LONG_PATH_MARK):
+            path = re.sub(r"(?i)^UNC\\", r"\\\\", path.removeprefix(_LONG_PATH_MARK))
+        # The separator makes `C:` the top of its drive.
         path = ntpath.normpath(f"{path}\\")
         return path[0].upper() + path[1:]
     return posixpath.normpath(path)

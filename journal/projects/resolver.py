@@ -31,7 +31,7 @@ class ProjectResolver:
         self._look_up = look_up
         self._aliases = aliases
         self._launch_dirs = dirs.launch_dirs
-        self._relocated_to = dirs.relocated_to
+        self._relocated_to = dirs.relocated_to and paths.normal(dirs.relocated_to)
         self._worktrees = {paths.normal(w): paths.normal(o) for w, o in dirs.worktrees.items()}
         self._cwds: Counter[str] = Counter()
         for cwd, records in dirs.cwds.items():
@@ -45,7 +45,7 @@ class ProjectResolver:
     def project(self, launch_dir: str) -> str:
         """Return the project that the session was moved to, or else that most records are in."""
         if self._relocated_to:
-            return self.locate(paths.normal(self._relocated_to)).project
+            return self.locate(self._relocated_to).project
         votes: Counter[str] = Counter()
         for cwd, records in self._cwds.items():
             votes[self._locations[cwd].project] += records

@@ -2,6 +2,7 @@ import subprocess
 
 import pytest
 
+from tests.builder import Transcript
 from tests.driver import Journal, posix_only
 
 pytestmark = posix_only
@@ -57,3 +58,53 @@ def test_without_cron_the_equivalent_is_printed(journal, monkeypatch, system, ex
     outcome = journal.run("cron", "install")
 
     assert outcome.status == 1 and expected in outcome.out and str(journal.db) in outcome.out
+
+
+def run_line(crontab, home):
+    command = crontab.read_text().split(maxsplit=5)[5]
+    subprocess.run(command, shell=True, env={"HOME": str(home)}, check=True)
+
+
+@pytest.fixture
+def at_work(home):
+    return Transcript(home / ".claude-work/projects", "work").chat().save()
+
+
+def test_the_line_reads_a_source_that_is_added_later(journal, crontab, home, at_work):
+    journal.ok("cron", "install")
+    journal.ok("sources", "add", at_work.projects)
+
+    run_line(crontab, home)
+
+    assert journal.listed() == ["work"]
+
+
+@pytest.mark.parametrize("accounts", [(".claude", ".claude-work"), (".claude-work", ".claude")])
+def test_a_second_install_keeps_the_first_ones_source(
+    transcript, journal, crontab, home, at_work, monkeypatch, accounts
+):
+    transcript.chat().save()
+    for account in accounts:
+        monkeypatch.setenv("CLAUDE_CONFIG_DIR", str(home / account))
+        said = journal.run("cron", "install").err
+
+    run_line(crontab, home)
+
+    assert sorted(journal.listed()) == [transcript.id, "work"]
+    assert f"The earlier line read {home / accounts[0]}" in said
+
+
+def test_a_folder_that_was_written_into_the_line_is_kept(journal, crontab, home, at_work):
+    journal.ok("cron", "install")
+    crontab.write_text(crontab.read_text().replace(" ingest ", " ingest ~/.claude-work "))
+
+    journal.ok("cron", "install")
+    run_line(crontab, home)
+
+    assert journal.listed() == ["work"]
+
+
+def test_a_second_install_says_which_journal_is_no_longer_fed(journal, other, crontab):
+    journal.ok("cron", "install")
+
+    assert f"The earlier line fed {journal.db}" in other.run("cron", "install").err

@@ -1,10 +1,13 @@
 import json
 import subprocess
+import threading
+from contextlib import ExitStack
 
 import pytest
 
+from journal.ingest import hook_run
 from journal.store import lock
-from tests.driver import posix_only
+from tests.driver import Journal, posix_only, wait_until
 
 THEIRS = {
     "model": "opus",
@@ -52,6 +55,48 @@ def test_it_does_not_wait_on_a_busy_journal(transcript, journal):
     assert journal.listed() == [] and journal.ingest().listed() == [transcript.id]
 
 
+@pytest.mark.parametrize("folder", ["projects/-x-app--claude-worktrees-fix", "elsewhere"])
+def test_a_transcript_that_is_not_where_it_is_said_to_be_is_found(
+    transcript, journal, home, folder
+):
+    wrong = home / ".claude" / folder / transcript.chat().save().path.name
+
+    journal.ok(
+        "hook", stdin=json.dumps({"transcript_path": str(wrong), "session_id": transcript.id})
+    )
+
+    assert journal.listed() == [transcript.id]
+
+
+@pytest.mark.parametrize("name", ["Stop", "StopFailure"])
+def test_a_reply_that_is_written_after_the_hook_starts_is_read(transcript, journal, name):
+    journal.ingest()
+    given = event(transcript.prompt("go").save(), hook_event_name=name)
+
+    def flush():
+        wait_until(journal.prompts)
+        transcript.reply("wombat").save()
+
+    late = threading.Thread(target=flush)
+    late.start()
+    journal.ok("hook", stdin=given)
+    late.join()
+
+    assert journal.messages() == [("prompt", "go"), ("reply", "wombat")]
+
+
+def test_the_installed_hook_waits_for_a_busy_journal(transcript, journal, monkeypatch):
+    journal.ingest()
+    given = event(transcript.chat().save(), hook_event_name="SessionEnd")
+
+    with ExitStack() as busy:
+        busy.enter_context(lock.held(journal.db))
+        monkeypatch.setattr(hook_run.time, "sleep", lambda seconds: busy.close())
+        journal.ok("hook", "--wait", 60, stdin=given)
+
+    assert journal.listed() == [transcript.id]
+
+
 def test_a_problem_that_it_meets_is_left_for_ingest_to_report(transcript, journal):
     transcript.chat().note("hologram").save()
 
@@ -91,3 +136,66 @@ def test_linked_settings_stay_linked(journal, settings, home):
     journal.ok("hook", "install")
 
     assert settings.is_symlink() and "SessionEnd" in (home / "dotfile.json").read_text()
+
+
+def entries_in(settings):
+    hooks = json.loads(settings.read_bytes())["hooks"]
+    return {
+        name: [entry for group in groups for entry in group["hooks"]]
+        for name, groups in hooks.items()
+    }
+
+
+def test_turns_are_not_held_up_and_a_sessions_end_has_time(journal, settings):
+    journal.ok("hook", "install")
+
+    needs = {
+        name: (entry.get("async"), entry.get("timeout"))
+        for name, (entry,) in entries_in(settings).items()
+    }
+    assert needs == {
+        "Stop": (True, None),
+        "StopFailure": (True, None),
+        "SubagentStop": (True, None),
+        "SessionEnd": (None, 60),
+    }
+
+
+def test_released_entries_are_upgraded_in_place(journal, settings):
+    released = f"CLAUDE_CONFIG_DIR=/c JOURNAL_CONFIG=/j.toml /bin/journal hook --db {journal.db}"
+    ours, theirs = {"type": "command", "command": released}, {"type": "command", "command": "say"}
+    groups = [{"hooks": [{**ours, "statusMessage": "mine"}]}, {"hooks": [theirs]}]
+    names = ("Stop", "SubagentStop", "SessionEnd")
+    settings.write_text(json.dumps({"hooks": dict.fromkeys(names, groups)}))
+    assert "outdated" in journal.ingest().checks()["hook"]["details"][0]
+
+    assert "Updated" in journal.run("hook", "install").err
+
+    entries = entries_in(settings)
+    for name in names:
+        first, second = entries[name]
+        assert (first["statusMessage"], second) == ("mine", theirs)
+        assert first["command"] == entries["StopFailure"][0]["command"]
+    assert journal.checks()["hook"]["status"] == "ok"
+
+
+@posix_only
+@pytest.mark.parametrize(
+    ("folder", "has_arguments"), [("plain", False), ("a $b; (c)", False), ("it's", True)]
+)
+def test_the_command_needs_nothing_of_one_shell(
+    transcript, settings, tmp_path, folder, has_arguments
+):
+    """PowerShell sets no variable in front of a command, and escapes a quote differently."""
+    journal = Journal(tmp_path / folder / "journal.db")
+    journal.ok("hook", "install")
+    (entry,) = entries_in(settings)["SessionEnd"]
+    given = event(transcript.chat().save(), hook_event_name="SessionEnd").encode()
+
+    command = [entry["command"], *entry["args"]] if has_arguments else entry["command"]
+    subprocess.run(command, shell=not has_arguments, input=given, check=True)
+
+    assert journal.listed() == [transcript.id]
+    assert "=" not in entry["command"] and '"' not in entry["command"]
+    journal.ok("hook", "remove")
+    assert json.loads(settings.read_bytes()) == {}

@@ -9,6 +9,7 @@ from watchdog.observers import Observer
 from journal import config
 from journal.ingest import watcher
 from journal.store import lock
+from tests.builder import Transcript
 from tests.driver import posix_only, wait_until
 
 # Well short of the rescan, so that only an event can explain a result.
@@ -100,3 +101,14 @@ def test_at_the_inotify_limit_it_polls(transcript, journal, watching, monkeypatc
     wait_until(lambda: reports[-1].sessions_updated, PATIENCE)
     assert journal.prompts() == ["alpha"]
     assert len(troubles) == 1 and "Polling" in troubles[0]
+
+
+def test_it_follows_a_source_that_is_added_while_it_runs(journal, home, watching):
+    watching()
+    transcript = Transcript(home / ".claude-work/projects", "work").prompt("alpha").save()
+
+    journal.ok("sources", "add", transcript.projects)
+
+    assert appears(journal, "alpha")
+    transcript.prompt("bravo").save()
+    assert appears(journal, "bravo")

@@ -137,3 +137,16 @@ def test_an_alias_refiles_what_is_stored(new, journal, configure):
 
     configure("")
     assert len(journal.ingest().column("SELECT path FROM projects")) == 2
+
+
+@pytest.mark.parametrize("cwd", ["C:", "c:\\", "C:/", "\\\\?\\C:\\"])
+def test_the_top_of_a_drive_is_one_project_and_not_called_c_colon(new, journal, cwd):
+    journal.ingest(new(cwd=cwd).chat(), new(cwd="C:\\").chat())
+
+    assert journal.rows("SELECT path, name FROM projects") == [("C:\\", "C:\\")]
+
+
+def test_a_long_unc_path_is_the_same_as_its_short_form(new, journal):
+    journal.ingest(new(cwd=r"\\?\UNC\nas\code\app").chat(), new(cwd=r"\\nas\code\app").chat())
+
+    assert journal.rows("SELECT path, name FROM projects") == [(r"\\nas\code\app", "app")]

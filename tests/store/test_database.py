@@ -1,10 +1,11 @@
 import sqlite3
 import stat
 from contextlib import closing
+from pathlib import PureWindowsPath
 
 import pytest
 
-from journal.store import tables
+from journal.store import database, tables
 from tests.driver import Journal, bound_by_permissions, posix_only
 
 COLUMNS = {
@@ -131,6 +132,17 @@ def test_a_journal_opens_under_any_name(transcript, tmp_path):
     odd = Journal(tmp_path / "a b?#%é/j.db")
 
     assert odd.ingest(transcript.chat()).listed() == [transcript.id]
+
+
+@posix_only
+def test_a_journal_opens_by_a_unc_path(transcript, journal):
+    """Here the first two folders stand for the server and the share."""
+    journal.ingest(transcript.chat())
+    unc = PureWindowsPath(f"/{journal.db}")
+    assert unc.drive.startswith("\\\\")
+
+    with closing(sqlite3.connect(f"{database.uri_of(unc)}?mode=ro", uri=True)) as db:
+        assert db.execute("SELECT id FROM sessions").fetchall() == [(transcript.id,)]
 
 
 def test_an_old_sqlite_is_named_with_the_version_needed(transcript, journal, monkeypatch):

@@ -1,3 +1,6 @@
+import pytest
+
+
 def test_a_starred_session_is_never_hidden_as_trivial(transcript, journal):
     journal.ingest(transcript.prompt("hi")).ok("star", transcript.id)
     assert journal.listed() == journal.listed("--starred") == [transcript.id]
@@ -37,3 +40,16 @@ def test_marks_survive_a_rebuild(transcript, journal):
     journal.ok("ingest", "--rebuild")
 
     assert journal.found("wombat", "--starred", "--tag", "keep") == [transcript.id]
+
+
+@pytest.mark.parametrize(
+    ("added", "removed"),
+    [("Ärger", "ärger"), ("Ärger", "a\u0308rger"), ("##name", "##name"), ("##name", "name")],
+)
+def test_a_tag_is_found_and_removed_however_it_is_typed(transcript, journal, added, removed):
+    journal.ingest(transcript.chat()).ok("tag", transcript.id, added)
+    assert journal.listed("--tag", removed) == [transcript.id]
+
+    journal.ok("tag", transcript.id, "--remove", removed)
+
+    assert journal.column("SELECT value FROM current_marks") == []
