@@ -15,6 +15,7 @@ from journal.ingest import deriving, forgotten_history, set_aside
 from journal.ingest.exclusion import Exclusions
 from journal.ingest.healing import Healer
 from journal.model.kinds import FileRole, MarkKind
+from journal.model.sources import FileKey
 from journal.progress import Progress
 from journal.store import (
     archive,
@@ -125,7 +126,7 @@ class _Merge:
         forget.remember_keys(db, other, sorted(forgotten & derivations.session_ids(other)))
 
         left_out = self._sessions_to_leave_out()
-        files = [file for file in archive.everything(other) if file.session_id not in left_out]
+        files = self._files_to_copy(left_out)
         self._copy_files(files)
         marked = self._copier.copy_marks(set(MarkKind) - {MarkKind.FORGET}, left_out)
         staleness.on_observations_changed(
@@ -166,6 +167,16 @@ class _Merge:
             or (session.id not in incomplete and exclusions.is_excluded(session))
         }
 
+    def _files_to_copy(self, left_out: set[str]) -> list[Generation]:
+        db, other = self._db, self._other
+        files = [file for file in archive.everything(other) if file.session_id not in left_out]
+        forgotten = {
+            FileKey(session, FileRole.PASTE, name)
+            for session in {file.session for file in files if file.role == FileRole.PASTE}
+            for name in forgotten_history.forgotten_pastes(db, other, session)
+        }
+        return [file for file in files if file.key not in forgotten]
+
     def _copy_files(self, files: list[Generation]) -> None:
         self._progress.start("Merging", sum(file.size for file in files))
         for file in files:
@@ -180,7 +191,7 @@ class _Merge:
             return
         if file.role == FileRole.HISTORY:
             data = archive.read_all(other, file)
-            lines = forgotten_history.remaining_lines(db, file.session, data)
+            lines = forgotten_history.remaining_lines(db, file.session, data, other)
             ArchiveWriter(db).add_lines(file.key, lines, file.modified_at)
             # Adding no bytes gives the id of a generation, and makes one only if there is none.
             file = file._replace(size=0)

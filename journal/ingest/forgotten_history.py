@@ -51,12 +51,37 @@ def unknown_line_keys(db: sqlite3.Connection, session_id: str, prompts: list[str
     ]
 
 
-def remaining_lines(db: sqlite3.Connection, session: SessionRef, data: bytes) -> list[bytes]:
-    """Split a session's lines of a prompt history, leaving out those of forgotten sessions."""
+def remaining_lines(
+    db: sqlite3.Connection,
+    session: SessionRef,
+    data: bytes,
+    other: sqlite3.Connection | None = None,
+) -> list[bytes]:
+    """Split a session's lines of a prompt history, leaving out those of forgotten sessions.
+
+    If the lines come from an `other` journal, their pastes are read from there.
+    """
     lines = list(filter(None, data.split(b"\n")))
     if not erasure.has_keys(db):
         return lines
-    return [line for line in lines if not _check_forgotten(db, session, line)]
+    return [
+        line
+        for line in lines
+        if not _check_forgotten(db, session, line, _records(other or db, session, line))
+    ]
+
+
+def forgotten_pastes(
+    db: sqlite3.Connection, other: sqlite3.Connection, session: SessionRef
+) -> set[str]:
+    """Name a session's pastes in the other journal that only lines forgotten here refer to."""
+    files = archive.of_role(other, session.id, FileRole.HISTORY) if erasure.has_keys(db) else []
+    data = b"\n".join(archive.read_all(other, file) for file in files)
+    remaining = b"\n".join(remaining_lines(db, session, data, other))
+    named, kept = (
+        history_sessions.pastes_in(_records(other, session, lines)) for lines in (data, remaining)
+    )
+    return named - kept
 
 
 def erase_from_archive(db: sqlite3.Connection) -> None:
@@ -82,9 +107,11 @@ def _records(db: sqlite3.Connection, session: SessionRef, data: bytes) -> list[R
     return history.records(data, transcript_reader.paste_reader(db, session)) if history else []
 
 
-def _check_forgotten(db: sqlite3.Connection, session: SessionRef, line: bytes) -> bool:
+def _check_forgotten(
+    db: sqlite3.Connection, session: SessionRef, line: bytes, records: list[Record]
+) -> bool:
     """A line with a paste is then remembered by its bytes, since the paste will be gone."""
-    agent, records = registry.get(session.agent), _records(db, session, line)
+    agent = registry.get(session.agent)
     keys = [key_of(line), *(key for record in records for key in _keys(agent, record))]
     owner = next(filter(None, (erasure.forgotten_owner(db, key) for key in keys)), None)
     if owner and history_sessions.pastes_in(records):

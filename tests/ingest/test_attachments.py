@@ -77,6 +77,19 @@ def test_forget_takes_the_paste_for_good(transcript, journal, other, pasted, is_
     assert b"wombat" not in journal.everything_held()
 
 
+def test_a_merge_leaves_out_the_paste_of_a_line_that_was_never_seen_here(
+    transcript, journal, other, pasted
+):
+    journal.ingest(transcript.prompt("wombat stack trace why?")).ok(
+        "forget", transcript.id, "--yes"
+    )
+    pasted(None)
+
+    journal.ok("merge", other.ingest().db)
+
+    assert b"wombat" not in journal.everything_held()
+
+
 def test_a_paste_that_two_sessions_share_stays_with_the_other(journal, pasted):
     pasted("one", at=TEN_O_CLOCK - 10**8)
     paste = pasted("two")

@@ -9,7 +9,7 @@ from tests.builder import folder_of
 from tests.driver import posix_only
 
 FORMS = ("caf\u00e9", "cafe\u0301")
-in_any_forms = pytest.mark.parametrize(("one", "another"), product(FORMS, FORMS))
+in_any_forms = pytest.mark.parametrize(("one", "another"), list(product(FORMS, FORMS)))
 
 
 def test_both_forms_are_one_project(new, journal):

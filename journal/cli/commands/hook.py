@@ -47,7 +47,7 @@ def ingest_turn(
 @command.command()
 @options.with_shared
 def install(config: Config) -> int:
-    """Add the hook to the settings.json of each account that is read, or bring it up to date."""
+    """Add the hook to the settings.json of each account that is read, or update it."""
     return _report(hook.install(config))
 
 
