@@ -53,14 +53,14 @@ def test_the_example_config_sets_every_key(configure):
     (example,) = examples("configuration.md", "toml")
     configure(example)
 
-    assert all(config.load())
+    assert [key for key, value in config.load()._asdict().items() if not value] == ["added_sources"]
 
 
 def test_the_documented_columns_exist(journal):
     columns = [column.split(".") for column in documented_columns(page("schema.md"))]
     journal.ingest()
 
-    assert len({table for table, _ in columns}) == 14
+    assert len({table for table, _ in columns}) == 15
     for table, column in columns:
         assert column in journal.column("SELECT name FROM pragma_table_xinfo(?)", table)
 

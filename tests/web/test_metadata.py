@@ -75,7 +75,7 @@ def test_every_table_is_described_or_hidden(journal):
         "SELECT name FROM sqlite_master WHERE type = 'table' AND name NOT LIKE '%_fts%'"
     )
 
-    assert set(tables) == set(DATABASE["tables"])
+    assert set(tables) == set(DATABASE["tables"]) - {"requests"}  # which is a view
 
 
 def test_in_someone_elses_datasette_the_pages_follow_its_rules(sample):

@@ -14,7 +14,7 @@ _ORIGINS = {
 
 
 def print_listing(listing: Listing) -> None:
-    output.write(styled("Read", Style.BOLD))
+    output.write(styled("Sources", Style.BOLD))
     for source in listing.sources:
         _print_heading(source.path, _ORIGINS[source.origin])
         on_disk = _on_disk(source) if source.exists else styled("Missing", Style.YELLOW)
