@@ -68,7 +68,7 @@ def configured_sources(file: Path) -> tuple[Path, ...]:
 
 
 def save_added_sources(db: Path, sources: Iterable[Path]) -> None:
-    lines = [str(source) for source in sources]
+    lines = [os.fsencode(source).decode(errors="surrogateescape") for source in sources]
     if odd := [
         line for line in lines if line != printable(without_surrogates(line)) or "\n" in line
     ]:
@@ -88,7 +88,8 @@ def _read_added_sources(db: Path) -> tuple[Path, ...]:
     lines = _read_text(path, "the list of added sources").split("\n")
     if any("\0" in line for line in lines):
         raise JournalError(f"{path} is not a list of paths. Delete it, and add the sources again.")
-    return tuple(absolute(line, path.parent) for line in lines if line.strip())
+    # Cron may run in another locale than the shell that wrote the list.
+    return tuple(absolute(os.fsdecode(one.encode()), path.parent) for one in lines if one.strip())
 
 
 def _read_text(path: Path, what: str) -> str:

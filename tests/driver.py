@@ -23,6 +23,7 @@ from journal import cli
 ROOT = Path(__file__).parent.parent
 CORPUS = Path(os.environ.get("JOURNAL_TEST_CORPUS") or ROOT.parent / "shared/corpus/real.tar.xz")
 COMMAND = [sys.executable, "-m", "journal"]
+ASCII_LOCALE = {"LC_ALL": "C", "PYTHONCOERCECLOCALE": "0", "PYTHONUTF8": "0"}
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs POSIX files and signals")
 
 # Every derived row, without the integer ids that a rebuild may change.

@@ -1,10 +1,11 @@
 import json
+import os
 import shutil
 
 import pytest
 
 from tests.builder import Transcript
-from tests.driver import files_in
+from tests.driver import ASCII_LOCALE, files_in
 
 COWORK = "Library/Application Support/Claude/local-agent-mode-sessions"
 
@@ -153,3 +154,11 @@ def test_a_backup_of_a_config_folder_gets_no_hook(journal, home):
     journal.ok("sources", "add", backup)
 
     assert not (backup / "settings.json").exists()
+
+
+def test_an_added_source_is_read_in_any_locale(journal, home):
+    source = Transcript(home / "büro/projects", "work").chat().save().projects
+    journal.ok("sources", "add", source)
+
+    assert journal.spawn("ingest", "--quiet", env=os.environ | ASCII_LOCALE).status == 0
+    assert journal.only_session().id == "work"

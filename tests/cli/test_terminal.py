@@ -9,7 +9,7 @@ import sys
 import pytest
 from rich.cells import cell_len
 
-from tests.driver import COMMAND, posix_only
+from tests.driver import ASCII_LOCALE, COMMAND, posix_only
 
 NASTY = "wombat [bold]x[link=a] \x1b]0;title\x07\x1b[2J\x9b31m\r\x08\u202e " + "宽" * 90
 READS = [
@@ -114,7 +114,7 @@ def test_a_closed_pipe_is_no_error(nasty, command):
 
 
 def test_an_ascii_locale_is_no_error(nasty):
-    ascii_only = {**os.environ, "LC_ALL": "C", "PYTHONCOERCECLOCALE": "0", "PYTHONUTF8": "0"}
+    ascii_only = os.environ | ASCII_LOCALE
 
     assert "宽" in nasty.spawn("list", env=ascii_only).out
 

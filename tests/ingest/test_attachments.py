@@ -1,10 +1,12 @@
 """Pastes, task lists and plans, which Claude Code keeps apart from their session's transcript."""
 
 import json
+import os
 
 import pytest
 
 from tests.builder import TEN_O_CLOCK
+from tests.driver import ASCII_LOCALE
 
 DIGEST = "0123456789abcdef"
 
@@ -156,9 +158,19 @@ def test_a_project_can_move_its_own_plans(new, journal, home, settings):
     assert b"Quokkas" not in journal.everything_held()
 
 
-@pytest.mark.parametrize("settings", ["{", "[]", '{"plansDirectory": 7}', '{"plansDirectory": ""}'])
+@pytest.mark.parametrize(
+    "settings",
+    ["{", "[]", *(json.dumps({"plansDirectory": one}) for one in (7, "", "\0", "~\ud800"))],
+)
 def test_settings_that_name_no_folder_stop_nothing(new, journal, home, settings):
     write(home / ".claude/settings.json", settings)
     write(home / ".claude/plans/calm-owl.md", "# Count wombats")
 
     assert len(journal.ingest(new(slug="calm-owl").chat()).found("wombats")) == 1
+
+
+def test_a_folder_that_the_locale_cannot_spell_stops_nothing(new, journal, home):
+    write(home / ".claude/settings.json", '{"plansDirectory": "pläne"}')
+    new(cwd=home / "café", slug="calm-owl").chat().save()
+
+    assert journal.spawn("ingest", "--quiet", env=os.environ | ASCII_LOCALE).status == 0

@@ -12,6 +12,7 @@ from journal.agents.capabilities import HookEvent, InstalledHook, Retention
 from journal.agents.claude_code import hook_entries, layout
 from journal.errors import JournalError
 from journal.model.sources import Source
+from journal.text import without_surrogates
 
 _RETENTION_SETTING, _DEFAULT_RETENTION_DAYS = "cleanupPeriodDays", 30
 
@@ -44,7 +45,8 @@ def plans_directory(file: Path) -> str | None:
     """Return the `plansDirectory` of any settings file, if it can be read."""
     with suppress(OSError, ValueError):
         chosen = _parse(file.read_bytes()).get("plansDirectory") if file.is_file() else None
-        return chosen if isinstance(chosen, str) and "\0" not in chosen else None
+        if isinstance(chosen, str) and "\0" not in chosen:
+            return without_surrogates(chosen)
     return None
 
 
