@@ -1,6 +1,7 @@
 """Seeing to it that a new crontab line drops no source that the earlier one read."""
 
 import shlex
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -51,6 +52,13 @@ def keep(config: Config, earlier_line: str | None) -> Handover:
     except (JournalError, ValueError):
         return Handover([], f"Check that all that the earlier line read still is: {earlier_line}")
     return Handover([source.path for source in dropped])
+
+
+def other_journal(config: Config, line: str) -> Path | None:
+    """Return the journal that a line feeds, if that is not this one."""
+    with suppress(ValueError):
+        return self_invocation.other_journal(config, shlex.split(line.removesuffix(cron.MARK)))
+    return None
 
 
 def _parse(config: Config, line: str) -> _Job:

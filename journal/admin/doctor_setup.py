@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from journal import clock
-from journal.admin import cron, hook, source_list
+from journal.admin import cron, cron_sources, hook, self_invocation, source_list
 from journal.admin.checks import FAILURE, NOTE, OK, WARNING, Check
 from journal.agents import registry
 from journal.config import Config
@@ -73,14 +73,14 @@ def upkeep(config: Config) -> Iterator[Check]:
             installed = None
         if installed is None:
             faults.append(f"It is not in {file}")
-        elif journal := hook.other_journal(config, installed):
+        elif journal := self_invocation.other_journal(config, installed.command_line):
             faults.append(f"The one in {file} feeds {journal}")
         else:
             working += 1
             if not installed.is_current:
                 faults.append(f"The one in {file} is outdated: it holds up turns, and misses some")
     yield _cleanup(settings_files)
-    yield _cron(has_hook=working == len(settings_files))
+    yield _cron(config, has_hook=working == len(settings_files))
     if not faults:
         yield Check("hook", OK, "Set up")
     elif working:
@@ -101,11 +101,15 @@ def _cleanup(settings_files: list[Path]) -> Check:
     return Check("cleanup", OK, summary)
 
 
-def _cron(*, has_hook: bool) -> Check:
+def _cron(config: Config, *, has_hook: bool) -> Check:
     try:
         line = cron.installed() if cron.is_available() else None
     except JournalError as error:
         return Check("cron", WARNING, str(error), "See that `crontab -l` works.")
-    if line:
-        return Check("cron", OK, "Set up", None, [line])
-    return Check("cron", NOTE if has_hook else WARNING, "Not set up", "Run `journal cron install`.")
+    status = NOTE if has_hook else WARNING
+    if not line:
+        return Check("cron", status, "Not set up", "Run `journal cron install`.")
+    if journal := cron_sources.other_journal(config, line):
+        remedy = "To feed this one instead, run `journal cron install`."
+        return Check("cron", status, f"Feeds another journal, {journal}", remedy, [line])
+    return Check("cron", OK, "Set up", None, [line])

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from journal import files
 from journal.admin import self_invocation
 from journal.agents import registry
-from journal.agents.capabilities import InstalledHook, Settings
+from journal.agents.capabilities import Settings
 from journal.config import Config, config_path
 from journal.errors import JournalError
 from journal.ingest import sources
@@ -77,18 +77,12 @@ def follow_removed(config: Config, source: Source) -> list[Change]:
     return [_in_other(config, file, _remove)] if _feeds(config, file) else []
 
 
-def other_journal(config: Config, hook: InstalledHook) -> Path | None:
-    """Return the journal that a hook feeds, if that is not this one."""
-    journal = self_invocation.journal_in(hook.command_line)
-    return journal if journal and not files.is_same(journal, config.db) else None
-
-
 def _feeds(config: Config, file: Path) -> bool:
     try:
         hook = agent_settings().installed_hook(file)
     except JournalError:
         return False
-    return hook is not None and not other_journal(config, hook)
+    return hook is not None and not self_invocation.other_journal(config, hook.command_line)
 
 
 def _install(config: Config, file: Path) -> Change:
@@ -108,7 +102,7 @@ def _in_other(config: Config, file: Path, action: Callable[[Config, Path], Chang
     """Change an account that is not in use. Its faults stop nothing, and it may have a journal."""
     try:
         hook = agent_settings().installed_hook(file)
-        if journal := hook and other_journal(config, hook):
+        if journal := hook and self_invocation.other_journal(config, hook.command_line):
             reason = f"The hook in {file} feeds {journal}, so it was left as it is."
             return Change(file, Outcome.SKIPPED, reason)
         return action(config, file)

@@ -36,3 +36,9 @@ def journal_in(command_line: Sequence[str]) -> Path | None:
     """Return the journal that such a command line names."""
     named = [value for option, value in pairwise(command_line) if option == "--db"]
     return files.absolute(os.path.expandvars(named[-1])) if named else None
+
+
+def other_journal(config: Config, command_line: Sequence[str]) -> Path | None:
+    """Return the journal that a command line feeds, if that is not this one."""
+    journal = journal_in(command_line)
+    return journal if journal and not files.is_same(journal, config.db) else None

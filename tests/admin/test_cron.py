@@ -108,3 +108,10 @@ def test_a_second_install_says_which_journal_is_no_longer_fed(journal, other, cr
     journal.ok("cron", "install")
 
     assert f"The earlier line fed {journal.db}" in other.run("cron", "install").err
+
+
+def test_doctor_says_when_the_line_feeds_another_journal(journal, other, crontab):
+    other.ok("cron", "install")
+
+    assert other.checks()["cron"]["status"] == "ok"
+    assert journal.checks()["cron"]["summary"] == f"Feeds another journal, {other.db}"
