@@ -30,6 +30,8 @@ def is_absolute(path: str) -> bool:
 def normal(path: str) -> str:
     """Give a path one spelling: no dots, no trailing separator, a capital drive letter, NFC."""
     path = composed(path)
+    if path[2:3] == ":" and re.match(r"/[A-Za-z]:(?:/|$)", path):
+        path = path[1:]  # a Windows path as a file URL has it
     if is_windows(path):
         if path.startswith(_LONG_PATH_MARK):
             path = re.sub(r"(?i)^UNC\\", r"\\\\", path.removeprefix(_LONG_PATH_MARK))

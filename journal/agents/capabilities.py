@@ -65,6 +65,12 @@ class PromptHistory(Protocol):
         """Parse archived lines. Each record has an identity, a time and a session id."""
 
 
+class TeamMember(NamedTuple):
+    team: str
+    session_id: str
+    written_by: float  # a file of the team's that changed after this epoch time is not its own
+
+
 class KnownSessions(Protocol):
     """The sessions that the journal has derived, for `Attachments.discover` to match files with."""
 
@@ -73,8 +79,8 @@ class KnownSessions(Protocol):
     def with_labels(self, kind: LabelKind, values: Iterable[str]) -> list[tuple[str, str]]:
         """Return each of these values with the id of each session whose records name it."""
 
-    def in_teams(self, names: Iterable[str]) -> list[tuple[str, str]]:
-        """Return each of these names with the id of each member of the latest team that had it."""
+    def team_members(self) -> list[TeamMember]:
+        """List the members of the latest team that had each name."""
 
     def directories_with_plans(self, family_id: str | None) -> set[str]:
         """Return the launch directory and the project of each session that names a plan."""

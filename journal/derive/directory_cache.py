@@ -2,7 +2,7 @@
 
 import sqlite3
 
-from journal import paths
+from journal import files, paths
 from journal.agents.capabilities import LaunchDirs
 from journal.model.kinds import DirectoryKind
 from journal.model.sources import UNKNOWN_DIRECTORY, Directory
@@ -24,7 +24,7 @@ class DirectoryCache:
         if known := self._known.get((machine_id, path)):
             return known
         stored = found = directories.find(self._db, machine_id, path)
-        should_ask = stored is None or (self.retries_unknown and stored == UNKNOWN_DIRECTORY)
+        should_ask = stored is None or (stored == UNKNOWN_DIRECTORY and self._may_retry(path))
         if should_ask and machine_id == self.machine_id:
             found = _ask_disk(launch_dirs, path)
             if found != stored:
@@ -33,6 +33,10 @@ class DirectoryCache:
                     self._newly_known.append(path)
         self._known[machine_id, path] = found or UNKNOWN_DIRECTORY
         return self._known[machine_id, path]
+
+    def _may_retry(self, path: str) -> bool:
+        """Earlier releases did not find a directory that the disk has in another Unicode form."""
+        return self.retries_unknown or (paths.is_absolute(path) and files.as_on_disk(path) != path)
 
     def take_newly_known(self) -> list[str]:
         """Return the paths that were unknown when other sessions were filed, and are known now."""

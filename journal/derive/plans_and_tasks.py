@@ -1,19 +1,26 @@
-"""What is shown with a session besides its transcript: its plans, its task list, its notes."""
+"""What is shown with a session besides its transcript: its plans, tasks, pastes and notes."""
 
 import sqlite3
+import textwrap
 from collections.abc import Iterable
 
 from journal import decoding
 from journal.agents.base import Agent
 from journal.agents.capabilities import TaskItem
 from journal.model.kinds import DocumentKind, FileRole, ProblemKind
-from journal.store import archive, documents, problems
+from journal.store import archive, documents, problems, session_lookups
 from journal.store.archive import Generation
 from journal.store.documents import DatedText
 from journal.store.search_index import SearchIndex
 from journal.text import clean
 
-_DOCUMENT_KINDS = {FileRole.PLAN: DocumentKind.PLAN, FileRole.TASK: DocumentKind.TASKS}
+_DOCUMENT_KINDS = {
+    FileRole.PLAN: DocumentKind.PLAN,
+    FileRole.TASK: DocumentKind.TASKS,
+    FileRole.PASTE: DocumentKind.PASTE,
+}
+# Enough of a paste to know it by.
+_COMPARED_CHARS = 10_000
 
 
 def update_documents(
@@ -28,7 +35,7 @@ def update_documents(
     kept = {role for role in lost if documents.has_any(db, session_id, _DOCUMENT_KINDS[role])}
     files = [file for file in files if file.role not in kept]
     if plans := archive.read_latest(db, files, FileRole.PLAN):
-        texts = [DatedText(file.modified_at, _plan_text(data)) for file, data in plans]
+        texts = [DatedText(file.modified_at, _text(data)) for file, data in plans]
         documents.replace(db, index, session_id, DocumentKind.PLAN, [t for t in texts if t.text])
     if (tasks := archive.read_latest(db, files, FileRole.TASK)) and (reader := agent.attachments()):
         items = {file.name: reader.read_task(data) for file, data in tasks}
@@ -40,10 +47,26 @@ def update_documents(
         checklist = _checklist(filter(None, items.values()))
         texts = [DatedText(changed_at, checklist)] if checklist else []
         documents.replace(db, index, session_id, DocumentKind.TASKS, texts)
+    # Only a transcript can lack a paste: a prompt from the history has it in the place of its mark.
+    has_transcript = any(file.role == FileRole.TRANSCRIPT for file in files)
+    if has_transcript and (pastes := archive.read_latest(db, files, FileRole.PASTE)):
+        texts = _missing_pastes(pastes, session_lookups.typed_texts(db, session_id))
+        documents.replace(db, index, session_id, DocumentKind.PASTE, texts)
     documents.copy_notes(db, index, session_id)
 
 
-def _plan_text(data: bytes) -> str:
+def _missing_pastes(pastes: list[tuple[Generation, bytes]], typed: list[str]) -> list[DatedText]:
+    """Return the pastes that no prompt has, each as a Markdown code block."""
+    known = "".join(word for text in typed for word in text.split())
+    texts = ((file, _text(data)) for file, data in pastes)
+    return [
+        DatedText(file.modified_at, textwrap.indent(text, "    "))
+        for file, text in texts
+        if "".join(text.split())[:_COMPARED_CHARS] not in known
+    ]
+
+
+def _text(data: bytes) -> str:
     return clean(decoding.decode(data)).replace("\r\n", "\n").strip()
 
 

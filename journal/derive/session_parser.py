@@ -193,9 +193,14 @@ class SessionParser:
         is_typed = text.kind in _TYPED_KINDS
         if is_typed and state.queue.entries:
             is_mid_turn = text.detail == Detail.MID_TURN
-            self._drop_queued(state.queue.take_arrivals(text.text, is_mid_turn=is_mid_turn))
+            arrived = state.queue.take_arrivals(text.text, is_mid_turn=is_mid_turn)
+            # The record may say which part was pasted, and so give a better title.
+            if text.own_words:
+                self._drop_with_titles(arrived)
+            else:
+                self._drop_queued(arrived)
         elif state.queue.entries and text.role == Role.USER and text.kind != MessageKind.ANSWER:
-            self._drop_untyped(state.queue.take_untyped(text))
+            self._drop_with_titles(state.queue.take_untyped(text))
         position = self._builder.add_message(record, text)
         facts.has_conversation = True
         if text.role == Role.ASSISTANT:
@@ -245,8 +250,7 @@ class SessionParser:
             if entry.kind == MessageKind.PROMPT:
                 self._facts.user_messages -= 1
 
-    def _drop_untyped(self, entries: list[Queued]) -> None:
-        """Drop queued text that a program turns out to have written, and any title made of it."""
+    def _drop_with_titles(self, entries: list[Queued]) -> None:
         self._drop_queued(entries)
         facts, made = self._facts, [title for entry in entries for title in entry.titles]
         if facts.opening in made:

@@ -1,14 +1,18 @@
 """Finding the plans, tasks and pastes that have changed. Only the rows say whose each is."""
 
+import math
 import os
 import sqlite3
 from collections.abc import Iterable
 
 from journal.agents import registry
-from journal.model.kinds import LabelKind
+from journal.agents.capabilities import TeamMember
+from journal.model.kinds import FileRole, LabelKind
 from journal.model.sources import Source, Unit
-from journal.store import derivations, session_lookups, sightings
+from journal.store import derivations, erasure, marks, session_lookups, session_refs, sightings
 from journal.text import without_surrogates
+
+_LATE_WRITE_SECONDS = 600
 
 
 def changed(db: sqlite3.Connection, machine_id: str, source: Source) -> list[Unit]:
@@ -26,20 +30,37 @@ def changed(db: sqlite3.Connection, machine_id: str, source: Source) -> list[Uni
     ]
 
 
+def erase_forgotten_pastes(db: sqlite3.Connection, archived: list[Unit]) -> None:
+    """Only with its paste can a line of history be known as a forgotten session's."""
+    holders = {unit.session for unit in archived if unit.role == FileRole.PASTE}
+    if holders and erasure.has_keys(db):
+        from journal.ingest import forgotten_history
+
+        forgotten_history.erase_from_archive(db, holders)
+
+
 class _DerivedSessions:
     """The journal's side of `KnownSessions`."""
 
     def __init__(self, db: sqlite3.Connection) -> None:
         self._db = db
+        self._ids: set[str] = set()
 
     def ids(self) -> set[str]:
-        return derivations.session_ids(self._db)
+        self._ids = self._ids or derivations.session_ids(self._db)
+        return self._ids
 
     def with_labels(self, kind: LabelKind, values: Iterable[str]) -> list[tuple[str, str]]:
         return session_lookups.with_labels(self._db, kind, values)
 
-    def in_teams(self, names: Iterable[str]) -> list[tuple[str, str]]:
-        return session_lookups.latest_members(self._db, names)
+    def team_members(self) -> list[TeamMember]:
+        members = session_lookups.latest_team_members(self._db)
+        # A session that is kept out may have used the name since. Only a file's time shows that.
+        has_hidden = members and (marks.forgotten(self._db) or session_refs.excluded(self._db))
+        return [
+            TeamMember(team, id_, ended + _LATE_WRITE_SECONDS if has_hidden else math.inf)
+            for team, id_, ended in members
+        ]
 
     def directories_with_plans(self, family_id: str | None) -> set[str]:
         return session_lookups.directories_with_plans(self._db, family_id)

@@ -84,10 +84,10 @@ def forgotten_pastes(
     return named - kept
 
 
-def erase_from_archive(db: sqlite3.Connection) -> None:
+def erase_from_archive(db: sqlite3.Connection, only: set[SessionRef] | None = None) -> None:
     """Take forgotten sessions' lines out of the history that is archived under other ids."""
     holders = {f.session for f in archive.everything(db) if f.role == FileRole.HISTORY}
-    for session in holders:
+    for session in holders if only is None else holders & only:
         contents, kept = {}, []
         for file in archive.undamaged(archive.of_role(db, session.id, FileRole.HISTORY)):
             lines = remaining_lines(db, session, archive.read_all(db, file))

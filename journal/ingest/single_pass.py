@@ -96,6 +96,7 @@ class IngestPass:
         for source in {source.attachment_folders: source for source in options.sources}.values():
             if self.is_done and (changed := attachments.changed(db, self._machine_id, source)):
                 self._archive(changed)
+                attachments.erase_forgotten_pastes(db, changed)
                 self._derive(retry=False)
         self._clear_readable_again()
 

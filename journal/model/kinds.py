@@ -85,6 +85,7 @@ class DocumentKind(StrEnum):
     PLAN = "plan"
     TASKS = "tasks"
     NOTE = "note"
+    PASTE = "paste"  # one that the session's prompts lack
 
 
 class TitleSource(StrEnum):

@@ -18,8 +18,8 @@ _USUAL_FAST_MULTIPLE = 2.0
 _REGION_MULTIPLES = {"us": 1.1}
 # Dollars for a thousand, where the price data has none for a model.
 _USUAL_WEB_SEARCH_PRICE = 10.0
-# What Bedrock and Vertex wrap a Claude model's name in.
-_CLOUD_NAME = r"^(?:[a-z-]+\.)*anthropic[./]|-v[0-9]+(?::[0-9]+)?$|@[0-9]+$"
+# What Bedrock and Vertex wrap a Claude model's name in, and the mark of a long context.
+_CLOUD_NAME = r"^(?:[a-z-]+\.)*anthropic[./]|-v[0-9]+(?::[0-9]+)?$|@[0-9]+$|\[1m\]$"
 
 Overrides = Mapping[str, Mapping[str, float]]
 

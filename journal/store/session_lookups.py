@@ -55,15 +55,22 @@ def with_labels(
     ).fetchall()
 
 
-def latest_members(db: sqlite3.Connection, teams: Iterable[str]) -> list[tuple[str, str]]:
-    """Return each team with its main sessions. A name is used again, so only of its last day."""
+def latest_team_members(db: sqlite3.Connection) -> list[tuple[str, str, int]]:
+    """List each team with its main sessions, and the epoch time at which the last one ended.
+
+    A name is used again, so only the sessions of its last day count.
+    """
     return db.execute(
-        """SELECT team, id FROM (
+        """SELECT team, id, CAST(strftime('%s', last) AS INTEGER) FROM (
             SELECT team, id, ended_at, max(ended_at) OVER (PARTITION BY team) AS last FROM sessions
-            WHERE team IN (SELECT value FROM json_each(?)) AND id = root_id)
-        WHERE julianday(last) - julianday(ended_at) < 1""",
-        [json.dumps(list(teams))],
+            WHERE team IS NOT NULL AND id = root_id)
+        WHERE julianday(last) - julianday(ended_at) < 1"""
     ).fetchall()
+
+
+def typed_texts(db: sqlite3.Connection, session_id: str) -> list[str]:
+    sql = "SELECT text FROM messages WHERE session_id = ? AND kind IN ('prompt', 'command')"
+    return [text for (text,) in db.execute(sql, [session_id])]
 
 
 def directories_with_plans(db: sqlite3.Connection, session_id: str | None) -> set[str]:

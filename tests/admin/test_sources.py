@@ -162,3 +162,11 @@ def test_an_added_source_is_read_in_any_locale(journal, home):
 
     assert journal.spawn("ingest", "--quiet", env=os.environ | ASCII_LOCALE).status == 0
     assert journal.only_session().id == "work"
+
+
+def test_a_cowork_tasks_own_task_list_is_read(journal, home, in_cowork):
+    (tasks := in_cowork.projects.parent / "tasks/cowork").mkdir(parents=True)
+    (tasks / "1.json").write_text('{"subject": "Count wombats"}')
+    journal.ok("sources", "add", home / COWORK)
+
+    assert journal.ingest().found("wombats") == ["cowork"]

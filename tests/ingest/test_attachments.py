@@ -174,3 +174,51 @@ def test_a_folder_that_the_locale_cannot_spell_stops_nothing(new, journal, home)
     new(cwd=home / "café", slug="calm-owl").chat().save()
 
     assert journal.spawn("ingest", "--quiet", env=os.environ | ASCII_LOCALE).status == 0
+
+
+def test_a_paste_that_the_transcript_lacks_is_found(transcript, journal, pasted):
+    pasted(transcript.id)
+
+    journal.ingest(transcript.prompt("[Pasted text #1 +40 lines] why?"))
+
+    assert journal.found("wombat", "--all", "--in", "paste") == [transcript.id]
+    assert "wombat stack trace" in journal.ok("show", transcript.id)
+    journal.ingest(transcript.prompt("again: wombat stack trace"))
+    assert journal.column("SELECT kind FROM documents") == []
+
+
+def test_a_paste_that_comes_after_its_session_was_forgotten_goes_too(transcript, journal, pasted):
+    paste = pasted(None)
+    paste.unlink()
+    journal.ingest(transcript.prompt("wombat stack trace why?")).ok(
+        "forget", transcript.id, "--yes"
+    )
+
+    write(paste, "wombat stack trace")
+
+    assert b"wombat" not in journal.ingest().everything_held()
+    assert journal.prompts() == []
+
+
+@pytest.mark.parametrize("folder", ["My Team", "My-Team", "my-team"])
+def test_a_teams_name_may_be_simplified_for_its_folder(new, journal, home, folder):
+    write_task(home, folder)
+
+    assert len(journal.ingest(new(teamName="My Team").chat()).found("wombats")) == 1
+
+
+@pytest.mark.parametrize("how", ["forget", "exclude"])
+def test_a_list_that_is_kept_out_does_not_go_to_an_earlier_team(new, journal, home, configure, how):
+    new(teamName="red").chat().save()
+    write_task(home, "blue", "Count quokkas")
+    os.utime(home / ".claude/tasks/blue/1.json", (TEN_O_CLOCK / 1000,) * 2)
+    own = new(teamName="blue").chat().save()
+    later = new(cwd="/x/secret", teamName="red", at="2026-04-01T00:00:00Z").chat().save()
+    write_task(home, "red")
+    if how == "forget":
+        journal.ingest().ok("forget", later.id, "--yes")
+    else:
+        configure('exclude = ["secret"]')
+
+    assert b"wombats" not in journal.ingest().everything_held()
+    assert journal.found("quokkas") == [own.id]

@@ -139,7 +139,7 @@ def test_an_alias_refiles_what_is_stored(new, journal, configure):
     assert len(journal.ingest().column("SELECT path FROM projects")) == 2
 
 
-@pytest.mark.parametrize("cwd", ["C:", "c:\\", "C:/", "\\\\?\\C:\\"])
+@pytest.mark.parametrize("cwd", ["C:", "c:\\", "C:/", "/c:/", "\\\\?\\C:\\"])
 def test_the_top_of_a_drive_is_one_project_and_not_called_c_colon(new, journal, cwd):
     journal.ingest(new(cwd=cwd).chat(), new(cwd="C:\\").chat())
 

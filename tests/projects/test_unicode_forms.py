@@ -56,3 +56,13 @@ def test_resume(new, journal, home, stand_in, one, another):
     outcome = journal.spawn("resume", "0")
 
     assert (json.loads(outcome.out), outcome.err) == (str(home / one), "")
+
+
+def test_a_directory_that_an_earlier_release_missed_is_asked_about_again(new, journal, home):
+    journal.ingest(new(cwd=home / FORMS[0] / "src").chat())
+    (home / FORMS[1] / ".git").mkdir(parents=True)
+    (home / FORMS[1] / "src").mkdir()
+
+    journal.ok("ingest", "--rebuild")
+
+    assert journal.column("SELECT name FROM projects") == [FORMS[0]]

@@ -48,7 +48,9 @@ def _source(path: Path, config_folder: Path | None, *, has_history: bool) -> Sou
                 side_folder=stem, copies_prefix=f"{stem}{layout.ORPHANED_MARK}"
             )
     if config_folder is None:
-        return source
+        # Each of Cowork's tasks has a config folder of its own.
+        has_tasks = layout.COWORK_FOLDER in path.parts and not source.is_file
+        return source._replace(attachment_folders=(path,)) if has_tasks else source
     return source._replace(
         config_folder=config_folder,
         history_file=config_folder / layout.HISTORY_FILE if has_history else None,
@@ -66,9 +68,11 @@ def _is_transcript(file_name: str) -> bool:
 
 def _is_config_folder(path: Path) -> bool:
     signs = (layout.PROJECTS_FOLDER, layout.HISTORY_FILE, layout.SETTINGS_FILE)
-    return path.name == layout.DEFAULT_CONFIG_FOLDER or any(
-        os.path.exists(path / name) for name in signs
-    )
+    if path.name == layout.DEFAULT_CONFIG_FOLDER or any(os.path.exists(path / n) for n in signs):
+        return True
+    # A new account has only its login. A home folder has one too, beside the config folder.
+    has_login = os.path.exists(path / layout.LOGIN_FILE)
+    return has_login and not os.path.exists(path / layout.DEFAULT_CONFIG_FOLDER)
 
 
 def discover(source: Source, seen: AlreadySeen) -> Iterator[Unit | Unreadable]:

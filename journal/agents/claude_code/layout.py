@@ -15,6 +15,7 @@ DEFAULT_CONFIG_FOLDER = ".claude"
 # In the config folder
 HISTORY_FILE = "history.jsonl"
 SETTINGS_FILE = "settings.json"
+LOGIN_FILE = ".claude.json"  # or beside it, where that is `~/.claude`
 PROJECTS_FOLDER = "projects"
 PLANS_FOLDER = "plans"
 TASKS_FOLDER = "tasks"

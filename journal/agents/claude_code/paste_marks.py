@@ -1,7 +1,7 @@
 """How Claude Code marks what was pasted into a prompt."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 _ATTACHMENT_MARK = r"\[(?:Image|Pasted text) #[0-9]+[^\]]{0,40}\]"
@@ -32,3 +32,11 @@ def split(prompt: str) -> Iterator[Part]:
         yield Part(re.sub(_ESCAPED_TAG, r"<\1", pasted), is_pasted=True)
         done = closing.end()
     yield Part(prompt[done:], is_pasted=False)
+
+
+def join(parts: Iterable[Part]) -> str:
+    """Put the parts together, with a line break where only a tag kept two words apart."""
+    text = ""
+    for part in parts:
+        text += "\n" + part.text if text[-1:].isalnum() and part.text[:1].isalnum() else part.text
+    return text

@@ -17,8 +17,9 @@ _OUTPUT_TAGS = re.compile(r"</?(?:local-command-[a-z]+|bash-stdout|bash-stderr)>
 _ADDED_PARTS = ("system-reminder", "ide_opened_file", "ide_selection", "ide_diagnostics")
 _SLASH_COMMAND = re.compile(r"/[A-Za-z][\w:-]*(?:\s|$)")
 # A person may open with these words too, so a plan also needs a heading or Claude Code's footer.
-_PLAN_OPENING = "Implement the following plan:\n"
+_PLAN_OPENING = re.compile(r"Implement the following plan:\r?\n")
 _PLAN_HEADING = re.compile(r"^#+ +(?:Plan: *)?(\S.*)", re.MULTILINE)
+_CODE_BLOCK = re.compile(r"^ *```.*?^ *```", re.MULTILINE | re.DOTALL)
 _PLAN_FOOTER = "from before exiting plan mode"
 
 
@@ -62,8 +63,8 @@ def classify(
         said.kind = MessageKind.TASK
     elif plan is not None or (author != Author.PERSON and _is_plan(words)):
         said.kind, said.detail, text = MessageKind.NOTICE, Detail.PLAN, text or clean(plan or "")
-        if heading := _PLAN_HEADING.search(clean(plan or text)):
-            after.append(Title(TitleSource.PLAN, heading[1]))
+        if heading := _heading(clean(plan or text)):
+            after.append(Title(TitleSource.PLAN, heading))
     elif author == Author.PROGRAM:
         said.kind, said.detail = MessageKind.NOTICE, Detail.NOTIFICATION
     elif words.startswith(_COMMAND):
@@ -80,7 +81,7 @@ def classify(
         said.kind, text = MessageKind.COMMAND, f"!{_inside_tag(text, 'bash-input')}"
     elif words.startswith(_COMMAND_OUTPUT):
         said.kind, text = MessageKind.COMMAND_OUTPUT, _OUTPUT_TAGS.sub("\n", text).strip()
-    elif author != Author.PERSON and machine_text.is_injected(words):
+    elif author != Author.PERSON and machine_text.is_injected(words, has_paste=words != text):
         said.kind, said.detail = MessageKind.NOTICE, Detail.NOTIFICATION
     else:
         said.kind = MessageKind.PROMPT
@@ -121,8 +122,12 @@ def _classify_untagged(said: Text, author: Author) -> Text | None:
 
 
 def _is_plan(text: str) -> bool:
-    plan = text.removeprefix(_PLAN_OPENING)
-    return plan != text and bool(_PLAN_FOOTER in plan or _PLAN_HEADING.search(plan))
+    return bool(_PLAN_OPENING.match(text) and (_PLAN_FOOTER in text or _heading(text)))
+
+
+def _heading(plan: str) -> str | None:
+    found = _PLAN_HEADING.search(_CODE_BLOCK.sub("", plan))
+    return found[1] if found else None
 
 
 def _inside_tag(text: str, name: str) -> str:
@@ -136,8 +141,8 @@ def _words_and_text(whole: str) -> tuple[str, str]:
         part if part.is_pasted else part._replace(text=_without_added_parts(part.text))
         for part in paste_marks.split(whole)
     ]
-    words = "".join(part.text for part in parts if not part.is_pasted)
-    return words.strip(), "".join(part.text for part in parts).strip()
+    words = paste_marks.join(part for part in parts if not part.is_pasted)
+    return words.strip(), paste_marks.join(parts).strip()
 
 
 def _without_added_parts(text: str) -> str:

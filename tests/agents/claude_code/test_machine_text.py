@@ -17,13 +17,21 @@ MACHINE = [
     f"Another Claude session sent a message while you were working:\n{TEAMMATE}\n\nWeigh it.",
     "A background job finished a task:\n<job-result>ok</job-result>\nCarry on.",
     '<ci-monitor-event pr="7">the build is red</ci-monitor-event>',
-    "<not-invented-yet>\n<id>4</id>\n</not-invented-yet>\n<and-another>x</and-another>",
+    "<not-invented-yet>\n<id>4</id>\n</not-invented-yet>\n<not-known>x</not-known>",
     '<wake-up reason="timer"/>',
     "<bash-notification>\n<shell-id>b</shell-id>\n</bash-notification>\nRead the output file.",
     '<channel source="chat">hello</channel>',
     "<system-reminder>be brief</system-reminder>\n<side-sessions-event>x</side-sessions-event>",
     "<<autonomous-loop>>",
     "[SYSTEM NOTIFICATION - NOT USER INPUT]\nA job ended.",
+    json.dumps(json.loads(HANDLE), indent=2),
+    '{"type": "shutdown_request", "from": "lead"}',
+    'Message from another session:\n\n<teammate-message color="red">hi</teammate-message>',
+    '<monitor-event id="1">why did it fail?</monitor-event>\nRead the output file: /tmp/x',
+    "The coordinator sent a message while you were working:\nstop",
+    "PostToolUse:Edit hook feedback:\nlint failed",
+    "Unknown skill: deploy",
+    '2 background agents were stopped by the user: "a", "b".',
 ]
 SENT = [
     '{"name": "app", "version": "1.0.0"}',
@@ -42,6 +50,22 @@ SENT = [
     "<never-closed> is what I see",
     "[2026-03-02 10:00:01] ERROR connection refused\n[2026-03-02 10:00:02] retrying",
     "Implement the following plan:\nrename the module, then fix the tests",
+    "Implement the following plan:\n1. add a cache\n```sh\n# run the tests\nmake\n```",
+    "The customer sent a broken file:\n<purchase-order>x</purchase-order>",
+    "The job returned:\n<job-result>none</job-result>\nWhy is it empty?",
+    f"why does my session show:\n{TEAMMATE}",
+    '<web-app xmlns="urn:x"><servlet>a</servlet></web-app>',
+    '<uses-permission android:name="INTERNET" />',
+    "<mat-form-field>\n<mat-label>Name</mat-label>\n</mat-form-field>",
+    "<router-outlet></router-outlet>",
+    "<error-log>boom</error-log>\n<my-question>what now</my-question>",
+    "<push-notification></push-notification> does not render",
+    "<use-hook> is the component to rename",
+    "Your response above was stopped by my wifi, go on",
+    "[SYSTEM NOTIFICATION] disk full: what does this alert mean?",
+    "Unknown skill: deploy is what it says",
+    '{"task_id": "c1", "task_type": "email", "status": "FAILURE", "error": "timeout"}',
+    '{"error": "card_declined", "request_id": "req_1"}',
 ]
 
 
@@ -74,7 +98,7 @@ def test_a_record_that_names_a_person_is_believed(transcript, journal, fields):
 
 @pytest.mark.parametrize(("arrives", "kind"), [(False, "notice"), (True, "prompt")])
 def test_queued_json_with_an_id_needs_to_arrive(transcript, journal, arrives, kind):
-    text = '{"type": "idle_notification", "from": "w1"}'
+    text = '{"type": "wake", "job_id": "w1"}'
     journal.ingest(transcript.enqueue(text))
     if arrives:
         journal.ingest(transcript.note("queue-operation", operation="dequeue").prompt(text))
@@ -110,8 +134,9 @@ def test_a_queued_notification_is_stored_once_however_late_it_arrives(transcript
     ]
 
 
-def test_a_plan_is_known_without_its_field(transcript, journal):
-    session = journal.ingest(transcript.prompt(PLAN).reply()).only_session()
+@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
+def test_a_plan_is_known_without_its_field(transcript, journal, line_end):
+    session = journal.ingest(transcript.prompt(PLAN.replace("\n", line_end)).reply()).only_session()
 
     assert (session.title, session.title_source) == ("Fix E2E Test Issues", "plan")
     assert session.user_messages == 0
@@ -131,6 +156,12 @@ def paste(text):
         ),
         (f"compare\n{paste('a')}\nwith\n{paste('b')}", "compare\na\nwith\nb", "compare with"),
         (f"{paste('KeyError in parser')}\nok", "KeyError in parser\nok", "KeyError in parser ok"),
+        (f"compare{paste('a')}{paste('b')}with", "compare\na\nb\nwith", "compare with"),
+        (
+            f"<error-log>{paste('a')}</error-log>",
+            "<error-log>a</error-log>",
+            "<error-log></error-log>",
+        ),
         (paste(TEAMMATE), TEAMMATE, TEAMMATE),
         (
             paste("<system-reminder>x</system-reminder>"),
@@ -144,6 +175,14 @@ def test_pastes_are_unwrapped(transcript, journal, content, prompt, title):
     journal.ingest(transcript.enqueue(content).prompt(content))
 
     assert journal.messages() == [("prompt", prompt)] and journal.only_session().title == title
+
+
+def test_the_typed_words_make_the_title_though_the_queue_had_no_tags(transcript, journal):
+    transcript.enqueue("KeyError\nwhy does this fail?")
+
+    journal.ingest(transcript.prompt(f"{paste('KeyError')}\nwhy does this fail?"))
+
+    assert journal.only_session().title == "why does this fail?"
 
 
 def test_newer_bookkeeping_gives_no_warning(transcript, journal):

@@ -41,6 +41,11 @@ def test_another_tools_response_is_no_answer(transcript, journal):
         ("Permission for this tool use was denied. The tool use was rejected.", {}, 1),
         ("User chose to stay in plan mode and continue planning", {}, 1),
         ("Exit code 137\n[Request interrupted by user for tool use]", {}, 1),
+        ("one\ntwo\nthree\n[Request interrupted by user for tool use]", {}, 1),
+        ("The agent proposed a plan that was rejected by the user.", {}, 1),
+        ("User declined to answer questions", {}, 1),
+        ("Exit code 1\nUser rejected the request. (4001)", {}, 0),
+        ("User rejected the transaction: insufficient funds", {}, 0),
         ("Some new wording", {"toolDenialKind": "user-rejected"}, 1),
         ("The user doesn't want to take this action", {"toolDenialKind": "cancelled"}, 0),
         ("Permission to use Bash with command rm has been denied.", {}, 0),
@@ -58,6 +63,14 @@ def test_a_declined_call_is_still_an_error(
 
     assert journal.rows("SELECT is_error, is_declined FROM tool_calls") == [(1, is_declined)]
     assert journal.json("stats")["totals"]["declined_calls"] == is_declined
+
+
+def test_a_reason_is_kept_in_the_newer_wording(transcript, journal):
+    denied = "Permission for this tool use was denied. The tool use was rejected. The user said:"
+
+    journal.ingest(transcript.bash("make", f"{denied}\nuse tabs", is_error=True))
+
+    assert journal.messages() == [("answer", "use tabs")]
 
 
 @pytest.fixture
