@@ -49,7 +49,12 @@ def line(config: Config, every: int) -> str:
 
 
 def installed() -> str | None:
-    return next((one.strip() for one in _read() if _is_ours(one)), None)
+    return next(iter(all_installed()), None)
+
+
+def all_installed() -> list[str]:
+    """There are several if the user has copied the line."""
+    return [one.strip() for one in _read() if _is_ours(one)]
 
 
 def install(new: str) -> None:

@@ -64,6 +64,7 @@ def _source(db: sqlite3.Connection | None, source: Source, *, is_added: bool) ->
 def upkeep(config: Config) -> Iterator[Check]:
     settings_files = hook.settings_files(config)
     faults: list[str] = []
+    elsewhere: list[str] = []
     working = 0
     for file in settings_files:
         try:
@@ -74,20 +75,21 @@ def upkeep(config: Config) -> Iterator[Check]:
         if installed is None:
             faults.append(f"It is not in {file}")
         elif journal := self_invocation.other_journal(config, installed.command_line):
-            faults.append(f"The one in {file} feeds {journal}")
+            elsewhere.append(f"The one in {file} feeds {journal}")
         else:
             working += 1
             if not installed.is_current:
                 faults.append(f"The one in {file} is outdated: it holds up turns, and misses some")
     yield _cleanup(settings_files)
     yield _cron(config, has_hook=working == len(settings_files))
+    faults += elsewhere
     if not faults:
         yield Check("hook", OK, "Set up")
     elif working:
         yield Check("hook", NOTE, "Partly set up", "Run `journal hook install`.", faults)
     else:
         remedy = "To have each turn searchable at once, run `journal hook install`."
-        yield Check("hook", NOTE, "Not set up", remedy)
+        yield Check("hook", NOTE, "Not set up", remedy, elsewhere)
 
 
 def _cleanup(settings_files: list[Path]) -> Check:

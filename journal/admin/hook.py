@@ -1,5 +1,6 @@
 """Installing the hook by which an agent has each turn ingested, in each account that is read."""
 
+import os
 from collections.abc import Callable
 from enum import Enum, auto
 from functools import partial
@@ -10,7 +11,7 @@ from journal import files
 from journal.admin import self_invocation
 from journal.agents import registry
 from journal.agents.capabilities import Settings
-from journal.config import Config, config_path
+from journal.config import CONFIG_VARIABLE, Config, config_path
 from journal.errors import JournalError
 from journal.ingest import sources
 from journal.model.sources import Source
@@ -31,7 +32,7 @@ class Outcome(Enum):
 class Change(NamedTuple):
     file: Path
     outcome: Outcome
-    reason: str | None = None  # why it was skipped
+    warning: str | None = None  # why it was skipped, or what the earlier hook did differently
 
 
 def agent_settings() -> Settings:
@@ -86,12 +87,20 @@ def _feeds(config: Config, file: Path) -> bool:
 
 
 def _install(config: Config, file: Path) -> Change:
-    settings = agent_settings()
-    options = ("--config", str(config_path()), "--wait", str(_WAIT_SECONDS))
+    settings, config_file, warning = agent_settings(), config_path(), None
     before = settings.installed_hook(file)
+    if journal := before and self_invocation.other_journal(config, before.command_line):
+        warning = f"The hook in {file} fed {journal}. It now feeds {config.db} instead."
+    elif earlier := before and self_invocation.other_config_file(before.command_line):
+        # Its `exclude` must not lapse just because this shell lacks the variable.
+        if os.environ.get(CONFIG_VARIABLE):
+            warning = f"The hook in {file} no longer goes by the config file {earlier}."
+        else:
+            config_file = earlier
+    options = ("--config", str(config_file), "--wait", str(_WAIT_SECONDS))
     if not settings.install_hook(file, self_invocation.arguments(config, "hook", *options)):
         return Change(file, Outcome.PRESENT)
-    return Change(file, Outcome.UPDATED if before else Outcome.ADDED)
+    return Change(file, Outcome.UPDATED if before else Outcome.ADDED, warning)
 
 
 def _remove(_config: Config, file: Path) -> Change:

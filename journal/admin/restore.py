@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from journal import files
+from journal.admin import transcript_versions
 from journal.agents import registry
 from journal.errors import RUN_REPAIR, DamageError, JournalError
 from journal.model.kinds import FileRole, SessionKind
@@ -40,12 +41,16 @@ def restore(db: sqlite3.Connection, session: Session, to: Path | None = None) ->
         raise JournalError(
             f"Only the prompts of {session.id} are known, so there is no transcript to restore."
         )
-    launch = resume_command.launch_of(db, session)
+    agent, launch = registry.get(session.agent), resume_command.launch_of(db, session)
     # Where the transcript has moved to, a second copy would keep the agent from finding either.
-    copies = () if to else registry.get(session.agent).find_transcripts(launch)
+    copies = () if to else agent.find_transcripts(launch)
     launch = launch._replace(transcript=next((c.path for c in copies if c.is_in_account), None))
     targets = _targets(db, session, launch, to)
-    return [_restore_file(db, generations, target) for target, generations in targets.items()]
+    # A copy that was set aside may well be longer than the transcript that went on.
+    seen = (path.name for path in (*launch.seen_here, *map(Path, launch.seen_elsewhere)))
+    has_set_aside = any(agent.original_name(name) != name for name in seen)
+    latest = transcript_versions.latest_in_archive(db, agent, session.id) if has_set_aside else None
+    return [_restore_file(db, files, target, latest) for target, files in targets.items()]
 
 
 def with_transcript(

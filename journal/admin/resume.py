@@ -13,11 +13,10 @@ from journal.admin.restore import RestoreStatus
 from journal.agents import registry
 from journal.agents.base import Agent
 from journal.errors import JournalError
-from journal.model.kinds import FileRole, SessionKind
-from journal.model.sessions import Launch, ResumeCommand
+from journal.model.kinds import SessionKind
+from journal.model.sessions import Launch, ResumeCommand, TranscriptCopy
 from journal.query import resume_command, sessions
 from journal.query.sessions import Session
-from journal.store import archive
 from journal.store.archive import Generation
 
 
@@ -42,11 +41,13 @@ def prepare(db: sqlite3.Connection, id_prefix: str, *, will_run: bool) -> Prepar
     The agent's program needs to exist here only if the command `will_run`.
     """
     session = sessions.find_root(db, id_prefix)
-    agent, launch = registry.get(session.agent), resume_command.launch_of(db, session)
+    agent = registry.get(session.agent)
+    latest = transcript_versions.latest_in_archive(db, agent, session.id)
+    launch = resume_command.launch_of(db, session, latest)
     program = _command(session, launch).program
     if will_run:
         program = _find_program(program, agent.title)
-    files = _provide_files(db, session, launch, will_run=will_run)
+    files = _provide_files(db, session, launch, latest, will_run=will_run)
     command = _command(session, launch._replace(transcript=files.transcript))
     directory, warning = _start_directory(command, session)
     return PreparedResume(
@@ -103,7 +104,12 @@ def _has_current_directory() -> bool:
 
 
 def _provide_files(
-    db: sqlite3.Connection, session: Session, launch: Launch, *, will_run: bool
+    db: sqlite3.Connection,
+    session: Session,
+    launch: Launch,
+    latest: Generation | None,
+    *,
+    will_run: bool,
 ) -> _Files:
     """Use the copy of the transcript that has the latest turns. Make one only if there is none."""
     agent = registry.get(session.agent)
@@ -114,21 +120,17 @@ def _provide_files(
                 f"`journal export {session.id}` writes it out."
             )
         return _Files()
-    archived = {
-        file: transcript_versions.last_turn_in_archive(db, agent, file)
-        for file in archive.of_role(db, session.id, FileRole.TRANSCRIPT)
-    }
-    latest = max(archived, key=lambda file: (archived[file], file.size), default=None)
     on_disk = {
         copy: transcript_versions.last_turn_on_disk(agent, copy.path)
         for copy in agent.find_transcripts(launch)
     }
-    # A copy that is behind and that the agent does not see, such as a backup, is passed over.
-    due = archived[latest] if latest else ""
-    usable = (copy for copy in on_disk if copy.is_in_account or on_disk[copy] >= due)
-    best = max(usable, key=lambda copy: (on_disk[copy], copy.is_in_account), default=None)
+    due = transcript_versions.last_turn_in_archive(db, agent, latest) if latest else ""
+    usable = (copy for copy in on_disk if _is_usable(agent, copy, on_disk[copy], due))
+    best = max(usable, key=lambda one: (on_disk[one], one.is_in_account, one.is_own), default=None)
     if best is None:
         return _restore(db, session, launch, latest)
+    if _is_set_aside(agent, best):
+        return _Files(transcript_versions.put_back(agent, best.path), restored=1)
     launch = launch._replace(transcript=best.path)
     if latest and on_disk[best] < due:
         return _catch_up(db, agent, session, launch, latest)
@@ -139,6 +141,19 @@ def _provide_files(
     return _Files(best.path)
 
 
+def _is_usable(agent: Agent, copy: TranscriptCopy, last_turn: str, due: str) -> bool:
+    """`due` is the archive's last turn. A backup is used only for turns that the archive lacks."""
+    if copy.is_in_account and copy.is_own:
+        return True
+    if copy.is_in_account or (copy.is_own and not _is_set_aside(agent, copy)):
+        return last_turn >= due
+    return last_turn > due
+
+
+def _is_set_aside(agent: Agent, copy: TranscriptCopy) -> bool:
+    return agent.original_name(copy.path.name) != copy.path.name
+
+
 def _catch_up(
     db: sqlite3.Connection, agent: Agent, session: Session, launch: Launch, latest: Generation
 ) -> _Files:
@@ -146,7 +161,7 @@ def _catch_up(
     if not transcript_versions.catch_up(db, agent, launch.transcript, latest):
         warning = (
             f"{launch.transcript} lacks turns that the archive holds, and {agent.title} will read "
-            "it as it is. To resume with those, move it away first."
+            "it as it is. To have those, move it away and resume again."
         )
         return _Files(launch.transcript, warnings=(warning,))
     files = _restore(db, session, launch, latest)
@@ -164,6 +179,9 @@ def _restore(
     warnings = [file.loss for file in files if file.loss]
     if files[0].status == RestoreStatus.DIFFERS:
         warnings.append(f"{files[0].path} is not what the archive holds, and is read as it is.")
+    folder = Path(files[0].path).parent
+    if launch.seen_here and folder not in (path.parent for path in launch.seen_here):
+        warnings.append(f"It came from {launch.seen_here[0].parent}, and is restored to {folder}.")
     written = sum(file.status == RestoreStatus.WRITTEN for file in files)
     return _Files(Path(files[0].path), written, tuple(warnings))
 

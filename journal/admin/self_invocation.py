@@ -34,7 +34,20 @@ def shell_line(config: Config, *command: str) -> str:
 
 def journal_in(command_line: Sequence[str]) -> Path | None:
     """Return the journal that such a command line names."""
-    named = [value for option, value in pairwise(command_line) if option == "--db"]
+    return path_in(command_line, option="--db")
+
+
+def config_file_in(command_line: Sequence[str]) -> Path | None:
+    return path_in(command_line, option="--config", variable=CONFIG_VARIABLE)
+
+
+def path_in(
+    command_line: Sequence[str], *, option: str | None = None, variable: str | None = None
+) -> Path | None:
+    """Return the path that a variable is set to in a command line, or that an option is given."""
+    settings = (word.partition("=") for word in command_line)
+    named = [value for name, _, value in settings if name == variable]
+    named += [value for name, value in pairwise(command_line) if name == option]
     return files.absolute(os.path.expandvars(named[-1])) if named else None
 
 
@@ -42,3 +55,9 @@ def other_journal(config: Config, command_line: Sequence[str]) -> Path | None:
     """Return the journal that a command line feeds, if that is not this one."""
     journal = journal_in(command_line)
     return journal if journal and not files.is_same(journal, config.db) else None
+
+
+def other_config_file(command_line: Sequence[str]) -> Path | None:
+    """Return the config file that a command line names, if it exists and is not the one in use."""
+    file = config_file_in(command_line)
+    return file if file and file.is_file() and not files.is_same(file, config_path()) else None

@@ -59,11 +59,9 @@ class Listing(NamedTuple):
 
 def listing(config: Config) -> Listing:
     with database.reading(config.db) if os.path.exists(config.db) else nullcontext() as db:
-        read = {
-            files.identity(source.path): _describe(db, source, _origin(config, source))
-            for source in map(sources.resolve, config.sources)
-        }
-        return Listing(list(read.values()), unread_places(db, config))
+        read = {source.path: source for source in map(sources.resolve, config.sources)}
+        described = [_describe(db, one, _origin(config, one)) for one in read.values()]
+        return Listing(described, unread_places(db, config))
 
 
 def contents(source: Source) -> Contents:

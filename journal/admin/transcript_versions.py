@@ -8,7 +8,7 @@ from journal import files
 from journal.agents.base import Agent
 from journal.agents.common import disk, run_reader
 from journal.model.events import Record, Text, ToolUse
-from journal.model.kinds import MessageKind
+from journal.model.kinds import FileRole, MessageKind
 from journal.model.sources import Snapshot
 from journal.store import archive
 from journal.store.archive import Generation
@@ -32,17 +32,31 @@ def last_turn_in_archive(db: sqlite3.Connection, agent: Agent, file: Generation)
     return ""
 
 
+def latest_in_archive(db: sqlite3.Connection, agent: Agent, session_id: str) -> Generation | None:
+    generations = archive.of_role(db, session_id, FileRole.TRANSCRIPT)
+    return max(
+        generations, key=lambda f: (last_turn_in_archive(db, agent, f), f.size), default=None
+    )
+
+
+def put_back(agent: Agent, set_aside: Path) -> Path:
+    """Copy a transcript that was set aside to its original name."""
+    target = set_aside.with_name(agent.original_name(set_aside.name))
+    with disk.snapshot_of_file(str(set_aside)) as snapshot:
+        files.write(target, snapshot.stream(0), overwrite=False)
+    return target
+
+
 def catch_up(db: sqlite3.Connection, agent: Agent, path: Path, latest: Generation) -> bool:
     """Replace a file that lacks the latest turns, if that loses nothing. Return whether it did.
 
     A file that was cut short after those turns may have been so on purpose, and is left.
     """
     with disk.snapshot_of_file(str(path)) as there:
-        may_go = there.modified_at < latest.modified_at or not _last_turn(agent, there)
-        is_archived = may_go and any(
-            _is_start_of(db, there, file) for file in archive.of_file(db, latest.key)
-        )
-    if not is_archived or archive.verify(db, latest):
+        holders = [f for f in archive.of_file(db, latest.key) if _is_start_of(db, there, f)]
+        is_newer = there.modified_at >= latest.modified_at and _last_turn(agent, there)
+        was_cut = is_newer and latest in holders
+    if not holders or was_cut or archive.verify(db, latest):
         return False
     return files.write(path.resolve(), archive.stream(db, latest), overwrite=True)
 

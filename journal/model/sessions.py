@@ -33,15 +33,17 @@ class Launch(NamedTuple):
     project_path: str
     launch_dir: str  # the agent's own name for that directory, or empty
     launch_path: str | None  # the directory itself, where it is known
-    seen_here: Sequence[Path] = ()  # the latest first
+    seen_here: Sequence[Path] = ()  # the one with the latest turns first
     seen_elsewhere: Sequence[str] = ()  # on other machines
     default_sources: Sequence[Path] = ()  # all that have been an agent's default on this machine
+    sources: Sequence[Path] = ()  # all that have been read on this machine
     transcript: Path | None = None  # the copy to continue, once one is chosen
 
 
 class TranscriptCopy(NamedTuple):
     path: Path
     is_in_account: bool  # where the agent looks for sessions, unlike in a backup
+    is_own: bool = True  # False if the session has an account, and this is not in it
 
 
 class ResumeCommand(NamedTuple):

@@ -12,13 +12,19 @@ from journal.model.sessions import Launch, ResumeCommand
 from journal.query import journal_status
 from journal.query.sessions import Session
 from journal.store import known_sources, sightings
+from journal.store.archive import Generation
 
 
-def launch_of(db: sqlite3.Connection, session: Session) -> Launch:
-    """For a subagent, the places are those of its main session's transcript."""
+def launch_of(db: sqlite3.Connection, session: Session, latest: Generation | None = None) -> Launch:
+    """For a subagent, the places are those of its main session's transcript.
+
+    `latest` is the generation with the latest turns, where that is known.
+    """
     machine_id = journal_status.machine_id(db)
     seen = sightings.of_session(db, session.parent_id or session.id, FileRole.TRANSCRIPT)[::-1]
     seen.sort(key=lambda one: one.signature == sightings.GONE)
+    if latest:
+        seen.sort(key=lambda one: (one.file_id, one.size) != (latest.id, latest.size))
     return Launch(
         session.id,
         session.project_path,
@@ -27,6 +33,7 @@ def launch_of(db: sqlite3.Connection, session: Session) -> Launch:
         seen_here=[Path(one.path) for one in seen if one.machine_id == machine_id],
         seen_elsewhere=[one.path for one in seen if one.machine_id != machine_id],
         default_sources=list(map(Path, known_sources.once_default(db, machine_id))),
+        sources=sorted(map(Path, known_sources.paths(db, machine_id))),
     )
 
 

@@ -94,9 +94,21 @@ def test_a_second_install_keeps_the_first_ones_source(
     assert f"The earlier line read {home / accounts[0]}" in said
 
 
-def test_a_folder_that_was_written_into_the_line_is_kept(journal, crontab, home, at_work):
+@pytest.mark.parametrize("is_copied", [False, True])
+@pytest.mark.parametrize(
+    ("old", "edited"),
+    [
+        (" ingest ", " ingest ~/.claude-work "),
+        (" ingest ", " ingest $HOME/.claude-work >> /x/log "),
+        (" JOURNAL_CONFIG", " CLAUDE_CONFIG_DIR=$HOME/.claude-work JOURNAL_CONFIG"),
+    ],
+)
+def test_a_folder_that_was_written_into_the_line_is_kept(
+    journal, crontab, home, at_work, old, edited, is_copied
+):
     journal.ok("cron", "install")
-    crontab.write_text(crontab.read_text().replace(" ingest ", " ingest ~/.claude-work "))
+    line = crontab.read_text()
+    crontab.write_text((line if is_copied else "") + line.replace(old, edited))
 
     journal.ok("cron", "install")
     run_line(crontab, home)
@@ -115,3 +127,33 @@ def test_doctor_says_when_the_line_feeds_another_journal(journal, other, crontab
 
     assert other.checks()["cron"]["status"] == "ok"
     assert journal.checks()["cron"]["summary"] == f"Feeds another journal, {other.db}"
+
+
+@pytest.fixture
+def fed_from_work(journal, crontab, home, at_work, monkeypatch):
+    with monkeypatch.context() as shell:
+        shell.setenv("CLAUDE_CONFIG_DIR", str(home / ".claude-work"))
+        journal.ingest().ok("cron", "install")
+
+
+def test_a_source_that_is_away_just_then_is_kept(journal, home, at_work, fed_from_work):
+    (home / ".claude-work").rename(home / "unmounted")
+    assert f"The earlier line read {home / '.claude-work'}" in journal.run("cron", "install").err
+    (home / "unmounted").rename(home / ".claude-work")
+
+    assert len(journal.ingest(at_work.prompt("more")).prompts()) == 3
+
+
+def test_removing_a_source_says_if_the_line_still_names_it(journal, at_work, fed_from_work):
+    journal.ok("sources", "add", at_work.projects)
+
+    assert "still names it" in journal.run("sources", "remove", at_work.projects).err
+
+
+def test_a_second_install_says_which_config_file_lapses(journal, crontab, home, monkeypatch):
+    (own := home / "own.toml").write_text('exclude = ["app"]')
+    with monkeypatch.context() as shell:
+        shell.setenv("JOURNAL_CONFIG", str(own))
+        journal.ok("cron", "install")
+
+    assert f"no longer goes by the config file {own}" in journal.run("cron", "install").err

@@ -68,7 +68,7 @@ def test_a_transcript_that_is_not_where_it_is_said_to_be_is_found(
     assert journal.listed() == [transcript.id]
 
 
-@pytest.mark.parametrize("name", ["Stop", "StopFailure"])
+@pytest.mark.parametrize("name", ["Stop", "StopFailure", "SessionEnd"])
 def test_a_reply_that_is_written_after_the_hook_starts_is_read(transcript, journal, name):
     journal.ingest()
     given = event(transcript.prompt("go").save(), hook_event_name=name)
@@ -199,3 +199,42 @@ def test_the_command_needs_nothing_of_one_shell(
     assert "=" not in entry["command"] and '"' not in entry["command"]
     journal.ok("hook", "remove")
     assert json.loads(settings.read_bytes()) == {}
+
+
+def test_an_upgrade_keeps_the_hooks_own_config_file(journal, settings, home, monkeypatch):
+    monkeypatch.delenv("JOURNAL_CONFIG")
+    (own := home / "own.toml").write_text('exclude = ["app"]')
+    released = f"JOURNAL_CONFIG={own} /bin/journal hook --db {journal.db}"
+    settings.write_text(json.dumps({"hooks": {"Stop": [{"hooks": [{"command": released}]}]}}))
+
+    journal.ok("hook", "install")
+
+    assert f"--config {own} " in entries_in(settings)["Stop"][0]["command"]
+
+
+def test_install_says_which_journal_is_no_longer_fed(journal, other, settings):
+    journal.ok("hook", "install")
+
+    assert f"feeds {journal.db}" in other.checks()["hook"]["details"][0]
+    assert f"fed {journal.db}" in other.run("hook", "install").err
+
+
+@pytest.mark.parametrize("command", ["say done; journal hook", "journal hook --db j.db || true"])
+def test_a_command_that_the_user_built_around_ours_is_left(journal, settings, command):
+    before = {"hooks": {"Stop": [{"hooks": [{"type": "command", "command": command}]}]}}
+    settings.write_text(json.dumps(before))
+
+    journal.ok("hook", "install")
+    journal.ok("hook", "remove")
+
+    assert json.loads(settings.read_bytes()) == before
+
+
+def test_a_new_account_gets_the_hook_before_its_first_session(journal, home):
+    (account := home / ".claude-new").mkdir()
+    (account / ".claude.json").write_text("{}")
+    journal.ok("hook", "install")
+
+    journal.ok("sources", "add", account)
+
+    assert "Stop" in entries_in(account / "settings.json")

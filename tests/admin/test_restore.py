@@ -43,3 +43,14 @@ def test_it_never_writes_outside_its_folder(transcript, journal, home, name):
 
     assert "outside" in journal.refuses("restore", "0", "--to", "out")
     assert not (home / "escaped.jsonl").exists()
+
+
+def test_a_longer_copy_that_was_set_aside_gives_way_to_the_transcript(transcript, journal):
+    transcript.chat().chat().chat().save().path.rename(f"{transcript.path}.superseded-1")
+    transcript.records.clear()
+    journal.ingest(transcript.prompt("went on"))
+    transcript.path.unlink()
+
+    journal.ok("restore", transcript.id)
+
+    assert transcript.path.read_bytes() == transcript.bytes()

@@ -180,3 +180,99 @@ def test_without_claude_nothing_is_restored(transcript, journal, home):
 
     assert "no `claude` on your PATH" in journal.refuses("resume", "0")
     assert not transcript.path.exists()
+
+
+def test_what_restore_wrote_catches_up_too(new, journal, app, resume):
+    transcript = new(cwd=app).chat().chat().chat()
+    journal.ingest(transcript)
+    del transcript.records[:-2]
+    journal.ingest(transcript.prompt("the latest turn").reply("Done."))
+    transcript.path.unlink()
+    journal.ok("restore", transcript.id)
+
+    resume(transcript)
+
+    assert transcript.path.read_bytes() == transcript.bytes()
+
+
+def test_a_file_whose_last_turns_were_cut_off_since_is_left(new, journal, app, resume):
+    transcript = new(cwd=app).chat()
+    shorter = transcript.bytes()
+    journal.ingest(transcript.prompt("a turn that breaks it").reply())
+
+    assert "lacks turns" in resume(transcript.save(shorter))[1]
+    assert transcript.path.read_bytes() == shorter
+
+
+def test_a_copy_that_was_set_aside_since_the_last_ingest_is_put_back(new, journal, app, resume):
+    transcript = new(cwd=app).chat()
+    journal.ingest(transcript)
+    transcript.prompt("not ingested yet").save().path.rename(f"{transcript.path}.superseded-1")
+
+    assert resume(transcript)[0] == [str(app), None, "--resume", transcript.id]
+    assert transcript.path.read_bytes() == transcript.bytes()
+
+
+@pytest.mark.parametrize("name", [".claude-work", ".claude-old-job"])
+def test_an_account_whose_folder_has_gone_is_still_its_own(journal, app, home, resume, name):
+    transcript = Transcript(home / name / "projects", "work", cwd=app).chat().save()
+    journal.ok("ingest", home / name)
+    shutil.rmtree(home / name)
+
+    assert resume(transcript)[0] == [str(app), str(home / name), "--resume", "work"]
+    assert copies_of(transcript, home) == [transcript.path]
+
+
+def test_it_says_when_it_restores_to_another_place(journal, app, home, resume):
+    transcript = Transcript(home / "mnt/usb/projects", "kept", cwd=app).chat().save()
+    journal.ok("ingest", transcript.projects)
+    shutil.rmtree(home / "mnt")
+
+    assert f"It came from {transcript.path.parent}" in resume(transcript)[1]
+    assert not (home / "mnt").exists()
+
+
+def test_it_follows_the_account_of_the_latest_turns(new, journal, app, home, resume):
+    transcript, work = new(cwd=app).chat().save(), home / ".claude-work"
+    first, before = transcript.path, transcript.bytes()
+    transcript.path = work / first.relative_to(home / ".claude")
+    transcript.prompt("went on at work").reply().save()
+    journal.ok("ingest", work, home / ".claude")
+    transcript.path.unlink()
+
+    assert resume(transcript)[0][1] == str(work)
+    assert (first.read_bytes(), transcript.path.read_bytes()) == (before, transcript.bytes())
+
+
+def test_accounts_that_share_their_sessions_are_not_switched(
+    new, journal, app, home, monkeypatch, resume
+):
+    transcript, work = new(cwd=app).chat(), home / ".claude-work"
+    journal.ingest(transcript)
+    work.mkdir()
+    (work / "projects").symlink_to(transcript.projects)
+    monkeypatch.setenv("CLAUDE_CONFIG_DIR", str(work))
+
+    assert resume(transcript)[0] == [str(app), str(work), "--resume", transcript.id]
+
+
+def test_a_backup_is_not_continued_in_place_of_the_account(new, journal, app, home, resume):
+    transcript = new(cwd=app).chat()
+    journal.ingest(transcript)
+    shutil.copytree(home / ".claude", home / ".claude.bak")
+    transcript.path.unlink()
+
+    assert resume(transcript)[0] == [str(app), None, "--resume", transcript.id]
+    assert transcript.path.read_bytes() == transcript.bytes()
+
+
+def test_a_move_to_an_added_account_is_followed(new, journal, app, home, resume):
+    transcript, work = new(cwd=app).chat(), home / "accounts/work"
+    (work / "projects").mkdir(parents=True)
+    (work / ".claude.json").write_text("{}")
+    journal.ok("sources", "add", work)
+    journal.ingest(transcript)
+    transcript.path.parent.rename(work / "projects" / folder_of(app))
+
+    assert resume(transcript)[0] == [str(app), str(work), "--resume", transcript.id]
+    assert len(copies_of(transcript, home)) == 1

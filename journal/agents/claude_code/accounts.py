@@ -11,9 +11,7 @@ from journal.agents.claude_code import layout
 from journal.agents.claude_code.launch_dirs import LAUNCH_DIRS
 from journal.model.sources import Place
 
-# Claude Code keeps this inside a config folder that the environment names, and beside `~/.claude`.
-_LOGIN_FILE = ".claude.json"
-_BACKUP_NAME = r"(?i)backup|archive|\d{4}-?\d\d-?\d\d|(?<![a-z])(bak|old|orig|copy)(?![a-z])"
+_BACKUP_NAME = r"(?i)backup|\d{4}-?\d\d-?\d\d|(?<![a-z])(archive[ds]?|bak|old|orig|copy)[^a-z]*$"
 
 # These are globs below the home folder.
 _CONFIG_FOLDERS = (
@@ -43,16 +41,20 @@ def is_account(folder: Path, were_in_use: Iterable[Path] = ()) -> bool:
     """
     if any(files.is_same(folder, one) for one in (layout.config_folder(), standard())):
         return True
-    if not os.path.isdir(folder) or layout.COWORK_FOLDER in folder.parts:
+    if layout.COWORK_FOLDER in folder.parts:
+        return False
+    # Elsewhere, a folder that has gone may be on a disk that is not mounted.
+    if not (os.path.isdir(folder) or files.is_same(folder.parent, Path.home())):
         return False
     if any(files.is_same(folder, one) for one in were_in_use):
         return True
     if re.search(_BACKUP_NAME, folder.name):
         return False
     if folder.name == layout.DEFAULT_CONFIG_FOLDER:
-        return os.path.exists(folder / _LOGIN_FILE)
-    signs = (_LOGIN_FILE, layout.SETTINGS_FILE, layout.HISTORY_FILE)
-    return "claude" in folder.name.lower() or any(os.path.exists(folder / sign) for sign in signs)
+        return os.path.exists(folder / layout.LOGIN_FILE)
+    signs = (layout.LOGIN_FILE, layout.SETTINGS_FILE, layout.HISTORY_FILE)
+    has_sign = any(os.path.exists(folder / sign) for sign in signs)
+    return has_sign or folder.name.lower().startswith(("claude", layout.DEFAULT_CONFIG_FOLDER))
 
 
 def config_folders() -> list[Path]:

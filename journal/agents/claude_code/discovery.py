@@ -82,14 +82,14 @@ def discover(source: Source, seen: AlreadySeen) -> Iterator[Unit | Unreadable]:
         walk.add_folder(str(path), _parts(path), path.name in SESSION_FOLDERS)
     else:
         walk.add_file(str(path), _parts(path.parent), is_link=False)
-        for copy in _set_aside_copies(path) if source.copies_prefix else ():
+        for copy in set_aside_copies(path) if source.copies_prefix else ():
             walk.add_file(str(copy), _parts(path.parent), is_link=False)
         if source.side_folder and os.path.isdir(source.side_folder):
             walk.add_folder(str(source.side_folder), _parts(source.side_folder), False)
     return iter(walk.found)
 
 
-def _set_aside_copies(transcript: Path) -> list[Path]:
+def set_aside_copies(transcript: Path) -> list[Path]:
     with suppress(OSError):
         name, siblings = transcript.name, os.listdir(transcript.parent)
         copies = (one for one in siblings if one != name and layout.original_name(one) == name)

@@ -20,7 +20,10 @@ EVENTS: dict[str, dict[str, Any]] = {
     # One in the background would be killed as Claude Code exits. The default is 1.5 seconds.
     "SessionEnd": {"timeout": 60},
 }
-_OUR_COMMAND = r"""(?:^|[\s/\\'"])journal(?:\.exe)?['"]? hook(?: --(?:db|config|wait) .+)?$"""
+# Its words, with a NUL after each. A command that the user has built around ours is theirs.
+_OUR_COMMAND = r"""(?x)(?:\w+=[^\0]*\0)*
+    (?:(?:[^\0]*[/\\])?journal(?:\.exe)?|[^\0]*\0-m\0journal)\0hook\0
+    (?:--(?:db|config|wait)\0[^\0]*\0)*"""
 # What sh and PowerShell both read as one word: as it is, and inside single quotes.
 _BARE_WORD, _QUOTABLE_WORD = r"[\w+=:./-]+", "[^'‘’‚‛\"\n]*"
 
@@ -82,9 +85,7 @@ def _command_line(entry: dict[str, Any]) -> list[str]:
 def _is_ours(entry: Any) -> bool:
     if not isinstance(entry, dict):
         return False
-    has_arguments = isinstance(entry.get("args"), list)
-    text = " ".join(_command_line(entry)) if has_arguments else str(entry.get("command"))
-    return re.search(_OUR_COMMAND, text, re.DOTALL) is not None
+    return re.fullmatch(_OUR_COMMAND, "".join(f"{w}\0" for w in _command_line(entry))) is not None
 
 
 def _entries(group: Any) -> list[Any]:

@@ -5,7 +5,6 @@ import os
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
 from journal import files
 from journal.agents.claude_code import accounts, discovery, layout
@@ -36,6 +35,8 @@ class HookInput:
         if key := _REPLY_EVENTS.get(self._name):
             reply = self._fields.get("last_assistant_message", "")
             return all(_ends_with_reply(_tail(path), reply) for path in self._files(key))
+        if self.ends_session:
+            return not any(_awaits_reply(_tail(path)) for path in self._files("transcript_path"))
         return True
 
     def _named(self, key: str) -> Path | None:
@@ -69,22 +70,29 @@ def _tail(path: Path) -> bytes:
 
 def _ends_with_reply(tail: bytes, reply: str) -> bool:
     """Is the last message the end of this reply? An empty `reply` stands for any."""
-    *lines, unfinished = tail.split(b"\n")
-    if unfinished:
+    if tail.rpartition(b"\n")[2]:
         return False
-    for line in reversed(lines):
+    kind, written = _last_message(tail)
+    if kind != "assistant":
+        return kind is None
+    return bool(written) and (not reply or written.endswith(reply.strip()[-len(written) :]))
+
+
+def _awaits_reply(tail: bytes) -> bool:
+    """A person waits for this hook. After a command or an interrupt, nothing more is due."""
+    kind, written = _last_message(tail)
+    return bool(tail.rpartition(b"\n")[2]) or (
+        kind == "user" and not written.startswith(("<", "["))
+    )
+
+
+def _last_message(tail: bytes) -> tuple[str | None, str]:
+    """Return the type of the last message's record, and the text that it ends with."""
+    for line in reversed(tail.split(b"\n")):
         with suppress(ValueError, RecursionError, LookupError, TypeError, AttributeError):
             record = json.loads(line)
-            if record["type"] == "user":
-                return False
-            if record["type"] == "assistant":
-                written = _last_text(record["message"]["content"])
-                return bool(written) and (
-                    not reply or written.endswith(reply.strip()[-len(written) :])
-                )
-    return True
-
-
-def _last_text(content: Any) -> str:
-    text: str = content if isinstance(content, str) else content[-1].get("text", "")
-    return text.strip()
+            if record["type"] in ("user", "assistant"):
+                content = record["message"]["content"]
+                text = content if isinstance(content, str) else content[-1].get("text", "")
+                return record["type"], text.strip()
+    return None, ""

@@ -5,14 +5,14 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from journal import files, paths
-from journal.agents.claude_code import accounts, layout
+from journal.agents.claude_code import accounts, discovery, layout
 from journal.agents.claude_code.launch_dirs import LAUNCH_DIRS
 from journal.model.sessions import Launch, ResumeCommand, TranscriptCopy
 
 
 def find_transcripts(launch: Launch) -> list[TranscriptCopy]:
     """Look in each account, the session's own first, and wherever else it has been seen."""
-    known = (source.parent for source in launch.default_sources)
+    known = (source.parent for source in launch.sources)
     folders = [_account(launch), *filter(None, map(_config_folder, launch.seen_here))]
     folders += [*known, *accounts.config_folders()]
     found = [
@@ -25,7 +25,20 @@ def find_transcripts(launch: Launch) -> list[TranscriptCopy]:
     unique: dict[Path, Path] = {}
     for path in filter(os.path.isfile, found):
         unique.setdefault(files.identity(path), path)
-    return [TranscriptCopy(path, bool(_account_of(path, launch))) for path in unique.values()]
+    if not unique and launch.seen_here:
+        named = launch.seen_here[0].with_name(f"{launch.session_id}{layout.TRANSCRIPT_SUFFIX}")
+        return [TranscriptCopy(path, False) for path in discovery.set_aside_copies(named)]
+    return [_describe(path, launch) for path in unique.values()]
+
+
+def _describe(copy: Path, launch: Launch) -> TranscriptCopy:
+    own, account = next(_accounts(launch), None), _account_of(copy, launch)
+    is_own = own is None or (account is not None and _share_sessions(account, own))
+    return TranscriptCopy(copy, account is not None, is_own)
+
+
+def _share_sessions(one: Path, other: Path) -> bool:
+    return files.is_same(one / layout.PROJECTS_FOLDER, other / layout.PROJECTS_FOLDER)
 
 
 def restore_folder(launch: Launch, chosen: Path | None) -> Path:
@@ -87,7 +100,10 @@ def _environment(account: Path) -> dict[str, str | None]:
 
 def _account(launch: Launch) -> Path:
     """Return the config folder that the session belongs to, or else the one in use."""
-    return next(_accounts(launch), layout.config_folder())
+    in_use = layout.config_folder()
+    own = next(_accounts(launch), in_use)
+    # Some people link their accounts' `projects` folders, so that either can continue a session.
+    return in_use if _share_sessions(own, in_use) else own
 
 
 def _accounts(launch: Launch) -> Iterator[Path]:
@@ -101,7 +117,7 @@ def _accounts(launch: Launch) -> Iterator[Path]:
             is_second = (
                 parts[-4].startswith(layout.DEFAULT_CONFIG_FOLDER) and folder != accounts.standard()
             )
-            if is_second and accounts.is_account(folder):
+            if is_second and folder.is_dir() and accounts.is_account(folder):
                 yield folder
 
 

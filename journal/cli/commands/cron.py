@@ -28,15 +28,15 @@ def install(
         output.write(text)
         return exit_status.INCOMPLETE
     line = cron.line(config, minutes)
-    handover = cron_sources.keep(config, cron.installed())
+    handovers = [cron_sources.keep(config, earlier) for earlier in cron.all_installed()]
     cron.install(line)
-    for path in handover.kept:
+    for path in (path for handover in handovers for path in handover.kept):
         output.caution(
             f"The earlier line read {path}, so that is now an added source. "
             "`journal sources remove` takes it out."
         )
-    if handover.warning:
-        output.warning(handover.warning)
+    for warning in filter(None, (handover.warning for handover in handovers)):
+        output.warning(warning)
     output.note("Your crontab now has this line:")
     output.write(line)
     return exit_status.OK

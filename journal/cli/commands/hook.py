@@ -60,4 +60,5 @@ def remove(config: Config) -> int:
 
 def _report(changes: list[hook.Change]) -> int:
     hook_report.print_changes(changes)
-    return exit_status.INCOMPLETE if any(change.reason for change in changes) else exit_status.OK
+    has_skipped = any(change.outcome == hook.Outcome.SKIPPED for change in changes)
+    return exit_status.INCOMPLETE if has_skipped else exit_status.OK

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from journal.admin import hook, source_list
+from journal.admin import cron_sources, hook, source_list
 from journal.cli import options
 from journal.cli.context import load_config
 from journal.cli.terminal import hook_report, output, sources_report
@@ -41,7 +41,7 @@ def add(
         output.note(f"{source.path} is read already.")
     elif transcripts := source_list.contents(source).transcripts:
         found = count(transcripts, "transcript")
-        output.note(f"Added {source.path}. The next `journal ingest` reads its {found}.")
+        output.note(f"Added {source.path}, with {found}. Each `journal ingest` now reads it.")
     else:
         output.caution(f"Added {source.path}, though it has no transcripts yet.")
     hook_report.print_changes(hook.follow_added(load(config.db), source))
@@ -59,4 +59,9 @@ def remove(
         output.caution(f"Removed {source.path} from the added sources, but it is still read.")
         return
     output.note(f"Removed {source.path}. What was read from it stays in the journal.")
+    if cron_sources.reads(config, source):
+        output.caution(
+            "The line in your crontab still names it. "
+            "Run `journal cron remove`, and then `journal cron install`."
+        )
     hook_report.print_changes(hook.follow_removed(config, source))

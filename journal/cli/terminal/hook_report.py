@@ -14,7 +14,7 @@ _WORDS = {
 
 def print_changes(changes: list[Change]) -> None:
     for change in changes:
-        if change.reason:
-            output.warning(change.reason)
-        else:
+        if change.outcome != Outcome.SKIPPED:
             output.note(f"{_WORDS[change.outcome]} {change.file}.")
+        if change.warning:
+            output.warning(change.warning)
