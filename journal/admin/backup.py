@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from journal import files
 from journal.errors import RUN_REPAIR, DamageError, JournalError
+from journal.ingest import set_aside
 from journal.model.kinds import FileRole
 from journal.store import (
     archive,
@@ -93,10 +94,17 @@ def _only_in(earlier: sqlite3.Connection, copy: sqlite3.Connection) -> Iterator[
     """Name what the earlier backup has and the new one lacks, unless it was forgotten since."""
     forgotten = marks.forgotten(copy)
     for file in archive.everything(earlier):
-        if not {file.session_id, file.family} & forgotten and _lacks(copy, file):
+        original = set_aside.as_original(file)
+        if {file.session_id, file.family, original.session_id} & forgotten:
+            continue
+        if _lacks(copy, file) and _lacks(copy, original):
             yield f"bytes of {file.label()}"
-    for session_id, _, _ in sorted(_marks(earlier) - _marks(copy)):
-        if session_refs.get(earlier, session_id).family_id not in forgotten:
+    ours = _marks(copy)
+    for session_id, kind, value in sorted(_marks(earlier) - ours):
+        session = session_refs.get(earlier, session_id)
+        original_id = set_aside.original_of(session).id
+        is_forgotten = {session.family_id, original_id} & forgotten
+        if not is_forgotten and (original_id, kind, value) not in ours:
             yield f"a mark on session {session_id}"
 
 

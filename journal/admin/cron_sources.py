@@ -11,7 +11,7 @@ from typing import NamedTuple
 from journal import files
 from journal.admin import cron, self_invocation, source_list
 from journal.agents import registry
-from journal.config import Config, config_path, configured_sources, load
+from journal.config import CONFIG_VARIABLE, Config, config_path, configured_sources, load
 from journal.errors import JournalError
 from journal.ingest import sources
 from journal.model.sources import Source
@@ -59,8 +59,11 @@ def keep(config: Config, earlier_line: str) -> Handover:
     except (JournalError, ValueError):
         return Handover([], f"Check that all that the earlier line read still is: {earlier_line}")
     lapsed = self_invocation.other_config_file(_words(earlier_line))
-    warning = f"Cron no longer goes by the config file {lapsed}." if lapsed else None
-    return Handover([source.path for source in dropped], warning)
+    warning = (
+        f"Cron no longer goes by the config file {lapsed}, or its `exclude`. "
+        f"To keep that, run this again with {CONFIG_VARIABLE} set to it."
+    )
+    return Handover([source.path for source in dropped], warning if lapsed else None)
 
 
 def reads(config: Config, source: Source) -> bool:

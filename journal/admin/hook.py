@@ -10,7 +10,7 @@ from typing import NamedTuple
 from journal import files
 from journal.admin import self_invocation
 from journal.agents import registry
-from journal.agents.capabilities import Settings
+from journal.agents.capabilities import InstalledHook, Settings
 from journal.config import CONFIG_VARIABLE, Config, config_path
 from journal.errors import JournalError
 from journal.ingest import sources
@@ -64,7 +64,7 @@ def remove(config: Config) -> list[Change]:
 def follow_added(config: Config, source: Source) -> list[Change]:
     """Put the hook in a new source's account, if it is in another."""
     file = agent_settings().path_for(source)
-    if file is None or not any(map(partial(_feeds, config), settings_files(config))):
+    if file is None or not any(map(partial(_feeding, config), settings_files(config))):
         return []
     change = _in_other(config, file, _install)
     return [] if change.outcome == Outcome.PRESENT else [change]
@@ -75,32 +75,47 @@ def follow_removed(config: Config, source: Source) -> list[Change]:
     file = agent_settings().path_for(source)
     if file is None or any(files.is_same(file, one) for one in settings_files(config)):
         return []
-    return [_in_other(config, file, _remove)] if _feeds(config, file) else []
+    return [_in_other(config, file, _remove)] if _feeding(config, file) else []
 
 
-def _feeds(config: Config, file: Path) -> bool:
+def _feeding(config: Config, file: Path) -> InstalledHook | None:
+    """Return the hook in a settings file, if it feeds this journal."""
     try:
         hook = agent_settings().installed_hook(file)
     except JournalError:
-        return False
-    return hook is not None and not self_invocation.other_journal(config, hook.command_line)
+        return None
+    return None if hook and self_invocation.other_journal(config, hook.command_line) else hook
 
 
 def _install(config: Config, file: Path) -> Change:
-    settings, config_file, warning = agent_settings(), config_path(), None
+    settings = agent_settings()
     before = settings.installed_hook(file)
-    if journal := before and self_invocation.other_journal(config, before.command_line):
-        warning = f"The hook in {file} fed {journal}. It now feeds {config.db} instead."
-    elif earlier := before and self_invocation.other_config_file(before.command_line):
-        # Its `exclude` must not lapse just because this shell lacks the variable.
-        if os.environ.get(CONFIG_VARIABLE):
-            warning = f"The hook in {file} no longer goes by the config file {earlier}."
-        else:
-            config_file = earlier
-    options = ("--config", str(config_file), "--wait", str(_WAIT_SECONDS))
-    if not settings.install_hook(file, self_invocation.arguments(config, "hook", *options)):
-        return Change(file, Outcome.PRESENT)
-    return Change(file, Outcome.UPDATED if before else Outcome.ADDED, warning)
+    options = ("--config", str(_config_file(config, file)), "--wait", str(_WAIT_SECONDS))
+    is_changed = settings.install_hook(file, self_invocation.arguments(config, "hook", *options))
+    if before is None:
+        return Change(file, Outcome.ADDED)
+    after = settings.installed_hook(file) or before
+    outcome = Outcome.UPDATED if is_changed else Outcome.PRESENT
+    return Change(file, outcome, _difference(config, before.command_line, after.command_line))
+
+
+def _config_file(config: Config, file: Path) -> Path:
+    """An installed hook's `exclude` must not lapse just because this shell lacks the variable."""
+    for one in () if os.environ.get(CONFIG_VARIABLE) else (file, *settings_files(config)):
+        if hook := _feeding(config, one):
+            return self_invocation.other_config_file(hook.command_line) or config_path()
+    return config_path()
+
+
+def _difference(config: Config, before: list[str], after: list[str]) -> str | None:
+    if journal := self_invocation.other_journal(config, after):
+        return f"That hook's command has been edited, so it was kept. It feeds {journal}."
+    if journal := self_invocation.other_journal(config, before):
+        return f"That hook fed {journal}. It now feeds {config.db} instead."
+    earlier = self_invocation.other_config_file(before)
+    if earlier and earlier != self_invocation.config_file_in(after):
+        return f"That hook no longer goes by the config file {earlier}."
+    return None
 
 
 def _remove(_config: Config, file: Path) -> Change:

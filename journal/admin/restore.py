@@ -44,7 +44,8 @@ def restore(db: sqlite3.Connection, session: Session, to: Path | None = None) ->
     agent, launch = registry.get(session.agent), resume_command.launch_of(db, session)
     # Where the transcript has moved to, a second copy would keep the agent from finding either.
     copies = () if to else agent.find_transcripts(launch)
-    launch = launch._replace(transcript=next((c.path for c in copies if c.is_in_account), None))
+    own = (copy.path for copy in copies if copy.is_in_account and copy.is_own)
+    launch = launch._replace(transcript=next(own, None))
     targets = _targets(db, session, launch, to)
     # A copy that was set aside may well be longer than the transcript that went on.
     seen = (path.name for path in (*launch.seen_here, *map(Path, launch.seen_elsewhere)))

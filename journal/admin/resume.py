@@ -129,11 +129,14 @@ def _provide_files(
     best = max(usable, key=lambda one: (on_disk[one], one.is_in_account, one.is_own), default=None)
     if best is None:
         return _restore(db, session, launch, latest)
-    if _is_set_aside(agent, best):
+    if transcript_versions.original_path(agent, best.path) != best.path:
         return _Files(transcript_versions.put_back(agent, best.path), restored=1)
     launch = launch._replace(transcript=best.path)
     if latest and on_disk[best] < due:
         return _catch_up(db, agent, session, launch, latest)
+    if not best.is_own:
+        warning = f"Its own account no longer has its latest turns, so {best.path} is used."
+        return _Files(best.path, warnings=(warning,))
     # Where it has moved since it was seen, its subagents' transcripts may just have stayed behind.
     if will_run and best.is_in_account and best.path in launch.seen_here[:1]:
         restored = restore.side_files(db, session, launch)
@@ -145,13 +148,9 @@ def _is_usable(agent: Agent, copy: TranscriptCopy, last_turn: str, due: str) -> 
     """`due` is the archive's last turn. A backup is used only for turns that the archive lacks."""
     if copy.is_in_account and copy.is_own:
         return True
-    if copy.is_in_account or (copy.is_own and not _is_set_aside(agent, copy)):
-        return last_turn >= due
-    return last_turn > due
-
-
-def _is_set_aside(agent: Agent, copy: TranscriptCopy) -> bool:
-    return agent.original_name(copy.path.name) != copy.path.name
+    if (original := transcript_versions.original_path(agent, copy.path)) != copy.path:
+        return last_turn > due and transcript_versions.is_vacant(original)
+    return last_turn >= due if copy.is_in_account or copy.is_own else last_turn > due
 
 
 def _catch_up(

@@ -40,11 +40,19 @@ def latest_in_archive(db: sqlite3.Connection, agent: Agent, session_id: str) -> 
 
 
 def put_back(agent: Agent, set_aside: Path) -> Path:
-    """Copy a transcript that was set aside to its original name."""
-    target = set_aside.with_name(agent.original_name(set_aside.name))
+    """Copy a transcript that was set aside to its original name, where that is missing or empty."""
+    target = original_path(agent, set_aside)
     with disk.snapshot_of_file(str(set_aside)) as snapshot:
-        files.write(target, snapshot.stream(0), overwrite=False)
+        files.write(target, snapshot.stream(0), overwrite=target.is_file() and is_vacant(target))
     return target
+
+
+def original_path(agent: Agent, copy: Path) -> Path:
+    return copy.with_name(agent.original_name(copy.name))
+
+
+def is_vacant(path: Path) -> bool:
+    return not path.exists() or path.stat().st_size == 0
 
 
 def catch_up(db: sqlite3.Connection, agent: Agent, path: Path, latest: Generation) -> bool:
@@ -54,9 +62,10 @@ def catch_up(db: sqlite3.Connection, agent: Agent, path: Path, latest: Generatio
     """
     with disk.snapshot_of_file(str(path)) as there:
         holders = [f for f in archive.of_file(db, latest.key) if _is_start_of(db, there, f)]
-        is_newer = there.modified_at >= latest.modified_at and _last_turn(agent, there)
-        was_cut = is_newer and latest in holders
-    if not holders or was_cut or archive.verify(db, latest):
+        # An older version that was restored has a new time, but the archive knows it as older.
+        times = [there.modified_at, *(f.modified_at for f in holders if latest not in holders)]
+        may_go = min(times) < latest.modified_at or not _last_turn(agent, there)
+    if not (holders and may_go) or archive.verify(db, latest):
         return False
     return files.write(path.resolve(), archive.stream(db, latest), overwrite=True)
 

@@ -68,7 +68,8 @@ class PromptHistory(Protocol):
 class TeamMember(NamedTuple):
     team: str
     session_id: str
-    written_by: float  # a file of the team's that changed after this epoch time is not its own
+    started_at: int  # in epoch seconds, as is `ended_at`
+    ended_at: int
 
 
 class KnownSessions(Protocol):
@@ -80,7 +81,10 @@ class KnownSessions(Protocol):
         """Return each of these values with the id of each session whose records name it."""
 
     def team_members(self) -> list[TeamMember]:
-        """List the members of the latest team that had each name."""
+        """List the main sessions that were in a team."""
+
+    def has_hidden(self) -> bool:
+        """Is any session forgotten or excluded, so that a file may be one of theirs?"""
 
     def directories_with_plans(self, family_id: str | None) -> set[str]:
         """Return the launch directory and the project of each session that names a plan."""

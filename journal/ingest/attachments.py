@@ -1,6 +1,5 @@
 """Finding the plans, tasks and pastes that have changed. Only the rows say whose each is."""
 
-import math
 import os
 import sqlite3
 from collections.abc import Iterable
@@ -11,8 +10,6 @@ from journal.model.kinds import FileRole, LabelKind
 from journal.model.sources import Source, Unit
 from journal.store import derivations, erasure, marks, session_lookups, session_refs, sightings
 from journal.text import without_surrogates
-
-_LATE_WRITE_SECONDS = 600
 
 
 def changed(db: sqlite3.Connection, machine_id: str, source: Source) -> list[Unit]:
@@ -45,6 +42,7 @@ class _DerivedSessions:
     def __init__(self, db: sqlite3.Connection) -> None:
         self._db = db
         self._ids: set[str] = set()
+        self._has_hidden: bool | None = None
 
     def ids(self) -> set[str]:
         self._ids = self._ids or derivations.session_ids(self._db)
@@ -54,13 +52,12 @@ class _DerivedSessions:
         return session_lookups.with_labels(self._db, kind, values)
 
     def team_members(self) -> list[TeamMember]:
-        members = session_lookups.latest_team_members(self._db)
-        # A session that is kept out may have used the name since. Only a file's time shows that.
-        has_hidden = members and (marks.forgotten(self._db) or session_refs.excluded(self._db))
-        return [
-            TeamMember(team, id_, ended + _LATE_WRITE_SECONDS if has_hidden else math.inf)
-            for team, id_, ended in members
-        ]
+        return list(map(TeamMember._make, session_lookups.team_members(self._db)))
+
+    def has_hidden(self) -> bool:
+        if self._has_hidden is None:
+            self._has_hidden = bool(marks.forgotten(self._db) or session_refs.excluded(self._db))
+        return self._has_hidden
 
     def directories_with_plans(self, family_id: str | None) -> set[str]:
         return session_lookups.directories_with_plans(self._db, family_id)

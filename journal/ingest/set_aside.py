@@ -18,6 +18,15 @@ def original_of(session: SessionRef) -> SessionRef:
     return session._replace(id=registry.get(session.agent).original_name(session.id))
 
 
+def as_original(file: Generation) -> Generation:
+    """Describe a file as it is filed once its session has been joined to the original."""
+    session = original_of(file.session)
+    if session == file.session:
+        return file
+    name = registry.get(file.agent).original_name(file.name)
+    return file._replace(session_id=session.id, family=session.family_id, name=name)
+
+
 def join_originals(db: sqlite3.Connection, config: Config, machine_id: str) -> None:
     """One that has lost bytes, or whose original is forgotten, stays a session of its own."""
     with Attempt(db) as listing:
@@ -38,10 +47,8 @@ def join_originals(db: sqlite3.Connection, config: Config, machine_id: str) -> N
 def _move(
     db: sqlite3.Connection, files: list[Generation], copy: SessionRef, original: SessionRef
 ) -> None:
-    agent = registry.get(copy.agent)
     for file in files:
-        key = file.key._replace(session=original, name=agent.original_name(file.name))
-        added = ArchiveWriter(db).add(key, archive.snapshot(db, file))
+        added = ArchiveWriter(db).add(as_original(file).key, archive.snapshot(db, file))
         sightings.move_to_generation(db, copy.id, file.id, added.file_id)
     sightings.move_to_session(db, copy.id, original.id)
     erasure.move_erasures(db, copy.id, original.id)

@@ -55,16 +55,12 @@ def with_labels(
     ).fetchall()
 
 
-def latest_team_members(db: sqlite3.Connection) -> list[tuple[str, str, int]]:
-    """List each team with its main sessions, and the epoch time at which the last one ended.
-
-    A name is used again, so only the sessions of its last day count.
-    """
+def team_members(db: sqlite3.Connection) -> list[tuple[str, str, int, int]]:
+    """List each main session of a team: the team, its id, and its start and end as epoch times."""
     return db.execute(
-        """SELECT team, id, CAST(strftime('%s', last) AS INTEGER) FROM (
-            SELECT team, id, ended_at, max(ended_at) OVER (PARTITION BY team) AS last FROM sessions
-            WHERE team IS NOT NULL AND id = root_id)
-        WHERE julianday(last) - julianday(ended_at) < 1"""
+        """SELECT team, id, coalesce(strftime('%s', started_at), 0) + 0,
+            coalesce(strftime('%s', ended_at), 0) + 0
+        FROM sessions WHERE team IS NOT NULL AND id = root_id"""
     ).fetchall()
 
 

@@ -209,7 +209,11 @@ def test_an_upgrade_keeps_the_hooks_own_config_file(journal, settings, home, mon
 
     journal.ok("hook", "install")
 
-    assert f"--config {own} " in entries_in(settings)["Stop"][0]["command"]
+    (home / ".claude-work/projects").mkdir(parents=True)
+    journal.ok("sources", "add", home / ".claude-work")
+
+    for file in (settings, home / ".claude-work/settings.json"):
+        assert f"--config {own} " in entries_in(file)["Stop"][0]["command"]
 
 
 def test_install_says_which_journal_is_no_longer_fed(journal, other, settings):
@@ -219,15 +223,16 @@ def test_install_says_which_journal_is_no_longer_fed(journal, other, settings):
     assert f"fed {journal.db}" in other.run("hook", "install").err
 
 
-@pytest.mark.parametrize("command", ["say done; journal hook", "journal hook --db j.db || true"])
-def test_a_command_that_the_user_built_around_ours_is_left(journal, settings, command):
-    before = {"hooks": {"Stop": [{"hooks": [{"type": "command", "command": command}]}]}}
-    settings.write_text(json.dumps(before))
+@pytest.mark.parametrize("command", ["nice journal hook", "journal hook 2>/dev/null || true"])
+def test_a_command_that_the_user_has_edited_is_kept_and_not_doubled(journal, settings, command):
+    edited = {"type": "command", "command": command}
+    settings.write_text(json.dumps({"hooks": {"Stop": [{"hooks": [edited]}]}}))
 
     journal.ok("hook", "install")
-    journal.ok("hook", "remove")
+    assert entries_in(settings)["Stop"] == [{**edited, "async": True}]
 
-    assert json.loads(settings.read_bytes()) == before
+    journal.ok("hook", "remove")
+    assert json.loads(settings.read_bytes()) == {}
 
 
 def test_a_new_account_gets_the_hook_before_its_first_session(journal, home):

@@ -54,3 +54,13 @@ def test_a_longer_copy_that_was_set_aside_gives_way_to_the_transcript(transcript
     journal.ok("restore", transcript.id)
 
     assert transcript.path.read_bytes() == transcript.bytes()
+
+
+def test_a_copy_in_another_account_is_not_taken_for_its_own(transcript, journal, home):
+    journal.ingest(transcript.chat())
+    shutil.copytree(home / ".claude", home / ".claude-work")
+    transcript.path.unlink()
+
+    journal.ok("restore", transcript.id)
+
+    assert transcript.path.read_bytes() == transcript.bytes()

@@ -195,19 +195,25 @@ def test_what_restore_wrote_catches_up_too(new, journal, app, resume):
     assert transcript.path.read_bytes() == transcript.bytes()
 
 
-def test_a_file_whose_last_turns_were_cut_off_since_is_left(new, journal, app, resume):
+@pytest.mark.parametrize("added", [b"", b'{"type":"custom-title","customTitle":"mended"}\n'])
+def test_a_file_whose_last_turns_were_cut_off_since_is_left(new, journal, app, resume, added):
     transcript = new(cwd=app).chat()
-    shorter = transcript.bytes()
+    shorter = transcript.bytes() + added
     journal.ingest(transcript.prompt("a turn that breaks it").reply())
+    transcript.save(shorter)
+    journal.ingest()
 
-    assert "lacks turns" in resume(transcript.save(shorter))[1]
+    assert "lacks turns" in resume(transcript)[1]
     assert transcript.path.read_bytes() == shorter
 
 
-def test_a_copy_that_was_set_aside_since_the_last_ingest_is_put_back(new, journal, app, resume):
+@pytest.mark.parametrize("is_emptied", [False, True])
+def test_a_copy_set_aside_since_the_last_ingest_is_put_back(new, journal, app, resume, is_emptied):
     transcript = new(cwd=app).chat()
     journal.ingest(transcript)
     transcript.prompt("not ingested yet").save().path.rename(f"{transcript.path}.superseded-1")
+    if is_emptied:
+        transcript.path.touch()
 
     assert resume(transcript)[0] == [str(app), None, "--resume", transcript.id]
     assert transcript.path.read_bytes() == transcript.bytes()

@@ -222,3 +222,21 @@ def test_a_list_that_is_kept_out_does_not_go_to_an_earlier_team(new, journal, ho
 
     assert b"wombats" not in journal.ingest().everything_held()
     assert journal.found("quokkas") == [own.id]
+
+
+@pytest.mark.parametrize("is_excluded", [False, True])
+def test_a_list_does_not_go_to_a_later_team(new, journal, home, configure, is_excluded):
+    earlier = new(cwd="/x/secret", teamName="red").chat().save()
+    os.utime(write_task(home, "red"), (TEN_O_CLOCK / 1000,) * 2)
+    new(teamName="red", at="2026-04-01T00:00:00Z").chat().save()
+    configure('exclude = ["secret"]' if is_excluded else "")
+
+    assert journal.ingest().found("wombats") == ([] if is_excluded else [earlier.id])
+
+
+def test_teams_with_nearly_one_name_keep_their_own_lists(new, journal, home):
+    one, another = (new(teamName=name).chat().save() for name in ("a_b", "a-b"))
+    write_task(home, "a_b")
+    write_task(home, "a-b", "Count quokkas")
+
+    assert (journal.ingest().found("wombats"), journal.found("quokkas")) == ([one.id], [another.id])

@@ -113,3 +113,19 @@ def test_one_that_was_forgotten_as_a_session_stays_forgotten(transcript, journal
 
     assert journal.ingest().prompts() == ["quokka"]
     assert b"wombat" not in journal.everything_held()
+
+
+@pytest.mark.parametrize("is_forgotten", [False, True])
+def test_a_backup_from_before_the_joining_can_be_replaced(transcript, journal, home, is_forgotten):
+    copy = set_aside(transcript.prompt("wombat").reply())
+    transcript.prompt("quokka").save()
+    ingest_as_released(journal)
+    journal.ok("tag", copy.stem, "keep")
+    journal.ok("backup", home / "b.db")
+    journal.ingest()
+    if is_forgotten:
+        journal.ok("forget", transcript.id, "--yes")
+
+    journal.ok("backup", home / "b.db", "--force")
+
+    assert list(home.glob("b.db.kept*")) == []

@@ -3,9 +3,7 @@
 They are optional and undocumented. Every ingest lists them, so their parser is imported lazily.
 """
 
-import math
 import os
-import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -13,7 +11,7 @@ from pathlib import Path
 
 from journal import files
 from journal.agents.capabilities import KnownSessions, SubagentInfo, TaskItem
-from journal.agents.claude_code import layout, settings
+from journal.agents.claude_code import layout, settings, task_lists
 from journal.agents.common import disk
 from journal.model.kinds import FileRole, LabelKind
 from journal.model.sources import Source, Unit
@@ -21,8 +19,6 @@ from journal.text import without_surrogates
 
 # A subagent's plan is `<slug>-agent-<id>.md`.
 _SUBAGENT_PLAN_MARK = f"-{layout.SUBAGENT_PREFIX}"
-# A task list is named by a session's id, by this and the start of that id, or by a team.
-_SHORT_LIST_PREFIX, _SHORT_ID_LENGTH = "session-", 8
 # The config folders of Cowork's tasks, from one of those or from a folder above it.
 _COWORK_TASKS = (
     layout.DEFAULT_CONFIG_FOLDER,
@@ -84,29 +80,14 @@ def _tasks(tasks_folder: Path, known: KnownSessions) -> Iterator[Unit]:
         for entry in _listing(tasks_folder)
         if entry.is_dir(follow_symlinks=False)
     }
-    for list_name, session_id, written_by in _owners(set(lists), known) if lists else ():
-        for entry in _files(lists[list_name], ".json"):
+    owners = task_lists.Owners(lists, known)
+    for list_name, folder in sorted(lists.items()):
+        named = owners.of_list(list_name)
+        for entry in _files(folder, ".json") if named or owners.is_team(list_name) else ():
             name = without_surrogates(f"{layout.TASKS_FOLDER}/{list_name}/{entry.name}")
-            yield from _unit(entry.path, session_id, FileRole.TASK, name, written_by)
-
-
-def _owners(list_names: set[str], known: KnownSessions) -> Iterator[tuple[str, str, float]]:
-    """Yield a list, a session, and the latest time at which that can have written to it."""
-    session_ids = known.ids()
-    yield from ((name, name, math.inf) for name in sorted(list_names & session_ids))
-    short = {name for name in list_names if name.startswith(_SHORT_LIST_PREFIX)}
-    for session_id in sorted(session_ids) if short else ():
-        if (name := f"{_SHORT_LIST_PREFIX}{session_id[:_SHORT_ID_LENGTH]}") in short:
-            yield name, session_id, math.inf
-    others = {_plain(name): name for name in list_names - session_ids - short}
-    for member in known.team_members() if others else ():
-        if own := others.get(_plain(member.team)):
-            yield own, member.session_id, member.written_by
-
-
-def _plain(team: str) -> str:
-    """A list's folder may have the team's name with hyphens for other marks, and in lower case."""
-    return re.sub(r"[^a-z0-9]", "-", team.lower()) if team.isascii() else team
+            with suppress(OSError):
+                for session_id in named or owners.of_team_task(list_name, entry.stat().st_mtime):
+                    yield from _unit(entry.path, session_id, FileRole.TASK, name)
 
 
 def read_task(data: bytes) -> TaskItem | None:
@@ -128,15 +109,12 @@ def read_subagent_info(data: bytes) -> SubagentInfo | None:
     return SubagentInfo(meta.agent_type, meta.description, meta.tool_use_id) if meta else None
 
 
-def _unit(
-    path: str, session_id: str, role: FileRole, name: str, written_by: float = math.inf
-) -> Iterator[Unit]:
-    """Yield the file's unit, unless it was written later, or has gone since it was listed."""
+def _unit(path: str, session_id: str, role: FileRole, name: str) -> Iterator[Unit]:
+    """Yield the file's unit, unless it has gone since it was listed."""
     with suppress(OSError):
         status = os.stat(path)
-        if status.st_mtime <= written_by:
-            session = layout.session_ref(session_id)
-            yield Unit(path, session, role, name, disk.signature(status), status.st_size)
+        session = layout.session_ref(session_id)
+        yield Unit(path, session, role, name, disk.signature(status), status.st_size)
 
 
 def _listing(folder: str | Path) -> list[os.DirEntry[str]]:

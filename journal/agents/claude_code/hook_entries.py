@@ -20,8 +20,9 @@ EVENTS: dict[str, dict[str, Any]] = {
     # One in the background would be killed as Claude Code exits. The default is 1.5 seconds.
     "SessionEnd": {"timeout": 60},
 }
-# Its words, with a NUL after each. A command that the user has built around ours is theirs.
-_OUR_COMMAND = r"""(?x)(?:\w+=[^\0]*\0)*
+_OUR_COMMAND = r"""(?s)(?:^|[\s/\\'"])journal(?:\.exe)?['"]? hook(?:;.*| (?:--|[0-9]?[>|&]).*)?$"""
+# The same with nothing that the user has added, as its words with a NUL after each.
+_UNEDITED_COMMAND = r"""(?x)(?:\w+=[^\0]*\0)*
     (?:(?:[^\0]*[/\\])?journal(?:\.exe)?|[^\0]*\0-m\0journal)\0hook\0
     (?:--(?:db|config|wait)\0[^\0]*\0)*"""
 # What sh and PowerShell both read as one word: as it is, and inside single quotes.
@@ -47,6 +48,8 @@ def with_ours(hooks: Hooks, command_line: Sequence[str]) -> Hooks:
         old = next(iter(_our_entries(groups)), None)
         kept = {key: value for key, value in (old or {}).items() if key != "args"}
         entry = {**kept, "type": "command", **_command(command_line)}
+        if old and _is_edited(old):
+            entry = dict(old)
         entry |= {key: value for key, value in needs.items() if key not in kept}
         changed[event] = _replace(groups, old, entry) if old else [*groups, {"hooks": [entry]}]
     return changed
@@ -85,7 +88,12 @@ def _command_line(entry: dict[str, Any]) -> list[str]:
 def _is_ours(entry: Any) -> bool:
     if not isinstance(entry, dict):
         return False
-    return re.fullmatch(_OUR_COMMAND, "".join(f"{w}\0" for w in _command_line(entry))) is not None
+    return re.search(_OUR_COMMAND, " ".join(_command_line(entry))) is not None
+
+
+def _is_edited(entry: dict[str, Any]) -> bool:
+    words = "".join(f"{word}\0" for word in _command_line(entry))
+    return re.fullmatch(_UNEDITED_COMMAND, words) is None
 
 
 def _entries(group: Any) -> list[Any]:

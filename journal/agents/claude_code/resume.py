@@ -25,10 +25,13 @@ def find_transcripts(launch: Launch) -> list[TranscriptCopy]:
     unique: dict[Path, Path] = {}
     for path in filter(os.path.isfile, found):
         unique.setdefault(files.identity(path), path)
-    if not unique and launch.seen_here:
-        named = launch.seen_here[0].with_name(f"{launch.session_id}{layout.TRANSCRIPT_SUFFIX}")
-        return [TranscriptCopy(path, False) for path in discovery.set_aside_copies(named)]
-    return [_describe(path, launch) for path in unique.values()]
+    name = f"{launch.session_id}{layout.TRANSCRIPT_SUFFIX}"
+    own = dict.fromkeys(p.parent / name for p in launch.seen_here if _account_of(p, launch))
+    set_aside = (copy for path in own for copy in discovery.set_aside_copies(path))
+    return [
+        *(_describe(path, launch) for path in unique.values()),
+        *(TranscriptCopy(path, is_in_account=False) for path in set_aside),
+    ]
 
 
 def _describe(copy: Path, launch: Launch) -> TranscriptCopy:

@@ -47,4 +47,7 @@ def _print_notes(file: restore.Restored) -> None:
         output.warning(file.loss)
     if file.other_generations:
         others = count(file.other_generations, "other version")
-        output.note(f"The archive has {others} of {file.path}. The longest is the one restored.")
+        output.note(
+            f"The archive has {others} of {file.path}. "
+            "The longest is restored, unless it was set aside for one with later turns."
+        )
