@@ -9,7 +9,7 @@ from journal.search import hits, syntax
 from journal.search.candidates import Candidates, Finder, merge_candidates
 from journal.search.filtered_sessions import SearchSpace, load_space
 from journal.search.ranking import Ranking, rank
-from journal.search.results import TIER_ORDER, MatchTier, Result, Results
+from journal.search.results import TIER_ORDER, MatchTier, Order, Result, Results
 from journal.search.snippets import Highlighter
 from journal.search.text_kinds import SearchScope
 from journal.search.word_finder import WordFinder
@@ -23,9 +23,10 @@ def run(
     filters: Filters | None = None,
     within: SearchScope | None = None,
     *,
-    by_date: bool = False,
+    order: Order = Order.RELEVANCE,
     limit: int = 10,
     offset: int = 0,
+    max_hits: int | None = hits.HITS_PER_RESULT,
     finders: Sequence[Finder] = FINDERS,
 ) -> Results:
     filters = filters or Filters()
@@ -38,13 +39,13 @@ def run(
     # A long session may have every word of a sentence by chance, so there the score alone decides.
     ranking = rank(space, candidates, by_tier=not parsed.is_sentence)
 
-    shown = _choose_shown(space, candidates, ranking, filters.include_trivial, by_date)
+    shown = _choose_shown(space, candidates, ranking, filters.include_trivial, order)
     return Results(
         match=candidates.tiers[shown[0]] if shown else MatchTier.NONE,
         total=len(shown),
         hidden_trivial=len(ranking.roots) - len(shown),
         corrections=dict(candidates.corrections),
-        results=_make_page(space, candidates, ranking, shown[offset : offset + limit]),
+        results=_make_page(space, candidates, ranking, shown[offset : offset + limit], max_hits),
     )
 
 
@@ -59,7 +60,7 @@ def _choose_shown(
     candidates: Candidates,
     ranking: Ranking,
     include_trivial: bool,
-    by_date: bool,
+    order: Order,
 ) -> list[int]:
     """Return the ranked roots without the trivial ones, in the order that was asked for."""
     ranked, tiers = ranking.roots, candidates.tiers
@@ -69,13 +70,17 @@ def _choose_shown(
         best = tiers[ranked[0]]
         if not shown or TIER_ORDER[tiers[shown[0]]] > TIER_ORDER[best]:
             shown = [root for root in ranked if tiers[root] == best or space.roots[root].is_shown]
-    if by_date:
-        shown.sort(key=lambda root: space.roots[root].started_at, reverse=True)
+    if order != Order.RELEVANCE:
+        shown.sort(key=lambda root: space.roots[root].started_at, reverse=order == Order.DATE)
     return shown
 
 
 def _make_page(
-    space: SearchSpace, candidates: Candidates, ranking: Ranking, page: list[int]
+    space: SearchSpace,
+    candidates: Candidates,
+    ranking: Ranking,
+    page: list[int],
+    max_hits: int | None,
 ) -> list[Result]:
     by_id = sessions.by_ids(space.db, [space.roots[root].id for root in page])
     return [
@@ -85,5 +90,5 @@ def _make_page(
             hit_count=found.row_count,
             hits=found.best,
         )
-        for root, found in hits.for_page(space, candidates, ranking, page).items()
+        for root, found in hits.for_page(space, candidates, ranking, page, max_hits).items()
     ]

@@ -29,14 +29,20 @@ class FamilyHits(NamedTuple):
 
 
 def for_page(
-    space: SearchSpace, candidates: Candidates, ranking: Ranking, page: list[int]
+    space: SearchSpace,
+    candidates: Candidates,
+    ranking: Ranking,
+    page: list[int],
+    max_hits: int | None,
 ) -> dict[int, FamilyHits]:
     """Return the hits of each root in `page`."""
     if ranking.counts_copies:
         space = space.counting_copies()
     highlighter = Highlighter(candidates.evidence)
     return {
-        root: FamilyHits(len(weights), _best_hits(space, weights, highlighter))
+        root: FamilyHits(
+            len(weights), _best_hits(space, weights, highlighter, max_hits or len(weights))
+        )
         for root, weights in _weigh_rows(space, candidates, ranking, page).items()
     }
 
@@ -61,7 +67,9 @@ def _weigh_rows(
     return by_root
 
 
-def _best_hits(space: SearchSpace, weights: _RowWeights, highlighter: Highlighter) -> list[Hit]:
+def _best_hits(
+    space: SearchSpace, weights: _RowWeights, highlighter: Highlighter, count: int
+) -> list[Hit]:
     rows: Rows = {}
     for table, row_id in weights:
         rows.setdefault(table, set()).add(row_id)
@@ -80,8 +88,8 @@ def _best_hits(space: SearchSpace, weights: _RowWeights, highlighter: Highlighte
         return -(weights[row] ** 2) * field_weight, row_id
 
     by_snippet: dict[str, Hit] = {}
-    for table, row_id in sorted(weights, key=best_first)[:_ROWS_READ]:
-        if len(by_snippet) == HITS_PER_RESULT:
+    for table, row_id in sorted(weights, key=best_first)[: count * 3]:
+        if len(by_snippet) == count:
             break
         if table != IndexedTable.SESSIONS or not by_snippet:
             hit = highlighter.hit(space, table, row_id)

@@ -19,6 +19,12 @@ class MatchTier(StrEnum):
 TIER_ORDER = {tier: place for place, tier in enumerate(MatchTier)}
 
 
+class Order(StrEnum):
+    RELEVANCE = "relevance"
+    DATE = "date"  # latest first
+    OLDEST = "oldest"
+
+
 class Hit(NamedTuple):
     kind: str  # a kind of message; tool_input, tool_output, title, note, plan or tasks
     snippet: str  # plain text on one line, with secrets masked

@@ -102,7 +102,7 @@ def project_page(request: PageRequest) -> PageContent:
 
 
 def search_page(request: PageRequest) -> PageContent:
-    text = request.query.get("q", "")
+    text, sort = request.query.get("q", ""), request.query.get("sort")
     scope = search.SearchScope(
         kinds=request.as_list("in"),
         tool=request.query.get("tool") or None,
@@ -113,7 +113,7 @@ def search_page(request: PageRequest) -> PageContent:
         text,
         request.filters(),
         scope,
-        by_date=request.query.get("sort") == "date",
+        order=next((one for one in search.Order if one == sort), search.Order.RELEVANCE),
         limit=RESULTS_PER_PAGE,
         offset=(request.page_number - 1) * RESULTS_PER_PAGE,
     )

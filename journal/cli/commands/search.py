@@ -33,7 +33,7 @@ def command(
         bool, options.flag("--errors", "Only in tool calls that failed, and were not declined.")
     ] = False,
     sort: Annotated[
-        Literal["relevance", "date"], typer.Option(help="The order of results.")
+        Literal["relevance", "date", "oldest"], typer.Option(help="The order of results.")
     ] = "relevance",
     limit: options.Limit = 10,
     as_json: options.Json = False,
@@ -44,7 +44,7 @@ def command(
     if not (text.strip() or scope.is_narrowed or as_json):
         raise JournalError("Say what to search for, as in `journal search flaky test`.")
     with open_journal(config) as db:
-        found = search.run(db, text, filters, scope, by_date=sort == "date", limit=limit)
+        found = search.run(db, text, filters, scope, order=search.Order(sort), limit=limit)
         if as_json:
             output.write_json(json_data.search(found))
         else:
