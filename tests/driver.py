@@ -35,6 +35,9 @@ _COMPARED = {
     "subagent_calls": "SELECT it.*, position FROM subagent_calls it JOIN tool_calls USING (id)",
     "activity": f"SELECT it.*, {_OWN} FROM activity it LEFT JOIN sessions ON number = session",
     "spending": f"SELECT it.*, {_OWN} FROM spending it LEFT JOIN sessions ON number = session",
+    "topics": "SELECT *, id % 100000000 AS position FROM topics",
+    "passages": f"""SELECT source, iif(source = 'sessions', 0, row_id % 100000000) AS position,
+        text_key, {_OWN} FROM passages LEFT JOIN sessions ON number = session""",
     **{
         table: f"SELECT * FROM {table}"
         for table in """projects messages tool_calls usage documents turns commits pull_requests

@@ -18,6 +18,7 @@ from journal.derive import (
     plans_and_tasks,
     session_row,
     subagent_links,
+    subject_matter,
 )
 from journal.derive.directory_cache import DirectoryCache
 from journal.derive.session_facts import Facts
@@ -31,6 +32,7 @@ from journal.store import (
     archive,
     derivations,
     marks,
+    row_ids,
     session_lookups,
     session_refs,
     session_writer,
@@ -136,6 +138,8 @@ class Finalizer:
                 staleness.on_transcript_derived(
                     db, row.started_at, row.ended_at, session.facts.origins
                 )
+        unchanged_to = changes.get(row.id, row_ids.MAX_POSITION)
+        subject_matter.update(db, self._index, agent, row, root.project, unchanged_to)
         return row
 
     def _load(self, session_ids: set[str]) -> dict[str, ParsedSession]:

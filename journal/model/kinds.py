@@ -88,6 +88,12 @@ class DocumentKind(StrEnum):
     PASTE = "paste"  # one that the session's prompts lack
 
 
+class TopicKind(StrEnum):
+    BRANCH = "branch"
+    COMMIT = "commit"  # its hash, if git printed one, and its subject
+    FILE = "file"  # the path of one that was changed
+
+
 class TitleSource(StrEnum):
     CUSTOM = "custom"
     AI = "ai"
@@ -136,6 +142,7 @@ class ProblemKind(StrEnum):
     MENDED_ARCHIVE = "mended_archive"
     DAMAGED_DATABASE = "damaged_database"
     UNSCRUBBED = "unscrubbed"  # forgotten text is still in the journal's files
+    NO_MODEL = "no_model"  # search by meaning is on, and its model cannot be run
 
 
 class Claim(IntEnum):

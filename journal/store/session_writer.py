@@ -9,7 +9,7 @@ from journal.model.kinds import FileAction, LabelKind, SessionKind, TitleSource
 from journal.store import session_rowids, tables
 from journal.store.row_ids import id_range, sql_is_in_session
 from journal.store.search_index import SearchIndex
-from journal.store.tables import Stage
+from journal.store.tables import Owner, Stage
 
 _FAMILY = "SELECT number FROM derivations WHERE family = :family"
 
@@ -91,8 +91,9 @@ def save(db: sqlite3.Connection, index: SearchIndex, session: SessionRow) -> Non
 
 def remove(db: sqlite3.Connection, index: SearchIndex, session_id: str, number: int) -> None:
     index.remove("sessions", number, number)
-    index.remove("documents", *id_range(number))
     for table in tables.of_stage(Stage.FINALIZED):
+        if table.indexed and table.owner == Owner.ROW_ID:
+            index.remove(table.name, *id_range(number))
         tables.delete_session(db, table, session_id, number)
 
 

@@ -101,6 +101,17 @@ _TABLES = (
     Table("record_keys", _DERIVED, Owner.SESSION_NUMBER, Stage.SHARED),
     Table("stale_sessions", _CACHE, Owner.SESSION_ID, is_merged=False),
     Table("vocabulary", _CACHE, is_merged=False),
+    Table(
+        "topics",
+        _CACHE,
+        Owner.ROW_ID,
+        Stage.FINALIZED,
+        is_merged=False,
+        indexed=("text", "terms"),
+    ),
+    Table("passages", _CACHE, Owner.SESSION_NUMBER, Stage.FINALIZED, is_merged=False),
+    # Sessions that say the same thing share a vector. `vectors.delete_unused` erases them.
+    Table("vectors", _CACHE, is_merged=False),
 )
 _INDEXES = (Table(f"{t.name}_fts", _CACHE, is_merged=False) for t in _TABLES if t.indexed)
 TABLES = {table.name: table for table in (*_TABLES, *_INDEXES)}
