@@ -12,6 +12,9 @@ from pathlib import Path
 
 import psutil
 
+from journal.progress import Progress
+from journal.semantic import model_files
+
 PEERS = ("agentsview==0.46.1", "agsearch==0.2.0", "claude-code-to-sqlite==0.1.0")
 JOURNAL = str(Path(sys.executable).parent / "journal")
 
@@ -22,6 +25,13 @@ def install_peers(folder: Path) -> Path:
         subprocess.run([sys.executable, "-m", "venv", str(folder)], check=True)
         subprocess.run([str(folder / "bin" / "pip"), "install", "--quiet", *PEERS], check=True)
     return folder.absolute() / "bin"
+
+
+def install_model(folder: Path) -> Path:
+    """Download the model once, so that no journal that is measured has to. Return its folder."""
+    folder = folder.absolute() / "model"
+    model_files.fetch(model_files.to_fetch(folder), folder, Progress())
+    return folder
 
 
 class Home:
@@ -37,6 +47,7 @@ class Home:
             "LANG": "C.UTF-8",
             "JOURNAL_DB": str(self.db),
             "CLAUDE_PROJECTS_DIR": str(projects),
+            "ORT_DISABLE_TELEMETRY": "1",
             "AGENTSVIEW_DATA_DIR": str(folder / "agentsview"),
             "AGENTSVIEW_NO_DAEMON": "1",
             "AGENTSVIEW_TELEMETRY_ENABLED": "0",

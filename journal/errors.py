@@ -13,6 +13,10 @@ class BusyError(JournalError):
     """Another process is writing to the journal."""
 
 
+class ModelError(JournalError):
+    """The model for search by meaning cannot be fetched or run."""
+
+
 class DamageError(JournalError):
     """Some of the journal's bytes are not what was stored."""
 

@@ -176,7 +176,9 @@ def _heal_and_derive(config: Config, progress: Progress) -> list[str]:
         staleness.on_rebuild(db)
         recorded = sorted(map(Path, known_sources.paths(db, machine_id))) or config.sources
     present = tuple(path for path in recorded if sources.exists(sources.resolve(path)))
-    pipeline.ingest(config._replace(sources=present), progress=progress, allow_missing=True)
+    # The next ingest makes the vectors again. They must not hold up a repair.
+    config = config._replace(sources=present)
+    pipeline.ingest(config, progress=progress, allow_missing=True, embed=False)
     with database.reading(config.db) as db:
         return [
             p.message

@@ -22,7 +22,7 @@ SECTIONS = {
     "Browse and connect": ("serve", "demo", "mcp"),
     "Report and export": ("digest", "stats", "secrets", "export"),
     "Mark sessions": ("star", "tag", "note"),
-    "Keep the journal current": ("ingest", "sources", "watch", "cron", "hook"),
+    "Keep the journal current": ("ingest", "sources", "watch", "cron", "hook", "semantic"),
     "Maintain the journal": ("doctor", "backup", "merge", "forget"),
 }
 COMMANDS = tuple(name for names in SECTIONS.values() for name in names)

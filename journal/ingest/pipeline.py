@@ -15,12 +15,12 @@ from typing import NamedTuple
 
 from journal import clock
 from journal.config import Config
-from journal.errors import DamageError, JournalError
+from journal.errors import DamageError, JournalError, ModelError
 from journal.ingest import sources
 from journal.ingest.single_pass import IngestOptions, IngestPass
 from journal.model.kinds import ProblemKind
 from journal.progress import Progress
-from journal.store import database, journal_state, problems, session_lookups
+from journal.store import database, journal_state, problems, session_lookups, vectors
 from journal.store.journal_state import StateKey
 from journal.store.lock import YieldRequests
 from journal.store.problems import Problem
@@ -48,12 +48,13 @@ def ingest(
     retry: bool = True,
     progress: Progress | None = None,
     allow_missing: bool = False,
+    embed: bool = True,
 ) -> Report:
     """Read `paths`, or else the configured sources.
 
     `background` is for a caller that nobody is watching: it does not wait for the lock, derives
-    only the sessions that it reads, and leaves problems for a later run to report. Without `retry`,
-    sessions that failed before are left alone unless they have changed.
+    only the sessions that it reads, and leaves problems and vectors for a later run. Without
+    `retry`, sessions that failed before are left alone unless they have changed.
     """
     options = IngestOptions(
         sources=list(dict.fromkeys(map(sources.resolve, paths or config.sources))),
@@ -79,7 +80,33 @@ def ingest(
         for index, problem in enumerate(report.problems):
             if problem.kind == ProblemKind.DAMAGED_DATABASE:
                 report.problems[index] = problem._replace(message=f"{problem.message} {outcome}")
+    elif embed and not background:
+        report.problems.extend(_embed(config.db, options.progress))
     return report
+
+
+def _embed(journal: Path, progress: Progress) -> list[Problem]:
+    """Bring the vectors up to date, if search by meaning is on. Return any new problem."""
+    with database.reading(journal) as db:
+        if not vectors.model(db):
+            return []
+
+    from journal.semantic import embedding
+
+    failure = None
+    try:
+        embedding.catch_up(journal, progress)
+    except ModelError as error:
+        failure = f"New sessions can be searched by words alone. {error}"
+    with database.without_lock(journal) as db:
+        if not (failure or problems.subjects(db, ProblemKind.NO_MODEL)):
+            return []
+        with transaction(db):
+            if failure:
+                problems.add(db, ProblemKind.NO_MODEL, "", failure)
+            else:
+                problems.clear(db, ProblemKind.NO_MODEL)
+            return problems.take_unreported(db)
 
 
 def _rescue(config: Config, options: IngestOptions) -> str:

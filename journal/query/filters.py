@@ -29,6 +29,11 @@ class Filters(NamedTuple):
     machine: str | None = None
     include_trivial: bool = False
 
+    @property
+    def selects_some(self) -> bool:
+        named = (self.project, self.here, self.branch, self.tags, self.starred, self.machine)
+        return any(named) or self.days != Span()
+
 
 class Condition(NamedTuple):
     sql: str  # about a session called `s`
@@ -56,8 +61,11 @@ def selected_roots(db: sqlite3.Connection, filters: Filters) -> Condition:
         require("s.ended_at >= ? AND s.started_at < ?", filters.days.start, filters.days.end)
     if filters.branch:
         require(
-            "s.id IN (SELECT session_id FROM session_labels WHERE kind = 'branch' AND value = ?)",
+            """s.id IN (SELECT session_id FROM session_labels
+            WHERE kind = 'branch' AND (value = ? OR value GLOB ?))""",
             filters.branch,
+            # A shell writes [!a] for what SQLite writes as [^a].
+            filters.branch.replace("[!", "[^"),
         )
     for tag in filters.tags:
         require(

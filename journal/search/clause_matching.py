@@ -4,19 +4,19 @@ import re
 from collections.abc import Iterable
 
 from journal import cjk
-from journal.search.candidates import Evidence, merge_evidence
-from journal.search.row_lookup import HAS_PART, LIKE, RowLookup, TextCheck
-from journal.search.row_sets import Rows
-from journal.search.syntax import Clause, Term
+from journal.search.candidates import NO_EVIDENCE, Evidence, merge_evidence
+from journal.search.row_lookup import HAS_PART, HAS_SPACED, LIKE, RowLookup, TextCheck
+from journal.search.row_sets import IndexedTable, Rows
+from journal.search.syntax import SENTENCE_MARKS, Clause, Term
+from journal.search.targets import Extent, Target, fold
 from journal.search.vocabulary import Vocabulary
 
 # A shorter word is inside too many identifiers by chance.
 MIN_INNER_CHARS = 3
 # A word in more rows than this is not also looked for inside identifiers.
 COMMON_ROWS = 2000
-_MAX_SPELLINGS = 3
-_MAX_CHECKED_WORDS = 16
-_SENTENCE_MARKS = ",.;:?!"
+# git prints no fewer characters of a hash than this.
+_SHORT_HASH = 7
 
 
 class ClauseMatcher:
@@ -34,34 +34,36 @@ class ClauseMatcher:
         """
         found = []
         for term in clause.terms:
-            if cjk.has_cjk(term.text) or not _is_code(term.text):
+            if term.is_phrase or cjk.has_cjk(term.text) or not _is_code(term.text):
                 continue
             tokens = self._vocabulary.tokenize(term.text)
             if len(tokens) > 1 or (tokens and allow_single_word):
-                rows = self._lookup.match(_phrase(tokens, is_prefix=term.is_prefix))
-                found.append(Evidence(rows, words=frozenset(tokens)))
+                found.append(self._match_words(tokens, is_prefix=term.is_prefix))
         return merge_evidence(found)
 
-    def match_close_spellings(self, clause: Clause) -> dict[str, Evidence]:
-        """Match the closest spellings of a clause's words, and return them commonest first."""
-        found: dict[str, Evidence] = {}
-        for term in clause.terms:
-            tokens = self._vocabulary.tokenize(term.text)
-            if len(tokens) == 1 and not (term.is_phrase or cjk.has_cjk(term.text)):
-                for word in self._vocabulary.close_spellings(tokens[0]):
-                    found[word] = self._match_forms(word)
-        present = [word for word in found if found[word].row_count]
-        present.sort(key=lambda word: -found[word].row_count)
-        return {word: found[word] for word in present[:_MAX_SPELLINGS]}
+    def match_spelling(self, text: str) -> Evidence:
+        """Match one of the `close_spellings` of a clause."""
+        return self._match_term(Term(text)) if _is_code(text) else self._match_forms(text)
 
-    def rows_with_phrase(self, text: str) -> Rows:
-        """Return the rows that have these words in this order and form."""
+    def match_verbatim(self, text: str, *, has_code: bool) -> Evidence:
+        """Match these words in this order and form, and code with its punctuation too."""
         if cjk.has_cjk(text):
-            return self._match_cjk(Term(text)).rows
-        return self._lookup.match(_quote(text)) if self._vocabulary.tokenize(text) else {}
+            return self._match_cjk(Term(text))
+        tokens = self._vocabulary.tokenize(text)
+        if not tokens:
+            return NO_EVIDENCE
+        if has_code:
+            return self._match_sequence(Term(text, is_phrase=True), tokens)
+        return self._match_words(tokens, is_prefix=False)
+
+    def commits_named(self, clause: Clause) -> Rows:
+        """Return the commits whose hashes the clause gives, at whatever length."""
+        hashes = filter(None, (_as_hash(term.text) for term in clause.terms))
+        ids = {row_id for sha in hashes for row_id in self._lookup.commits(sha)}
+        return {IndexedTable.TOPICS: ids} if ids else {}
 
     def split_words(self, clause: Clause) -> list[str]:
-        """Return the distinct words of a phrase, a piece of code or a run of CJK."""
+        """Return the distinct words of a run of CJK, and the Latin ones among them."""
         words = []
         for term in clause.terms:
             for index, piece in enumerate(cjk.split(term.text)):
@@ -75,64 +77,89 @@ class ClauseMatcher:
         if cjk.has_cjk(term.text):
             return self._match_cjk(term)
         # One mark after a word is the sentence's, and does not make the word code.
-        bare = term.text.rstrip(_SENTENCE_MARKS)
+        bare = term.text.rstrip(SENTENCE_MARKS)
         if bare.isalpha() and len(term.text) - len(bare) == 1 and not term.is_phrase:
             term = term._replace(text=bare)
+        if sha := _as_hash(term.text):
+            return self._match_hash(sha, term)
         tokens = self._vocabulary.tokenize(term.text)
         if not tokens:
-            return Evidence(self._lookup.scan(_as_typed(term)), substrings=frozenset([term.text]))
-        if _is_code(term.text) or len(tokens) > 1:
+            return _evidence(self._lookup.scan(_as_typed(term)), Extent.ANYWHERE, term.text)
+        if _is_code(term.text):
             return self._match_sequence(term, tokens)
-        (word,) = tokens
+        if len(tokens) > 1:
+            return self._match_words(tokens, is_prefix=term.is_prefix)
+        return self._match_word(term, tokens[0])
+
+    def _match_word(self, term: Term, word: str) -> Evidence:
         if term.is_prefix or term.is_phrase:
-            rows = self._lookup.match(_phrase(tokens, is_prefix=term.is_prefix))
-            found = Evidence(rows, words=frozenset([f"{word}*" if term.is_prefix else word]))
+            found = self._match_words([word], is_prefix=term.is_prefix)
         else:
             found = self._match_forms(word)
         return found if term.is_phrase else self._add_identifiers(found, term.text, word)
 
+    def _match_words(self, tokens: list[str], *, is_prefix: bool) -> Evidence:
+        rows = self._lookup.match(_phrase(tokens, is_prefix=is_prefix))
+        return _evidence(
+            rows, Extent.PHRASE_PREFIX if is_prefix else Extent.PHRASE, " ".join(tokens)
+        )
+
     def _match_forms(self, word: str) -> Evidence:
         words = {word, *self._vocabulary.forms(word)}
-        return Evidence(self._lookup.match(_any_of(words)), words=frozenset(words))
+        return _evidence(self._lookup.match(_any_of(words)), Extent.WHOLE, *words)
+
+    def _match_hash(self, sha: str, term: Term) -> Evidence:
+        """Match a commit's hash also where it was printed shorter, or longer."""
+        found = self._match_word(term._replace(text=sha), sha)
+        # A plain number is the start of a longer one by chance, unless it is a commit that was made.
+        is_number = sha.isdigit() and not self._lookup.commits(sha)
+        if term.is_phrase or is_number:
+            return found
+        starts = [sha[:length] for length in range(_SHORT_HASH, len(sha))]
+        shorter = _evidence(self._lookup.match(_any_of(starts or [sha])), Extent.WHOLE, *starts)
+        return merge_evidence([found, shorter, self._match_words([sha], is_prefix=True)])
 
     def _add_identifiers(self, found: Evidence, typed: str, word: str) -> Evidence:
         """Add the rows in which the word is a part of a longer identifier."""
         if len(word) < MIN_INNER_CHARS or found.row_count > COMMON_ROWS:
             return found
-        identifiers = set(self._vocabulary.containing(word)) - found.words
+        identifiers = set(self._vocabulary.containing(word)) - {
+            target.text for target in found.targets
+        }
         if not identifiers:
             return found
         expression = _any_of(identifiers)
-        if re.search(r"[a-z][A-Z]|[0-9]", typed) and not typed.isdigit():
-            # What is typed like an identifier is not inside another by chance.
-            rows = self._lookup.match(expression)
-        else:
-            is_part = TextCheck(HAS_PART, (word,))
+        # What is typed like an identifier is not inside another by chance.
+        if not re.search(r"[a-z][A-Z]|[0-9]", typed) or typed.isdigit():
+            is_part = TextCheck(HAS_PART, word)
             rows = {} if word.isdigit() else self._lookup.match(expression, is_part)
-            if not (found.row_count or any(rows.values())):
-                rows = self._lookup.match(expression)
-        return merge_evidence([found, Evidence(rows, substrings=frozenset([word]))])
+            if any(rows.values()):
+                return merge_evidence([found, _evidence(rows, Extent.PART, word)])
+            if found.row_count:
+                return found
+        inside = _evidence(self._lookup.match(expression), Extent.ANYWHERE, word)
+        return merge_evidence([found, inside])
 
     def _match_sequence(self, term: Term, tokens: list[str]) -> Evidence:
-        """Match a phrase or a piece of code. Code must have its punctuation too."""
-        # SQLite's LIKE knows the cases of ASCII alone, so other text is left to the index.
-        check = _as_typed(term) if _is_code(term.text) else None
+        """Match a piece of code, which must have its punctuation too."""
+        check = _as_typed(term)
         rows = self._lookup.match(_phrase(tokens, is_prefix=term.is_prefix), check)
-        if check and not any(rows.values()):
-            # It may start or end in the middle of a word: `ById(user`.
-            first, *rest = tokens
-            starts = self._vocabulary.ending_with(first) if term.text[0].isalnum() else [first]
-            may_go_on = term.text[-1].isalnum() and not tokens[-1].isdigit()
-            if starts:
-                phrases = (_phrase([start, *rest], is_prefix=may_go_on) for start in starts)
-                rows = self._lookup.match(" OR ".join(phrases), check)
-        return Evidence(rows, substrings=frozenset([term.text]))
+        if any(rows.values()):
+            return _evidence(rows, Extent.PREFIX if term.is_prefix else Extent.WHOLE, term.text)
+        # It may start or end in the middle of a word: `ById(user`.
+        first, *rest = tokens
+        starts = self._vocabulary.ending_with(first) if term.text[0].isalnum() else [first]
+        may_go_on = term.text[-1].isalnum() and not tokens[-1].isdigit()
+        if starts and not term.is_phrase:
+            phrases = (_phrase([start, *rest], is_prefix=may_go_on) for start in starts)
+            rows = self._lookup.match(" OR ".join(phrases), check)
+        return _evidence(rows, Extent.ANYWHERE, term.text)
 
     def _match_cjk(self, term: Term) -> Evidence:
         pieces = cjk.split(term.text)
         runs = pieces[1::2]
         if not runs:
-            return Evidence({})
+            return NO_EVIDENCE
         words: list[str] = []
         for index, piece in enumerate(pieces):
             if index % 2:
@@ -145,7 +172,17 @@ class ClauseMatcher:
             words, may_go_on = words[:-1], False
         phrase = _phrase(words, is_prefix=may_go_on or term.is_prefix)
         rows = self._lookup.match(f"terms : {phrase}", cjk_run=max(runs, key=len))
-        return Evidence(rows, substrings=frozenset([term.text, *runs]))
+        return _evidence(rows, Extent.ANYWHERE, term.text, *runs)
+
+
+def _evidence(rows: Rows, extent: Extent, *texts: str) -> Evidence:
+    return Evidence(rows, frozenset(Target(text, extent) for text in texts))
+
+
+def _as_hash(text: str) -> str | None:
+    found = re.fullmatch(rf"([0-9a-f]{{{_SHORT_HASH},64}})[{SENTENCE_MARKS}]?", text.lower())
+    # Some words, such as `defaced`, are hexadecimal too.
+    return found[1] if found and not found[1].isalpha() else None
 
 
 def _is_code(text: str) -> bool:
@@ -168,16 +205,11 @@ def _any_of(words: Iterable[str]) -> str:
 
 
 def _as_typed(term: Term) -> TextCheck:
-    """Return a check that a row has the term's own text.
-
-    A letter outside ASCII stands for any letter. The words of a phrase may be spaced in any way.
-    """
-
-    def pattern(piece: str) -> str:
-        escaped = re.sub("[%_\x01]", lambda match: f"\x01{match[0]}", piece)
-        has_words = any(char.isascii() and char.isalnum() for char in piece)
-        loose = ("_" if has_words and not c.isascii() and c.isalpha() else c for c in escaped)
-        return f"%{''.join(loose)}%"
-
-    pieces = term.text.split()[:_MAX_CHECKED_WORDS] if term.is_phrase else [term.text]
-    return TextCheck(LIKE, tuple(map(pattern, pieces)))
+    """Return a check that a row has the term's own text. Its words may be spaced in any way."""
+    if " " in term.text:
+        return TextCheck(HAS_SPACED, fold(term.text))
+    escaped = re.sub("[%_\x01]", lambda match: f"\x01{match[0]}", term.text)
+    # SQLite's LIKE knows the cases of ASCII alone, so other letters are left to the index.
+    has_words = any(char.isascii() and char.isalnum() for char in term.text)
+    loose = ("_" if has_words and not c.isascii() and c.isalpha() else c for c in escaped)
+    return TextCheck(LIKE, f"%{''.join(loose)}%")

@@ -5,12 +5,13 @@ All through a search, a family goes by the number of its root.
 
 import json
 import sqlite3
-from collections import Counter
+from collections import Counter, defaultdict
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from journal.query.filters import IS_SHOWN, Filters, forks_without_origin, selected_roots
 from journal.search.row_lookup import RowLookup
-from journal.search.row_sets import IndexedTable, Rows, in_order
+from journal.search.row_sets import IndexedTable, Row, Rows, in_order
 from journal.search.text_kinds import SearchScope
 from journal.store import row_ids
 
@@ -32,6 +33,7 @@ class SearchSpace(NamedTuple):
     lookup: RowLookup
     roots: dict[int, RootSession]
     root_of: dict[int, int]  # by the number of each session in those families
+    members: dict[int, list[int]]  # the reverse of that
     copies: Rows  # the rows that a fork repeats, which count for its origin
 
     def count_by_root(self, ids: set[int]) -> Counter[int]:
@@ -55,6 +57,25 @@ class SearchSpace(NamedTuple):
                 roots |= self.count_by_root(ids).keys()
         return roots
 
+    def of_families(self, rows: Rows, roots: list[int]) -> Iterator[tuple[int, Row]]:
+        """Yield those of the rows that these families have, each with its root."""
+        for table, ids in rows.items():
+            ordered = in_order(ids)
+            for root in roots if ids else ():
+                if table == IndexedTable.SESSIONS:
+                    own = [root] if root in ids else []
+                else:
+                    own = [
+                        id_ for n in self.members[root] for id_ in row_ids.of_session(ordered, n)
+                    ]
+                yield from ((root, (table, row_id)) for row_id in own)
+
+    def without_copies(self, rows: Rows) -> Rows:
+        return {
+            table: ids if ids.isdisjoint(copies := self.copies.get(table, set())) else ids - copies
+            for table, ids in rows.items()
+        }
+
     def counting_copies(self) -> "SearchSpace":
         """Return this space with every copy counted as its fork's own row."""
         return self._replace(copies={})
@@ -66,11 +87,17 @@ def load_space(db: sqlite3.Connection, filters: Filters, scope: SearchScope) -> 
     if scope.session_id:
         where = f"{where} AND s.id = (SELECT root_id FROM sessions WHERE id = ?)"
         values = [*values, scope.session_id]
-    members = db.execute(
-        f"""SELECT own.number, s.number FROM sessions AS s
-        JOIN sessions AS own ON own.root_id = s.id WHERE {where}""",
-        values,
+    root_of = dict(
+        db.execute(
+            f"""SELECT own.number, s.number FROM sessions AS s
+            JOIN sessions AS own ON own.root_id = s.id
+            WHERE {where} AND coalesce(? IN (own.id, s.id), 1)""",
+            [*values, scope.session_id],
+        )
     )
+    members = defaultdict(list)
+    for number, root in root_of.items():
+        members[root].append(number)
     roots = db.execute(
         f"""SELECT number, id, started_at, {IS_SHOWN} AS is_shown, user_messages,
             assistant_text_chars, tool_call_count
@@ -82,8 +109,9 @@ def load_space(db: sqlite3.Connection, filters: Filters, scope: SearchScope) -> 
         scope=scope,
         lookup=lookup,
         roots={number: RootSession._make(columns) for number, *columns in roots},
-        root_of=dict(members),
-        copies=_copies(lookup, forks_without_origin(db, filters)),
+        root_of=root_of,
+        members=members,
+        copies={} if scope.session_id else _copies(lookup, forks_without_origin(db, filters)),
     )
 
 

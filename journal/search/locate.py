@@ -23,8 +23,10 @@ def find_place(db: sqlite3.Connection, session: Session, text: str) -> tuple[Ses
         return session, position
     if found := entries.first_with(db, session.id, text):
         return session, found.position
-    within = search.SearchScope(session_id=session.id)
-    for result in search.run(db, text, Filters(include_trivial=True), within).results:
+    within = search.SearchScope(session_id=sessions.find_root(db, session.id).id)
+    for result in search.run(
+        db, text, Filters(include_trivial=True), within, semantic=False
+    ).results:
         for hit in sorted(result.hits, key=lambda hit: hit.session_id != session.id):
             position = entries.position_of(db, hit.session_id, hit.anchor) if hit.anchor else 1
             return sessions.find(db, hit.session_id), position or 1

@@ -26,13 +26,14 @@ class Order(StrEnum):
 
 
 class Hit(NamedTuple):
-    kind: str  # a kind of message; tool_input, tool_output, title, note, plan or tasks
+    kind: str  # a kind of message; tool_input, tool_output, title; a kind of document or topic
     snippet: str  # plain text on one line, with secrets masked
     timestamp: str | None
     highlights: tuple[tuple[int, int], ...]  # the start and end of each match in the snippet
     session_id: str  # a subagent's, where one said it
     anchor: str | None
     tool: str | None
+    by_meaning: bool = False  # it has none of the query's words
 
 
 class Result(NamedTuple):
@@ -40,6 +41,7 @@ class Result(NamedTuple):
     match: MatchTier
     hit_count: int
     hits: list[Hit]
+    by_meaning: bool = False  # the session has none of the query's words
 
 
 class Results(NamedTuple):
@@ -48,3 +50,6 @@ class Results(NamedTuple):
     hidden_trivial: int
     corrections: dict[str, list[str]]  # each word that was not found, and the spellings used for it
     results: list[Result]
+    hidden_weak: int = 0  # in an order by date, the sessions left out for matching poorly
+    elsewhere: int = 0  # the sessions that match better, but that the filters leave out
+    warning: str = ""  # why search by meaning did not do its part, if it is on

@@ -9,12 +9,14 @@ class IndexedTable(StrEnum):
     SESSIONS = "sessions"  # only the title is searched
     MESSAGES = "messages"
     DOCUMENTS = "documents"
+    TOPICS = "topics"
     TOOL_CALLS = "tool_calls"
 
 
 # Row ids by table. A title's id is its session's number. The sets are shared, so never change one.
 Rows = dict[IndexedTable, set[int]]
 NO_ROWS: Rows = {}
+Row = tuple[IndexedTable, int]
 
 
 class RowIds(set[int]):

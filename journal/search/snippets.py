@@ -1,17 +1,14 @@
 """Making a hit of a row: the stretch of its text that matches best, with the matches marked."""
 
 import re
-import unicodedata
-from collections.abc import Sequence
-from functools import cache, lru_cache
-from itertools import groupby, islice
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from journal import cjk, secrets
-from journal.search.candidates import Evidence
+from journal import secrets
 from journal.search.filtered_sessions import SearchSpace
 from journal.search.results import Hit
 from journal.search.row_sets import IndexedTable
+from journal.search.targets import Locator, Span, Target, fold
 from journal.search.text_kinds import TextKind
 from journal.store.database import select_named
 from journal.text import printable
@@ -19,18 +16,10 @@ from journal.text import printable
 SNIPPET_CHARS = 200
 # How much of a snippet comes before its first match.
 _LEAD_CHARS = 40
-# These two keep a very long text quick: the matches taken of each part of the query, and those
-# looked at from each possible start.
-_MAX_OCCURRENCES = 200
+# How many matches are looked at from each possible start, which keeps a very long text quick.
 _MAX_LOOKAHEAD = 20
 # No secret is longer, so none that reaches into a snippet starts further off.
 _SECRET_REACH = 13_000
-_LETTER = r"[^\W_]"
-# A Latin word among Chinese ones has no space round it. This class is slow to compile.
-_LETTER_AMONG_CJK = r"[^\W_\u0e01-\u0ecd\u2e80-\ud7ff]"
-
-# In UTF-8, no accented Latin letter starts with one of these bytes.
-_NOT_ACCENT_LEADS = bytes(set(range(256)) - {*range(0xC3, 0xCA), 0xE1})
 
 _SELECT = {
     IndexedTable.SESSIONS: """SELECT 'title' AS kind, title AS text, started_at AS timestamp,
@@ -39,128 +28,129 @@ _SELECT = {
         FROM messages WHERE id = ?""",
     IndexedTable.DOCUMENTS: """SELECT kind, text, timestamp, session_id, NULL AS anchor
         FROM documents WHERE id = ?""",
+    IndexedTable.TOPICS: """SELECT kind, text, timestamp, session_id, anchor
+        FROM topics WHERE id = ?""",
     IndexedTable.TOOL_CALLS: """SELECT name, input_text, coalesce(output, '') AS output, timestamp,
         session_id, tool_use_id AS anchor FROM tool_calls WHERE id = ?""",
 }
 
 
+class Sought(NamedTuple):
+    """What to highlight for one part of a query, and how much showing it is worth."""
+
+    targets: frozenset[Target]
+    weight: float = 1.0
+
+
 class _Stretch(NamedTuple):
-    parts_shown: int  # how many different parts of the query it has
+    weight: float  # of the parts of the query that it has
     start: int  # of its first match
+    spans: list[Span]  # of every match in the text
 
 
 class Highlighter:
-    def __init__(self, evidence: Sequence[Evidence]) -> None:
-        # A tool call's input and output are both tried, and then one of them is cut.
-        self._best_stretch = lru_cache(2)(self._find_best_stretch)
-        self._patterns = cache(
-            lambda letter: [pattern for part in evidence if (pattern := _compile(part, letter))]
-        )
+    def __init__(self, parts: Iterable[Sought]) -> None:
+        self._parts = [(Locator(part.targets), part.weight) for part in parts if part.targets]
 
     def hit(self, space: SearchSpace, table: IndexedTable, row_id: int) -> Hit:
         row = select_named(space.db, _SELECT[table], [row_id]).fetchone()
         if table == IndexedTable.TOOL_CALLS:
-            texts = {TextKind.TOOL_INPUT: row["input_text"], TextKind.TOOL_OUTPUT: row["output"]}
-            side = self._best_side(texts, space.lookup.tool_sides)
-            kind, text, tool = side.value, texts[side], row["name"]
+            sides = {TextKind.TOOL_INPUT: row["input_text"], TextKind.TOOL_OUTPUT: row["output"]}
+            # With nothing to highlight, a call's output says more than its input.
+            searched = space.lookup.tool_sides[:: 1 if self._parts else -1]
+            texts, tool = {side.value: sides[side] for side in searched}, row["name"]
         else:
-            kind, text, tool = row["kind"], row["text"], None
-        snippet = self._snippet(text)
+            texts, tool = {row["kind"]: row["text"]}, None
+        stretches = {kind: self._best_stretch(text) for kind, text in texts.items()}
+        kind = max(stretches, key=lambda kind: stretches[kind].weight)
+        snippet, highlights = _cut(texts[kind], stretches[kind])
         return Hit(
             kind=kind,
             snippet=snippet,
             timestamp=row["timestamp"],
-            highlights=self.spans(snippet),
+            highlights=highlights,
             session_id=row["session_id"],
             anchor=row["anchor"],
             tool=tool,
         )
 
-    def spans(self, text: str) -> tuple[tuple[int, int], ...]:
-        """Return the start and end of each match, joining those with only spaces between them."""
-        merged: list[tuple[int, int]] = []
-        for start, end, _ in self._occurrences(text):
-            if merged:
-                last_start, last_end = merged[-1]
-                if not text[last_end:start].strip(" "):
-                    merged[-1] = last_start, max(end, last_end)
-                    continue
-            merged.append((start, end))
-        return tuple(merged)
-
-    def _best_side(self, texts: dict[TextKind, str], sides: list[TextKind]) -> TextKind:
-        """Choose a call's input or output. With nothing to highlight, the output says more."""
-        preferred = sides if self._patterns(_LETTER) else sides[::-1]
-        return max(preferred, key=lambda side: self._best_stretch(texts[side]).parts_shown)
+    def spans(self, text: str) -> tuple[Span, ...]:
+        """Return the start and end of each match."""
+        return _merge(text, [(start, end) for start, end, _ in self._occurrences(text)])
 
     def _occurrences(self, text: str) -> list[tuple[int, int, int]]:
         """Return the start and end of each match, and which part of the query it is of."""
-        folded = _fold(text)
-        patterns = self._patterns(_LETTER_AMONG_CJK if cjk.has_cjk(text) else _LETTER)
+        folded = fold(text)
         return sorted(
-            (*match.span(), part)
-            for part, pattern in enumerate(patterns)
-            for match in islice(pattern.finditer(folded), _MAX_OCCURRENCES)
+            (start, end, part)
+            for part, (locator, _) in enumerate(self._parts)
+            for start, end in locator.spans(text, folded)
         )
 
-    def _find_best_stretch(self, text: str) -> _Stretch:
-        occurrences, best = self._occurrences(text), _Stretch(parts_shown=0, start=0)
+    def _best_stretch(self, text: str) -> _Stretch:
+        occurrences = self._occurrences(text)
+        best = _Stretch(0, 0, [(start, end) for start, end, _ in occurrences])
         for index, (start, _, _) in enumerate(occurrences):
             reach = start + SNIPPET_CHARS // 2
             ahead = occurrences[index : index + _MAX_LOOKAHEAD]
-            parts = {part for at, _, part in ahead if at < reach}
-            if len(parts) > best.parts_shown:
-                best = _Stretch(len(parts), start)
+            parts = sorted({part for at, _, part in ahead if at < reach})
+            weight = sum(self._parts[part][1] for part in parts)
+            # Of equal stretches, take the last that starts before the first one ends: it is the
+            # tightest, and a narrow terminal shows only a snippet's start.
+            is_tighter = weight == best.weight and start < best.start + SNIPPET_CHARS // 2
+            if weight > best.weight or (is_tighter and len(parts) > 1):
+                best = best._replace(weight=weight, start=start)
         return best
 
-    def _snippet(self, text: str) -> str:
-        first_match = self._best_stretch(text).start
-        start = max(first_match - _LEAD_CHARS, 0)
-        if start and (space := re.search(r"\s", text[start:first_match])):
-            start += space.end()
-        end = min(start + SNIPPET_CHARS, len(text))
-        if end < len(text) and (last_space := text.rfind(" ", end - _LEAD_CHARS, end)) > 0:
-            end = last_space
-        offset = max(start - _SECRET_REACH, 0)
-        masked = secrets.mask(text[offset : end + _SECRET_REACH], start - offset, end - offset)
-        before = "…" if start > 0 else ""
-        after = "…" if end < len(text) else ""
-        return before + " ".join(printable(masked).split()) + after
+
+def _merge(text: str, spans: Sequence[Span]) -> tuple[Span, ...]:
+    """Join the sorted spans that overlap or have only spaces between them, and drop empty ones."""
+    merged: list[Span] = []
+    for start, end in spans:
+        if start < end and merged and not text[merged[-1][1] : start].strip(" "):
+            merged[-1] = merged[-1][0], max(end, merged[-1][1])
+        elif start < end:
+            merged.append((start, end))
+    return tuple(merged)
 
 
-def _compile(evidence: Evidence, letter: str) -> re.Pattern[str] | None:
-    """Return a pattern that finds in folded text what the evidence highlights, if anything."""
+def _cut(text: str, stretch: _Stretch) -> tuple[str, tuple[Span, ...]]:
+    """Return the stretch on one line with its secrets masked, and where the matches now are."""
+    start = max(stretch.start - _LEAD_CHARS, 0)
+    if start and (space := re.search(r"\s", text[start : stretch.start])):
+        start += space.end()
+    end = min(start + SNIPPET_CHARS, len(text))
+    if end < len(text) and (last_space := text.rfind(" ", end - _LEAD_CHARS, end)) > 0:
+        end = last_space
 
-    def escaped(text: str) -> str:
-        return r"\s+".join(map(re.escape, text.split()))
-
-    def ending(word: str) -> str:
-        return f"{escaped(word[1:-1])}{letter}*" if word.endswith("*") else escaped(word[1:])
-
-    # Looking behind after the first letter lets the engine search for it, which is far quicker.
-    whole = [
-        f"{re.escape(first)}(?<!{letter}.)(?:{'|'.join(map(ending, words))})(?!{letter})"
-        for first, words in groupby(sorted(map(_fold, evidence.words)), key=lambda word: word[:1])
-    ]
-    # The first that fits is taken: code before its words, and a word before a part of it.
-    substrings = sorted(map(_fold, evidence.substrings), key=len, reverse=True)
-    code = [escaped(text) for text in substrings if not text.isalnum()]
-    word_parts = [text for text in substrings if text.isalnum()]
-    either = "|".join(filter(None, [*code, *whole, *word_parts]))
-    return re.compile(either) if either else None
-
-
-@cache
-def _base_letters() -> dict[int, str]:
-    decomposed = (
-        (code, unicodedata.normalize("NFD", chr(code)))
-        for code in (*range(0xC0, 0x250), *range(0x1E00, 0x1F00))
-    )
-    return {code: letters[0] for code, letters in decomposed if len(letters) > 1}
+    line, highlights = "", []
+    for piece, is_match in _pieces(text, start, end, stretch.spans):
+        piece = re.sub(r"\s+", " ", printable(piece))
+        piece = piece.lstrip() if line[-1:] in ("", " ") else piece
+        if is_match:
+            highlights.append((len(line), len(line) + len(piece.rstrip())))
+        line += piece
+    before = "…" if start > 0 else ""
+    line = before + line.rstrip() + ("…" if end < len(text) else "")
+    return line, _merge(line, [(a + len(before), b + len(before)) for a, b in highlights])
 
 
-def _fold(text: str) -> str:
-    """Remove case and accents. The length stays, so an offset in the result is one in `text`."""
-    if not text.isascii() and text.encode().translate(None, _NOT_ACCENT_LEADS):
-        text = text.translate(_base_letters())
-    return text.lower().replace("ς", "σ")
+def _pieces(text: str, start: int, end: int, spans: list[Span]) -> Iterable[tuple[str, bool]]:
+    """Split `text[start:end]` into matches, masks of secrets, and the text between them."""
+    offset = max(start - _SECRET_REACH, 0)
+    found = secrets.find(text[offset : end + _SECRET_REACH])
+    masks = [(one.start + offset, one.end + offset, one.masked) for one in found]
+    for mask_start, mask_end, mask in [*masks, (end, end + 1, "")]:
+        if mask_end <= start:
+            continue
+        stop = min(mask_start, end)
+        for match_start, match_end in spans:
+            if start < min(match_end, stop) and match_start < stop:
+                yield text[start : max(start, match_start)], False
+                yield text[max(start, match_start) : min(match_end, stop)], True
+                start = min(match_end, stop)
+        yield text[start:stop], False
+        if mask_start >= end:
+            return
+        yield mask, False
+        start = mask_end

@@ -5,11 +5,11 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from journal.errors import JournalError
-from journal.model.kinds import DocumentKind, MessageKind
+from journal.model.kinds import DocumentKind, MessageKind, TopicKind
 
 
 class TextKind(StrEnum):
-    """The kinds of searchable text that are neither a message nor a document."""
+    """The kinds of searchable text that are not a message, a document or a topic."""
 
     TOOL = "tool"  # both the input and the output
     TOOL_INPUT = "tool_input"
@@ -17,12 +17,15 @@ class TextKind(StrEnum):
     TITLE = "title"
 
 
-KINDS: tuple[str, ...] = tuple(map(str, [*MessageKind, *TextKind, *sorted(DocumentKind)]))
+KINDS: tuple[str, ...] = tuple(
+    map(str, [*MessageKind, *TextKind, *sorted(DocumentKind), *TopicKind])
+)
 _SYNONYMS: dict[str, str] = {
     "input": TextKind.TOOL_INPUT,
     "output": TextKind.TOOL_OUTPUT,
     "tool_call": TextKind.TOOL,
     "replies": MessageKind.REPLY,
+    "branches": TopicKind.BRANCH,
 }
 
 
@@ -32,7 +35,7 @@ class SearchScope(NamedTuple):
     kinds: Sequence[str] = ()
     tool: str | None = None
     errors: bool = False
-    session_id: str | None = None  # search only this session's family
+    session_id: str | None = None  # search only this session, with its subagents
 
     @property
     def is_narrowed(self) -> bool:

@@ -34,6 +34,9 @@ class Vocabulary:
     def tokenize(self, text: str) -> list[str]:
         return self._tokenize_with("plain", text)
 
+    def has(self, word: str) -> bool:
+        return bool(self._select("word = ?", word))
+
     def forms(self, word: str) -> list[str]:
         """Return the words in the journal that share this one's English stem."""
         if len(word) < 3 or not (word.isascii() and word.isalpha()):

@@ -16,6 +16,7 @@ from journal.store import (
     sqlite_errors,
     tables,
     temp_databases,
+    vectors,
 )
 from journal.store.journal_state import StateKey
 from journal.store.search_index import SearchIndex
@@ -142,6 +143,7 @@ def scrub(db: sqlite3.Connection) -> None:
     require_room_to_scrub(db, database.path_of(db))
     with transaction(db):
         SearchIndex(db).rebuild()
+        vectors.delete_unused(db)
     db.execute("VACUUM")
     is_blocked, _, _ = db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
     if is_blocked:

@@ -14,6 +14,7 @@ class StateKey(StrEnum):
     IS_BACKUP = "is_backup"
     IS_DEMO = "holds_samples"
     VERIFIED_TO = "verified_to_file_id"  # where the daily check of the archive stopped
+    SEMANTIC_MODEL = "semantic_model"  # search by meaning is on while this is set
     # Work that an interrupted run leaves for the next.
     VOCABULARY_PENDING = "vocabulary_owed"
     REINDEX_PENDING = "reindex_owed"

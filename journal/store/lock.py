@@ -8,7 +8,7 @@ import os
 import sqlite3
 import time
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager
 from pathlib import Path
 
 from journal.errors import BusyError, JournalError
@@ -44,6 +44,11 @@ def held(
                 )
             time.sleep(_POLL_SECONDS)
         yield
+
+
+def held_for_embedding(journal: Path, seconds: float) -> AbstractContextManager[None]:
+    """Take a second lock, which only keeps two processes from embedding the same passages."""
+    return held(Path(f"{journal.resolve()}.vectors"), seconds)
 
 
 def exists(journal: Path) -> bool:

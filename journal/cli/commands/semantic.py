@@ -1,0 +1,84 @@
+"""`journal semantic`"""
+
+from typing import Annotated
+
+import typer
+
+from journal.admin import semantic
+from journal.cli import exit_status, options
+from journal.cli.context import load_config, open_journal
+from journal.cli.terminal import confirmation, output
+from journal.cli.terminal.progress_bar import ProgressBar
+from journal.config import Config
+from journal.files import absolute
+from journal.text import count
+
+command = options.group("Turn search by meaning on or off.")
+
+
+@command.callback(invoke_without_command=True)
+def default(context: typer.Context, as_json: options.Json = False, db: options.Db = None) -> int:
+    """With no subcommand, show the status."""
+    return exit_status.OK if context.invoked_subcommand else status(load_config(context), as_json)
+
+
+@command.command()
+@options.with_shared
+def enable(
+    config: Config,
+    model: Annotated[
+        str | None,
+        options.value("--model", "DIR", "Use the model in this folder, and download nothing."),
+    ] = None,
+    yes: options.Yes = False,
+) -> int:
+    """Download a small model, and embed the history with it. If stopped, run it again to go on."""
+
+    def may_download(download: semantic.Download) -> bool:
+        output.note(
+            f"This downloads the model {download.name} ({download.size / 1e6:.0f} MB, "
+            f"{download.licence}, revision {download.revision[:7]}) from {download.hub} to "
+            f"{download.folder}. It runs on this machine, and nothing of yours is sent anywhere.",
+            style=None,
+        )
+        return yes or confirmation.may_proceed(confirmation.ask("Download it?"), "downloaded")
+
+    with ProgressBar() as bar:
+        enabled = semantic.enable(config, absolute(model) if model else None, may_download, bar)
+    return _print_status(enabled) if enabled else exit_status.INCOMPLETE
+
+
+@command.command()
+@options.with_shared
+def disable(config: Config) -> None:
+    """Go back to words alone. This deletes the vectors, and the model if it was downloaded."""
+    was_on = semantic.disable(config.db)
+    output.note("Search by meaning is off now." if was_on else "Search by meaning was not on.")
+
+
+def status(config: Config, as_json: options.Json = False) -> int:
+    """Say whether it is on, and how much is embedded. Exit 1 if its model cannot be used."""
+    with open_journal(config) as db:
+        found = semantic.status(db)
+    if not as_json:
+        return _print_status(found)
+    output.write_json(found)
+    return exit_status.INCOMPLETE if found.problem else exit_status.OK
+
+
+command.command()(options.with_shared(status))
+
+
+def _print_status(found: semantic.Status) -> int:
+    if not found.enabled:
+        output.write("Search by meaning is off. `journal semantic enable` turns it on.")
+        return exit_status.OK
+    name = "a model that journal was not tested with" if found.model == "custom" else found.model
+    embedded = f"{found.embedded:,} of {count(found.passages, 'passage')} embedded."
+    if found.embedded < found.passages and not found.problem:
+        embedded += " `journal ingest` adds the rest."
+    output.write(output.styled(f"Search by meaning is on, with {name} in {found.folder}."))
+    output.write(embedded)
+    if found.problem:
+        output.warning(found.problem)
+    return exit_status.INCOMPLETE if found.problem else exit_status.OK
