@@ -30,20 +30,33 @@ class Pager(NamedTuple):
         """Whether `show` may be given a first line."""
         return os.path.basename(self.command[0]) == "less"
 
-    def show(self, blocks: Iterable[str], *, first_line: int | None = None) -> None:
+    @property
+    def can_stay_open(self) -> bool:
+        """Whether `show` can make it wait for the user, however short the text is."""
+        return self.can_jump
+
+    def show(
+        self, blocks: Iterable[str], *, first_line: int | None = None, stay_open: bool = False
+    ) -> None:
         """Feed the text to the pager, and wait until the user quits it."""
         # -R shows colour. -FX prints text that fits on one screen without paging it.
-        environment = {**os.environ, "LESS": f"{os.environ.get('LESS', '-FX')} -R"}
+        flags = f"{os.environ.get('LESS', '-FX')} -R"
+        if stay_open:
+            # -+ turns off the flags that quit early, or that leave the text on the screen.
+            flags += " -+F -+E -+X"
         process = subprocess.Popen(
             [*self.command, f"+{first_line}g"] if first_line else self.command,
             stdin=subprocess.PIPE,
-            env=environment,
+            env={**os.environ, "LESS": flags},
             encoding=sys.stdout.encoding,
             errors="replace",
         )
-        # The pager handles Ctrl-C from now on.
-        signal.signal(signal.SIGINT, signal.SIG_IGN)
-        assert process.stdin
-        with suppress(OSError), process.stdin:
-            process.stdin.writelines(blocks)
-        process.wait()
+        # The pager handles Ctrl-C while it runs.
+        on_interrupt = signal.signal(signal.SIGINT, signal.SIG_IGN)
+        try:
+            assert process.stdin
+            with suppress(OSError), process.stdin:
+                process.stdin.writelines(blocks)
+            process.wait()
+        finally:
+            signal.signal(signal.SIGINT, on_interrupt)

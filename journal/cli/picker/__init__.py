@@ -1,0 +1,32 @@
+"""The picker: a full-screen list of sessions that follows a query as it is typed.
+
+`launch` opens it. That imports Textual, which is slow, so commands ask `can_open` first.
+"""
+
+import sys
+from typing import Annotated
+
+import typer
+
+from journal.cli import completion, options
+from journal.cli.terminal import output
+
+OptionalSessionId = Annotated[
+    str | None,
+    options.argument(
+        "[ID]",
+        "A session's id, or the start of it. On a terminal, leave it out to pick one.",
+        autocompletion=completion.session_ids,
+    ),
+]
+
+
+def can_open() -> bool:
+    # Textual draws on stderr, and the pager on stdout.
+    streams = (sys.stdin, sys.stdout, sys.stderr)
+    return all(stream and output.takes_escape_codes(stream) for stream in streams)
+
+
+def missing_id() -> typer.TyperException:
+    """Return the usage error that typer would raise if the id were required."""
+    return typer.TyperException("Missing argument 'ID'.")
