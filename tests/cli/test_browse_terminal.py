@@ -20,7 +20,7 @@ OPENS, CLOSES = "\x1b[?1049h", "\x1b[?1049l"
 
 class Terminal:
     def __init__(self, fd, process):
-        self._fd, self._process, self._unread = fd, process, b""
+        self._fd, self.process, self._unread = fd, process, b""
 
     def _read(self):
         with suppress(OSError):
@@ -40,8 +40,8 @@ class Terminal:
         return self
 
     def status(self):
-        wait_until(lambda: (self._read(), self._process.poll())[1] is not None)
-        return self._process.returncode
+        wait_until(lambda: (self._read(), self.process.poll())[1] is not None)
+        return self.process.returncode
 
 
 @pytest.fixture
@@ -162,6 +162,13 @@ def test_resume_can_print_the_command(terminal, journal, wombat):
 def test_leaving_with_no_choice(terminal, wombat, key, status):
     with terminal("resume") as user:
         assert user.shows("quokka").type(key).shows(CLOSES).status() == status
+
+
+def test_being_killed_restores_the_terminal(terminal, wombat):
+    with terminal("browse") as user:
+        user.shows("quokka").process.terminate()
+
+        assert user.shows(CLOSES).status() == 130
 
 
 def test_leaving_waits_for_a_star_to_be_saved(terminal, journal, wombat):

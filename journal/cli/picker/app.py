@@ -1,5 +1,8 @@
 """The picker as a Textual app: what each key, and each answer from a thread, does."""
 
+import asyncio
+import os
+import signal
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
@@ -78,9 +81,14 @@ class Picker(App[Choice], inherit_bindings=False):
     def on_mount(self) -> None:
         # After Ctrl-Z the terminal comes back blank, and Textual would draw only what changes.
         self.app_resume_signal.subscribe(self, lambda _: self.screen.refresh(layout=True))
+        if os.name == "posix":
+            # A plain `kill` would otherwise leave the terminal in raw mode.
+            asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, self.action_interrupt)
         self._search()
 
     def on_unmount(self) -> None:
+        if os.name == "posix":
+            asyncio.get_running_loop().remove_signal_handler(signal.SIGTERM)
         self.searcher.cancel()
 
     def on_input_changed(self) -> None:
