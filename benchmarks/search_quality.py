@@ -95,7 +95,9 @@ def main() -> None:
     options = parser.parse_args()
     agsearch = str(install_peers(options.peers) / "agsearch")
     model = install_model(options.peers)
-    labels = options.labels or (options.corpus.parent if options.corpus.is_file() else options.corpus)
+    labels = options.labels or (
+        options.corpus.parent if options.corpus.is_file() else options.corpus
+    )
     with tempfile.TemporaryDirectory(prefix="journal-bench-") as folder:
         projects = histories.projects_folder(options.corpus, Path(folder))
         tests = labelled_tests(labels, projects)

@@ -4,7 +4,7 @@ import os
 from collections.abc import Sequence
 from datetime import date
 from pathlib import Path
-from typing import Self, TypedDict, Unpack
+from typing import Literal, Self, TypedDict, Unpack
 
 from journal import config, files, search
 from journal.errors import JournalError, NotFoundError
@@ -64,15 +64,30 @@ class Journal:
         kinds: Sequence[str] = (),
         tool: str | None = None,
         errors: bool = False,
+        session: str | None = None,
+        regex: bool = False,
+        semantic: bool = True,
+        sort: Literal["relevance", "date", "oldest"] = "relevance",
         limit: int = 10,
         offset: int = 0,
         **filters: Unpack[_FilterArguments],
     ) -> Results:
         """Return the same results as `journal search`."""
         _check_counts(limit, offset)
-        within = search.SearchScope(kinds=_as_list(kinds), tool=tool, errors=errors)
+        if sort not in list(search.Order):
+            raise JournalError(f"sort must be one of: {', '.join(search.Order)}.")
         with database.reading(self.path) as db:
-            return search.run(db, query, _filters(**filters), within, limit=limit, offset=offset)
+            return search.run(
+                db,
+                query,
+                _filters(**filters),
+                search.SearchScope(_as_list(kinds), tool, errors, session),
+                order=search.Order(sort),
+                semantic=semantic,
+                is_regex=regex,
+                limit=limit,
+                offset=offset,
+            )
 
     def sessions(
         self, *, limit: int | None = None, **filters: Unpack[_FilterArguments]
@@ -83,7 +98,7 @@ class Journal:
             return sessions.recent(db, _filters(**filters), limit)
 
     def session(self, session_id: str) -> Session:
-        """Find a session by its id or a unique prefix. `entries` and `subagents` take the same."""
+        """Find a session by its id, a unique prefix or `last`, as `entries` and `subagents` do."""
         with database.reading(self.path) as db:
             return sessions.find(db, session_id)
 

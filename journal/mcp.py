@@ -57,7 +57,8 @@ def build(config: Config) -> MCPServer:
         limit: int = 5,
         offset: int = 0,
     ) -> str:
-        """Search past sessions for words, "a phrase" or code. since: 2026-03-01, 3d, 2w."""
+        """Search past sessions for words, "a phrase", code or a description.
+        since: 2026-03-01, 3d, 2w."""
         return _reply(config, lambda db: _search(db, query, project, since, limit, offset))
 
     @tool

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from journal import clock
-from journal.admin import doctor_setup
+from journal.admin import doctor_setup, semantic
 from journal.admin.checks import FAILURE, NOTE, OK, WARNING, Check
 from journal.config import Config
 from journal.errors import RUN_REPAIR, DamageError, JournalError
@@ -56,6 +56,7 @@ def examine(config: Config, *, deep: bool) -> list[Check]:
             checks = [
                 *_contents(db, config),
                 *doctor_setup.upkeep(config),
+                *_meaning(db),
                 *_problems(db),
                 *_damage(db),
             ]
@@ -99,6 +100,18 @@ def _contents(db: sqlite3.Connection, config: Config) -> Iterator[Check]:
         yield Check("only copy", NOTE, summary, "Keep a copy elsewhere: `journal backup FILE`.")
     else:
         yield Check("only copy", OK, "No session exists only in the journal")
+
+
+def _meaning(db: sqlite3.Connection) -> Iterator[Check]:
+    name, status = "search by meaning", semantic.status(db)
+    embedded = f"{status.embedded:,} of {count(status.passages, 'passage')} embedded"
+    if status.problem:
+        remedy = "Run `journal semantic enable`, or `journal semantic disable`."
+        yield Check(name, WARNING, "Its model cannot be used", remedy, [status.problem])
+    elif status.embedded < status.passages:
+        yield Check(name, NOTE, embedded, "`journal ingest` adds the rest.")
+    elif status.enabled:
+        yield Check(name, OK, embedded)
 
 
 def _problems(db: sqlite3.Connection) -> Iterator[Check]:

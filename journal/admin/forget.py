@@ -32,7 +32,7 @@ from journal.store import (
 )
 from journal.store.journal_state import StateKey
 from journal.store.transactions import transaction
-from journal.text import without_surrogates
+from journal.text import one_line, without_surrogates
 
 
 class Forgotten(NamedTuple):
@@ -78,7 +78,8 @@ def undo(config: Config, prefixes: list[str]) -> list[str]:
     """Let the next ingest read these sessions again, if their files are still there."""
     with database.writing(config.db) as db, transaction(db):
         forgotten = marks.forgotten(db)
-        session_ids = [_find_forgotten(prefix, forgotten) for prefix in prefixes]
+        last = {sessions.LAST: marks.last_forgotten(db) or sessions.LAST}
+        session_ids = [_find_forgotten(last.get(one, one), forgotten) for one in prefixes]
         for session_id in session_ids:
             marks.record(db, session_id, MarkKind.FORGET, is_set=False)
             erasure.delete_tombstones(db, session_id)
@@ -134,7 +135,7 @@ def remember_keys(
 def find(db: sqlite3.Connection, prefix: str) -> str:
     """Find a session's id, even if it is archived but has no row, as when its parse failed."""
     try:
-        return sessions.find(db, prefix).id
+        session = sessions.find(db, prefix)
     except NotFoundError:
         found = {
             file.session_id for file in archive.of_sessions_starting(db, without_surrogates(prefix))
@@ -142,6 +143,21 @@ def find(db: sqlite3.Connection, prefix: str) -> str:
         if prefix and (prefix in found or len(found) == 1):
             return prefix if prefix in found else found.pop()
         raise
+    if prefix.strip() == sessions.LAST != session.id:
+        _require_no_later_session(db, session)
+    return session.id
+
+
+def _require_no_later_session(db: sqlite3.Connection, last: Session) -> None:
+    """`last` passes over trivial sessions, and one of those may be what should be erased."""
+    latest = sessions.last(db, include_trivial=True)
+    if latest.id != last.id:
+        trivial, other = (
+            f"{sessions.short_id(db, one.id)} ({one_line(one.title, 40)})" for one in (latest, last)
+        )
+        raise JournalError(
+            f"`last` could mean the trivial session {trivial}, or {other} before it. Give the id."
+        )
 
 
 def of_project(db: sqlite3.Connection, project: str) -> list[str]:

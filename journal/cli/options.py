@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from journal.query.filters import Filters
 
 DEFAULT_HOST, DEFAULT_PORT = "127.0.0.1", 8001
+ID_HELP = "A session's id, the start of it, or `last`."
 _DATES = "2026-03-01, today, yesterday, monday, 3d, 2w or 6m"
 
 
@@ -49,7 +50,7 @@ Redact = Annotated[bool, flag("--redact", "Mask secrets.")]
 Limit = Annotated[int, typer.Option(min=1, metavar="N", help="How many sessions to show.")]
 SessionId = Annotated[
     str,
-    argument("ID", "A session's id, or the start of it.", autocompletion=completion.session_ids),
+    argument("ID", ID_HELP, autocompletion=completion.session_ids),
 ]
 
 # For `ingest` and `watch`
@@ -85,7 +86,8 @@ def _filters(
     since: Annotated[str | None, value("--since", "DAY", f"From this day: {_DATES}.")] = None,
     until: Annotated[str | None, value("--until", "DAY", "Up to and including this day.")] = None,
     branch: Annotated[
-        str | None, value("--branch", "NAME", "Only sessions on this branch.")
+        str | None,
+        value("--branch", "NAME", "Only sessions on this branch, or on any like 'fix/*'."),
     ] = None,
     tag: Annotated[list[str] | None, value("--tag", "NAME", "Only sessions with this tag.")] = None,
     starred: Annotated[bool, flag("--starred", "Only starred sessions.")] = False,

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from journal.query.entries import Message, ToolCall
     from journal.query.session_details import Details, TurnCost
     from journal.query.sessions import Session
-    from journal.search import Hit, Results
+    from journal.search import Hit, Result, Results
 
 MESSAGE_IS_CUT = "This is cut at 1 MiB. The archive has all of it."
 _MESSAGE_LABELS: dict[str, str] = {
@@ -172,7 +172,12 @@ def hit_label(hit: "Hit", session_id: str) -> str:
     label = (
         f"{hit.tool} {hit.kind.removeprefix('tool_')}" if hit.tool else hit.kind.replace("_", " ")
     )
-    return label if hit.session_id == session_id else f"subagent {label}"
+    label = label if hit.session_id == session_id else f"subagent {label}"
+    return f"{label}, by meaning" if hit.by_meaning else label
+
+
+def how_found(result: "Result") -> str:
+    return "found by meaning" if result.by_meaning else count(result.hit_count, "hit")
 
 
 def match_notice(found: "Results") -> str:
@@ -180,17 +185,29 @@ def match_notice(found: "Results") -> str:
     # Importing this at the top would load the search engine for every command.
     from journal.search import MatchTier
 
-    corrections = [_correction(word, spellings) for word, spellings in found.corrections.items()]
+    notices = [_correction(word, spellings) for word, spellings in found.corrections.items()]
     if found.match == MatchTier.PARTIAL:
-        return " ".join(
-            ["Partial match: the first result has only some of the words.", *corrections]
-        )
-    if found.match == MatchTier.CLOSE:
-        return (
-            " ".join(corrections)
-            or "No exact match. These results have the words, but not as typed."
-        )
-    return ""
+        if found.results and found.results[0].by_meaning:
+            notices.insert(0, "The first result has none of the words, but is close in meaning.")
+        else:
+            notices.insert(0, "Partial match: the first result has only some of the words.")
+    elif found.match == MatchTier.CLOSE and not notices:
+        notices = ["No exact match. These results have the words, but not as typed."]
+    elif found.match != MatchTier.CLOSE:
+        return ""
+    if found.elsewhere:
+        notices.append(f"Without the filters, {_sessions_match(found.elsewhere)} better.")
+    return " ".join(notices)
+
+
+def no_match_notice(found: "Results") -> str:
+    if found.elsewhere:
+        return f"No match here. Without the filters, {_sessions_match(found.elsewhere)}."
+    return "No match."
+
+
+def _sessions_match(number: int) -> str:
+    return f"{count(number, 'session')} {'matches' if number == 1 else 'match'}"
 
 
 def _correction(word: str, spellings: list[str]) -> str:

@@ -41,10 +41,12 @@ def search(found: "Results") -> dict[str, Any]:
             "session_id": result.session.id,
             "title": result.session.title,
             "project": result.session.project,
+            "branch": result.session.git_branch,
             "started_at": result.session.started_at,
             "kind": result.session.kind,
             "is_trivial": result.session.is_trivial,
             "match": result.match,
+            "by_meaning": result.by_meaning,
             "hit_count": result.hit_count,
             "hits": to_plain(result.hits),
         }

@@ -15,6 +15,8 @@ from journal.store.database import select_named
 from journal.text import one_line, without_surrogates
 
 SHORT_ID_LENGTH = 8
+# This stands for an id wherever one is taken.
+LAST = "last"
 _YEAR_LENGTH = 4
 _CANDIDATES_SHOWN = 10
 _STARTS_WITH = "id >= ?1 AND id < ?1 || char(0x10FFFF)"
@@ -102,8 +104,10 @@ def by_ids(db: sqlite3.Connection, ids: Sequence[str]) -> dict[str, Session]:
 
 
 def find(db: sqlite3.Connection, wanted: str) -> Session:
-    """Return the session with this id, or the only one whose id starts so."""
+    """Return the session with this id, the only one whose id starts so, or the `LAST` one."""
     prefix = without_surrogates(wanted).strip()
+    if prefix == LAST and not by_ids(db, [LAST]):
+        return last(db)
     rows = db.execute(
         f"SELECT id, title FROM sessions WHERE {_STARTS_WITH} ORDER BY id LIMIT ?2",
         [prefix, _CANDIDATES_SHOWN + 1],
@@ -121,6 +125,15 @@ def find(db: sqlite3.Connection, wanted: str) -> Session:
             f"{prefix} fits several sessions. Type more of one:\n" + "\n".join(lines)
         )
     return select(db, "s.id = ?", [first_id])[0]
+
+
+def last(db: sqlite3.Connection, *, include_trivial: bool = False) -> Session:
+    """Return the session that was worked in last. A trivial one comes after every other."""
+    first_key = "" if include_trivial else f"{IS_SHOWN} DESC,"
+    found = select(db, f"s.id = s.root_id ORDER BY {first_key} ended_at DESC, s.id LIMIT 1", [])
+    if not found:
+        raise NotFoundError("The journal has no session yet. Run `journal ingest`.")
+    return found[0]
 
 
 def find_root(db: sqlite3.Connection, wanted: str) -> Session:

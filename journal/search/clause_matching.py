@@ -111,7 +111,7 @@ class ClauseMatcher:
     def _match_hash(self, sha: str, term: Term) -> Evidence:
         """Match a commit's hash also where it was printed shorter, or longer."""
         found = self._match_word(term._replace(text=sha), sha)
-        # A plain number is the start of a longer one by chance, unless it is a commit that was made.
+        # A plain number starts a longer one by chance, unless it is a commit that was made.
         is_number = sha.isdigit() and not self._lookup.commits(sha)
         if term.is_phrase or is_number:
             return found

@@ -15,6 +15,7 @@ from journal.search.results import TIER_ORDER, MatchTier, Order, Result, Results
 from journal.search.snippets import Highlighter, Sought
 from journal.search.text_kinds import SearchScope
 from journal.search.word_finder import WordFinder
+from journal.store import vectors
 
 BY_WORDS: Sequence[Finder] = (WordFinder(),)
 FINDERS: Sequence[Finder] = (*BY_WORDS, MeaningFinder())
@@ -36,7 +37,10 @@ class Search:
         finders: Sequence[Finder] = FINDERS,
     ) -> None:
         self._filters = filters = filters or Filters()
-        self._space = space = load_space(db, filters, within or SearchScope())
+        scope = within or SearchScope()
+        if scope.session_id is not None:
+            scope = scope._replace(session_id=sessions.find(db, scope.session_id).id)
+        self._space = space = load_space(db, filters, scope)
         if is_regex and query:
             from journal.search.regexes import RegexFinder
 
@@ -86,6 +90,13 @@ class Search:
                 hits=found.hits,
                 by_meaning=not found.has_words,
             )
+
+    def could_use_meaning(self) -> bool:
+        """Did words do poorly with a description, while search by meaning is off?"""
+        query = self._query
+        is_weak = not self._shown or self._shown[0] not in self._ranking.certain
+        is_description = query.is_plain_language and len(query.clauses) > 1
+        return is_weak and is_description and not vectors.model(self._space.db)
 
     def _without_trivial(self) -> list[int]:
         """A trivial session that matches better than any other is what was looked for."""

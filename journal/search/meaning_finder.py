@@ -79,4 +79,4 @@ def _backlog_warning(space: SearchSpace, model: Model) -> str:
     if counts.waiting <= _MAX_WAITING_SHARE * counts.passages:
         return ""
     share = 1 - counts.waiting / counts.passages
-    return f"Only {share:.0%} of the journal can be searched by meaning. `journal ingest` adds the rest."
+    return f"Only {share:.0%} can be searched by meaning so far. `journal ingest` adds the rest."

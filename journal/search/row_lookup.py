@@ -86,9 +86,11 @@ class RowLookup:
         """Yield all the searched text of the sessions with these numbers."""
         for table, columns in self._columns.items():
             is_its = row_ids.sql_is_in_session(f"{table}.id", "value")
+            if table == IndexedTable.SESSIONS:
+                is_its = "number = value"
             rows = self._db.execute(
                 f"""SELECT {table}.{_key(table)}, {", ".join(columns)} FROM json_each(?)
-                CROSS JOIN {table} ON {"number = value" if table == IndexedTable.SESSIONS else is_its}""",
+                CROSS JOIN {table} ON {is_its}""",
                 [json.dumps(sorted(numbers))],
             )
             for row_id, *texts in rows:

@@ -68,6 +68,11 @@ def has_any(db: sqlite3.Connection, session_id: str) -> bool:
     return db.execute(sql, [session_id]).fetchone() is not None
 
 
+def last_forgotten(db: sqlite3.Connection) -> str | None:
+    sql = "SELECT session_id FROM current_marks WHERE kind = 'forget' ORDER BY marked_at DESC"
+    return next((session_id for (session_id,) in db.execute(sql)), None)
+
+
 def forgotten(db: sqlite3.Connection) -> set[str]:
     rows = db.execute("SELECT session_id FROM current_marks WHERE kind = 'forget'")
     return {session_id for (session_id,) in rows}

@@ -32,7 +32,9 @@ def commits_and_files(db: sqlite3.Connection, session_id: str, number: int) -> l
             UNION ALL
             SELECT 'file', min(id), coalesce(canonical_path, path) FROM files
             WHERE id BETWEEN :first AND :last AND action <> 'read'
-                AND id NOT IN (SELECT id FROM tool_calls WHERE is_copy AND id BETWEEN :first AND :last)
+                AND id NOT IN (
+                    SELECT id FROM tool_calls WHERE is_copy AND id BETWEEN :first AND :last
+                )
             GROUP BY 3
         ) CROSS JOIN tool_calls AS call USING (id) WHERE NOT is_copy ORDER BY id, text""",
         {"id": session_id, "number": number, "first": first, "last": last},

@@ -107,6 +107,7 @@ def search_page(request: PageRequest) -> PageContent:
         kinds=request.as_list("in"),
         tool=request.query.get("tool") or None,
         errors=bool(request.query.get("errors")),
+        session_id=request.query.get("session") or None,
     )
     found = search.run(
         request.db,
@@ -114,6 +115,7 @@ def search_page(request: PageRequest) -> PageContent:
         request.filters(),
         scope,
         order=next((one for one in search.Order if one == sort), search.Order.RELEVANCE),
+        semantic=not request.query.get("no_semantic"),
         limit=RESULTS_PER_PAGE,
         offset=(request.page_number - 1) * RESULTS_PER_PAGE,
     )

@@ -15,7 +15,7 @@ OptionalSessionId = Annotated[
     str | None,
     options.argument(
         "[ID]",
-        "A session's id, or the start of it. On a terminal, leave it out to pick one.",
+        f"{options.ID_HELP} On a terminal, leave it out to pick one.",
         autocompletion=completion.session_ids,
     ),
 ]

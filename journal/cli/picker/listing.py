@@ -52,7 +52,10 @@ def _results(db: sqlite3.Connection, request: Request) -> Page:
     query, filters, offset = request
     found = search.run(db, query, filters, limit=PAGE_SIZE, offset=offset, max_hits=_HITS_PER_ROW)
     rows = [_row(db, one.session, one.hits, one.hit_count) for one in found.results]
-    return Page(rows, found.total, found.hidden_trivial, display.match_notice(found))
+    notice = display.match_notice(found)
+    if found.elsewhere and not found.total:
+        notice = display.no_match_notice(found)
+    return Page(rows, found.total, found.hidden_trivial, found.warning or notice)
 
 
 def _latest(db: sqlite3.Connection, request: Request) -> Page:

@@ -2,6 +2,9 @@
 
 import shlex
 import sqlite3
+import sys
+from collections.abc import Iterable
+from functools import cache, partial
 
 from rich.cells import cell_len
 
@@ -10,44 +13,86 @@ from journal.cli.terminal.layout import fit
 from journal.cli.terminal.output import Style, styled
 from journal.formatting import display
 from journal.query import sessions
-from journal.search import Hit, Result, Results, locate
-from journal.text import count
+from journal.search import Hit, Result, Results, SearchScope, locate
+from journal.text import count, one_line
 
 _INDENT = "  "
 _LABEL_WIDTH = 28
+_MIN_BRANCH_WIDTH = 12
 
 
-def print_results(db: sqlite3.Connection, found: Results) -> None:
-    if not found.results:
-        output.note("No match.")
-        return
-    if notice := display.match_notice(found):
-        output.caution(notice + "\n")
+def print_results(db: sqlite3.Connection, found: Results, scope: SearchScope) -> None:
+    _print_notice(found, end="\n")
     for result in found.results:
         _print_result(db, result, is_weaker_match=result.match != found.match)
-    shown = len(found.results)
-    if shown < found.total:
-        tally = f"{shown} of {found.total:,} sessions (--limit shows more)."
+    if not found.results:
+        return
+    if scope.session_id:
+        (result,) = found.results
+        tally = _tally(len(result.hits), result.hit_count, "hit", "--hits shows them all")
     else:
-        tally = f"{count(shown, 'session')}."
+        tally = _tally(len(found.results), found.total, "session", "--limit shows more")
+    output.note(" ".join([tally, *_left_out(found)]))
+
+
+def print_hits(db: sqlite3.Connection, found: Results, results: Iterable[Result]) -> None:
+    """Print five fields with tabs between them. `show` takes the first two to open the hit."""
+    _print_notice(found)
+    short_id = cache(partial(sessions.short_id, db))
+    for result in results:
+        for hit in result.hits:
+            fields = [
+                styled(short_id(hit.session_id), Style.YELLOW),
+                styled(hit.anchor or "-", Style.DIM),
+                display.local_time(hit.timestamp) or "-",
+                styled(one_line(display.hit_label(hit, result.session.id), 100), Style.CYAN),
+                _highlighted(hit.snippet, hit.highlights),
+            ]
+            output.write("\t".join(fields))
+    if found.total and (left_out := _left_out(found)):
+        output.note(" ".join(left_out))
+
+
+def suggest_meaning() -> None:
+    if sys.stdout.isatty():
+        output.note("Not there? `journal semantic enable` also finds sessions by their meaning.")
+
+
+def _print_notice(found: Results, end: str = "") -> None:
+    if not found.total:
+        output.note(display.no_match_notice(found))
+    elif notice := display.match_notice(found):
+        output.caution(notice + end)
+
+
+def _tally(shown: int, total: int, noun: str, how_to_see_more: str) -> str:
+    if shown < total:
+        return f"{shown:,} of {count(total, noun)} ({how_to_see_more})."
+    return f"{count(shown, noun)}."
+
+
+def _left_out(found: Results) -> list[str]:
+    notes = []
     if found.hidden_trivial:
-        tally += f" {found.hidden_trivial:,} more in trivial sessions (--all shows them)."
-    output.note(tally)
+        notes.append(f"{found.hidden_trivial:,} more in trivial sessions (--all shows them).")
+    if found.hidden_weak:
+        notes.append(f"{found.hidden_weak:,} more match poorly (--sort relevance shows them).")
+    return notes
 
 
 def _print_result(db: sqlite3.Connection, result: Result, *, is_weaker_match: bool) -> None:
     session, width = result.session, layout.terminal_width() - len(_INDENT)
     short_id = sessions.short_id(db, session.id)
     layout.print_session_heading(short_id, layout.starred_title(session))
-    facts = [
-        session.project,
-        display.local_time(session.started_at),
-        count(result.hit_count, "hit"),
-        *display.labels(session),
-    ]
-    if is_weaker_match:
+    facts = [display.local_time(session.started_at), display.how_found(result)]
+    facts += display.labels(session)
+    if is_weaker_match and not result.by_meaning:
         facts.append(f"{result.match} match")
-    output.write(_INDENT + styled(fit(" · ".join(facts), width), Style.DIM))
+    # The branch gives way first on a narrow terminal.
+    room = width - cell_len(" · ".join([session.project, "", *facts]))
+    branch = fit(session.git_branch or "", max(room, _MIN_BRANCH_WIDTH))
+    line = " · ".join(filter(None, [session.project, branch, *facts]))
+    output.write(_INDENT + styled(fit(line, width), Style.DIM))
     for hit in result.hits:
         label = fit(display.hit_label(hit, session.id), _LABEL_WIDTH) + ": "
         output.write(_INDENT + styled(label, Style.CYAN) + _snippet(hit, width - cell_len(label)))
@@ -68,11 +113,15 @@ def _snippet(hit: Hit, width: int) -> str:
     skipped = _chars_to_skip(hit, width)
     ellipsis = "…" if skipped else ""
     shown = fit(hit.snippet[skipped:], width - len(ellipsis))
-    parts, done = [ellipsis], 0
-    for start, end in ((start - skipped, end - skipped) for start, end in hit.highlights):
-        parts += [shown[done:start], styled(shown[start:end], Style.MATCH)]
+    return ellipsis + _highlighted(shown, [(a - skipped, b - skipped) for a, b in hit.highlights])
+
+
+def _highlighted(text: str, spans: Iterable[tuple[int, int]]) -> str:
+    parts, done = [], 0
+    for start, end in spans:
+        parts += [text[done:start], styled(text[start:end], Style.MATCH)]
         done = end
-    return "".join(parts) + shown[done:]
+    return "".join(parts) + text[done:]
 
 
 def _chars_to_skip(hit: Hit, width: int) -> int:
