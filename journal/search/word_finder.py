@@ -5,7 +5,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from journal import cjk, secrets
-from journal.search import row_sets, syntax
+from journal.search import commit_listings, row_sets, syntax
 from journal.search.candidates import NO_EVIDENCE, Candidates, Evidence, merge_evidence
 from journal.search.clause_matching import ClauseMatcher
 from journal.search.filtered_sessions import SearchSpace
@@ -171,7 +171,8 @@ class _WordSearch:
         if not all(clause.is_plain for clause in query.clauses):
             return NO_EVIDENCE
         has_code = not all(clause.is_prose for clause in query.clauses)
-        return self._matcher.match_verbatim(syntax.join(*query.clauses).typed, has_code=has_code)
+        found = self._matcher.match_verbatim(syntax.join(*query.clauses).typed, has_code=has_code)
+        return commit_listings.leave_out(self._space.db, found) if query.is_sentence else found
 
 
 def _is_stop_word(clause: Clause) -> bool:
