@@ -21,8 +21,8 @@ class SearchField(StrEnum):
 WEIGHTS = {
     SearchField.HEADING: 3.0,
     SearchField.REQUEST: 2.0,
-    SearchField.CONCLUSION: 0.8,
-    SearchField.COMMENTARY: 0.4,
+    SearchField.CONCLUSION: 1.0,
+    SearchField.COMMENTARY: 0.2,
 }
 
 _PERSON_KINDS = (MessageKind.PROMPT, MessageKind.ANSWER, MessageKind.COMMAND)

@@ -11,7 +11,7 @@ from journal.search.results import TIER_ORDER, MatchTier
 from journal.search.syntax import Query
 
 # What a cosine of 1 is worth, where a word score of 1 is one usual mention of every word.
-MEANING_WEIGHT = 8.0
+MEANING_WEIGHT = 12.0
 # Unrelated texts are about this close.
 UNRELATED = 0.15
 # A match is good if it has this share of the best one's score.

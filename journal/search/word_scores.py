@@ -18,12 +18,10 @@ from journal.search.row_sets import Row, Rows
 
 # BM25's k1, which says how soon repeats stop counting, and its b, which says how much length is
 # held against a document.
-SATURATION = 2.0
+SATURATION = 3.0
 LENGTH_PENALTY = 0.75
-# The best row's share of the score, where the whole family's is 1.
-BEST_ROW_WEIGHT = 1.5
 # The share of tool calls. They mention everything, so it is small, unless the query asks for code.
-MACHINE_WEIGHT = 0.15
+MACHINE_WEIGHT = 0.4
 # For having the query's very text, as a share of all its words' weight.
 VERBATIM_BONUS = 1.0
 
@@ -62,7 +60,7 @@ def score(space: SearchSpace, candidates: Candidates) -> WordScores:
     if len(parts) > 1:
         leaders = heapq.nlargest(_RESCORED_FAMILIES, scores, key=lambda root: (scores[root], root))
         for root, best in _best_rows(space, parts, leaders).items():
-            scores[root] += BEST_ROW_WEIGHT * best
+            scores[root] += best
         in_one_row = _with_all_in_one_row(space, parts)
     for root in space.roots_with(space.without_copies(candidates.verbatim.rows)) & scores.keys():
         scores[root] += VERBATIM_BONUS * query_weight
@@ -96,7 +94,7 @@ def _best_rows(space: SearchSpace, parts: list[_Part], roots: list[int]) -> dict
     weights: dict[int, dict[Row, float]] = {root: defaultdict(float) for root in roots}
     for part in parts:
         for field, rows in part.said.items():
-            weight = part.weight * min(WEIGHTS[field], 1)
+            weight = part.weight * _saturate(WEIGHTS[field], 1)
             for root, row in space.of_families(rows, roots):
                 weights[root][row] += weight
     heaviest = {

@@ -12,7 +12,7 @@ from journal.errors import ModelError
 from journal.store.vectors import Model, ModelFile
 
 # Time grows with a passage's length, and its first lines say what it is about.
-MAX_TOKENS = 64
+MAX_TOKENS = 128
 _LIBRARIES = ("numpy", "onnxruntime", "tokenizers")
 _FETCH_AGAIN = "Run `journal semantic enable`."
 # The first piece of a word that the model knows only in pieces must be this long to mean anything.
