@@ -180,6 +180,19 @@ def how_found(result: "Result") -> str:
     return "found by meaning" if result.by_meaning else count(result.hit_count, "hit")
 
 
+def weaker_match(result: "Result", found: "Results") -> str:
+    """Label a result that has less of the query than the first one has. Otherwise return ""."""
+    from journal.search.results import TIER_ORDER
+
+    is_weaker = TIER_ORDER[result.match] > TIER_ORDER[found.match]
+    return f"{result.match} match" if is_weaker and not result.by_meaning else ""
+
+
+def branch(session: "Session") -> str:
+    """With no branch checked out, git calls it HEAD, which tells no session from another."""
+    return "" if session.git_branch in (None, "HEAD") else str(session.git_branch)
+
+
 def match_notice(found: "Results") -> str:
     """Explain how the first result differs from the query. Return "" if it matches exactly."""
     # Importing this at the top would load the search engine for every command.

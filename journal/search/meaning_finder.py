@@ -54,6 +54,7 @@ def _find(query: Query, space: SearchSpace, model: Model) -> Candidates:
         for root, overall, cosine, passage in similarity.by_session(
             loaded.encode(text), _passages(space, model)
         )
+        if vectors.has_row(space.db, passage)
     }
     close = [root for root in closeness if closeness[root].of_passage >= MIN_CLOSENESS]
     offered = heapq.nlargest(MAX_OFFERED, close, key=lambda root: closeness[root].overall)

@@ -105,5 +105,10 @@ def embedded(db: sqlite3.Connection, of: Model) -> Iterator[EmbeddedPassage]:
     return map(EmbeddedPassage._make, rows)
 
 
+def has_row(db: sqlite3.Connection, passage: EmbeddedPassage) -> bool:
+    sql = f"SELECT {_TEXT} IS NOT NULL FROM (SELECT ? AS source, ? AS row_id)"
+    return bool(db.execute(sql, [passage.source, passage.row_id]).fetchone()[0])
+
+
 def delete_unused(db: sqlite3.Connection) -> None:
     db.execute("DELETE FROM vectors WHERE text_key NOT IN (SELECT text_key FROM passages)")

@@ -22,7 +22,7 @@ def draw(state: State, width: int, height: int) -> list[Text]:
     # All rows are measured, so that the columns stay where they are while the list scrolls.
     widths = {
         "project": _column_width([one.project for one in sessions], width * _PROJECT_SHARE),
-        "branch": _column_width([one.git_branch or "" for one in sessions], width * _BRANCH_SHARE),
+        "branch": _column_width(list(map(display.branch, sessions)), width * _BRANCH_SHARE),
         "date": _DATE_WIDTH,
     }
     for column in ("branch", "date", "project"):
@@ -37,7 +37,7 @@ def draw(state: State, width: int, height: int) -> list[Text]:
         line.append(cell(session.title, max(_title_width(width, widths), 1)))
         for column, text, style in (
             ("project", session.project, "cyan"),
-            ("branch", session.git_branch or "", "green"),
+            ("branch", display.branch(session), "green"),
             ("date", display.local_time(session.started_at, "%Y-%m-%d"), "dim"),
         ):
             if widths[column]:

@@ -24,7 +24,7 @@ _MIN_BRANCH_WIDTH = 12
 def print_results(db: sqlite3.Connection, found: Results, scope: SearchScope) -> None:
     _print_notice(found, end="\n")
     for result in found.results:
-        _print_result(db, result, is_weaker_match=result.match != found.match)
+        _print_result(db, result, found)
     if not found.results:
         return
     if scope.session_id:
@@ -80,17 +80,16 @@ def _left_out(found: Results) -> list[str]:
     return notes
 
 
-def _print_result(db: sqlite3.Connection, result: Result, *, is_weaker_match: bool) -> None:
+def _print_result(db: sqlite3.Connection, result: Result, found: Results) -> None:
     session, width = result.session, layout.terminal_width() - len(_INDENT)
     short_id = sessions.short_id(db, session.id)
     layout.print_session_heading(short_id, layout.starred_title(session))
     facts = [display.local_time(session.started_at), display.how_found(result)]
     facts += display.labels(session)
-    if is_weaker_match and not result.by_meaning:
-        facts.append(f"{result.match} match")
+    facts += filter(None, [display.weaker_match(result, found)])
     # The branch gives way first on a narrow terminal.
     room = width - cell_len(" · ".join([session.project, "", *facts]))
-    branch = fit(session.git_branch or "", max(room, _MIN_BRANCH_WIDTH))
+    branch = fit(display.branch(session), max(room, _MIN_BRANCH_WIDTH))
     line = " · ".join(filter(None, [session.project, branch, *facts]))
     output.write(_INDENT + styled(fit(line, width), Style.DIM))
     for hit in result.hits:
