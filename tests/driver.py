@@ -9,7 +9,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 from types import SimpleNamespace
 from typing import NamedTuple
@@ -64,6 +64,12 @@ def wait_until(test, seconds=60):
         assert time.monotonic() < deadline, "gave up waiting"
         time.sleep(0.02)
     return found
+
+
+def marked(result, index=0):
+    """What a search result highlights in one of its hits."""
+    hit = result["hits"][index]
+    return [hit["snippet"][start:end] for start, end in hit["highlights"]]
 
 
 def files_in(folder):
@@ -125,6 +131,18 @@ class Journal:
             finally:
                 process.kill()
         return Outcome(process.returncode, out, err)
+
+    def on_a_terminal(self, *arguments):
+        """Returns all that it printed."""
+        ours, theirs = os.openpty()
+        with self.start(*arguments, stdout=theirs, stderr=theirs):
+            os.close(theirs)
+            printed = b""
+            with suppress(OSError):
+                while more := os.read(ours, 65536):
+                    printed += more
+        os.close(ours)
+        return printed.decode()
 
     def ok(self, *arguments, **options):
         outcome = self.run(*arguments, **options)

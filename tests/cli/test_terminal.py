@@ -1,6 +1,5 @@
 """What every command owes to a terminal and to a pipe."""
 
-import contextlib
 import os
 import re
 import subprocess
@@ -25,18 +24,6 @@ def nasty(new, journal):
     return journal.ingest(transcript.title(NASTY))
 
 
-def on_a_terminal(journal, *arguments):
-    ours, theirs = os.openpty()
-    with journal.start(*arguments, stdout=theirs, stderr=theirs):
-        os.close(theirs)
-        printed = b""
-        with contextlib.suppress(OSError):
-            while more := os.read(ours, 65536):
-                printed += more
-    os.close(ours)
-    return printed.decode()
-
-
 @pytest.mark.parametrize(
     "command", [*READS, ["digest", "2026-03-02"], ["export", "0"]], ids=" ".join
 )
@@ -58,11 +45,11 @@ def test_output_fits_the_width(nasty, monkeypatch, command, columns):
 @posix_only
 def test_colour_only_on_a_terminal_and_never_with_no_color(nasty, monkeypatch):
     monkeypatch.setenv("TERM", "xterm")
-    assert "\x1b[1;33mwombat" in on_a_terminal(nasty, "search", "wombat")
+    assert "\x1b[1;33mwombat" in nasty.on_a_terminal("search", "wombat")
 
     monkeypatch.setenv("NO_COLOR", "1")
     for command in (["search", "wombat"], ["show", "0"]):
-        assert "\x1b" not in on_a_terminal(nasty, *command)
+        assert "\x1b" not in nasty.on_a_terminal(*command)
 
 
 @posix_only
@@ -70,17 +57,17 @@ def test_show_opens_the_pager_at_the_hit(transcript, journal, stand_in):
     stand_in("less", "print('at:', sys.stdin.readlines()[int(sys.argv[1][1:-1]) :][:2])")
     journal.ingest(transcript.chat().chat().prompt("feed the wombat").chat())
 
-    assert re.match("at: .*wombat", on_a_terminal(journal, "show", "0", "--around", "wombat"))
+    assert re.match("at: .*wombat", journal.on_a_terminal("show", "0", "--around", "wombat"))
 
 
 @posix_only
 def test_a_progress_bar_only_on_a_terminal(journal, corpus_projects, monkeypatch):
     monkeypatch.setenv("TERM", "xterm")
-    assert "Indexing" in on_a_terminal(journal, "ingest", corpus_projects)
+    assert "Indexing" in journal.on_a_terminal("ingest", corpus_projects)
     assert "Indexing" not in journal.spawn("ingest", "--rebuild", corpus_projects).err
 
     monkeypatch.setenv("TERM", "dumb")
-    assert on_a_terminal(journal, "ingest", "--rebuild", corpus_projects).startswith("Updated")
+    assert journal.on_a_terminal("ingest", "--rebuild", corpus_projects).startswith("Updated")
 
 
 @pytest.mark.parametrize(("width", "has_bars"), [(68, False), (80, True)])
@@ -98,7 +85,7 @@ def test_no_row_of_a_coloured_table_ends_in_spaces(new, journal, monkeypatch):
     monkeypatch.setenv("TERM", "xterm")
     journal.ingest(new(cwd="/x/small").chat(), new(cwd="/x/large").chat().chat().chat())
 
-    shown = on_a_terminal(journal, "stats", "--by", "project")
+    shown = journal.on_a_terminal("stats", "--by", "project")
 
     lines = re.sub(r"\x1b\[[0-9;]*m", "", shown).splitlines()
     assert "\x1b[36" in shown and [line for line in lines if line.endswith(" ")] == []

@@ -22,6 +22,8 @@ def pair(new, journal):
         ["--project", "-home-you-app"],
         ["--project=-home-you-app"],
         ["--branch", "fix"],
+        ["--branch", "f*"],
+        ["--branch", "[ef]i?"],
         ["--until", "2026-03-01"],
     ],
     ids=" ".join,

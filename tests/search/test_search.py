@@ -4,23 +4,7 @@ from random import Random
 import pytest
 
 from tests import generator
-
-
-@pytest.fixture
-def saying(new, journal):
-    """Ingests a session for each text, and returns their ids."""
-
-    def ingest(*texts):
-        transcripts = [new().chat("have a look").reply(text) for text in texts]
-        journal.ingest(*transcripts)
-        return [transcript.id for transcript in transcripts]
-
-    return ingest
-
-
-def marked(result):
-    hit = result["hits"][0]
-    return [hit["snippet"][start:end] for start, end in hit["highlights"]]
+from tests.driver import marked
 
 
 @pytest.mark.parametrize(
