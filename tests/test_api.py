@@ -21,6 +21,21 @@ def test_search_and_read(transcript, journal):
     assert isinstance(entries[4], api.ToolCall) and entries[4].output == "a.py"
 
 
+def test_search_takes_a_session_a_regular_expression_and_an_order(new, journal):
+    early, late = new().chat("wombat7"), new(at="2026-03-09T10:00:00Z").chat("wombat8")
+    journal.ingest(early, late)
+
+    with api.open(journal.db) as opened:
+
+        def found(**options):
+            results = opened.search(r"wombat\d", regex=True, **options).results
+            return [result.session.id for result in results]
+
+        assert found(sort="oldest") == found(sort="date")[::-1] == [early.id, late.id]
+        assert found(session="last") == [late.id]
+        assert opened.entries("last") == opened.entries(late.id)
+
+
 def test_errors(journal):
     with pytest.raises(api.JournalError, match="There is no journal"):
         api.open(journal.db)
