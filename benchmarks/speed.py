@@ -19,8 +19,9 @@ from urllib.request import ProxyHandler, build_opener
 
 import psutil
 
-from benchmarks import histories
-from benchmarks.programs import JOURNAL, Home, install_peers
+from benchmarks import histories, meaning
+from benchmarks.programs import JOURNAL, Home, install_model, install_peers
+from benchmarks.reporting import report
 
 USUAL_COPIES, LARGE_COPIES = 3, 30
 TYPICAL_WORD = "timeout"
@@ -35,7 +36,7 @@ SEARCHES = {
     "typo": ("conection", 1.0),
 }
 INGEST = (JOURNAL, "ingest", "--quiet")
-PARTS = ("plain", "usual", "large", "append", "files")
+PARTS = ("plain", "usual", "large", "meaning", "append", "files")
 
 
 class Measurement(NamedTuple):
@@ -43,11 +44,6 @@ class Measurement(NamedTuple):
     figure: str
     target: str
     is_met: bool
-
-
-def report(name: str, figure: str, target: str = "", is_met: bool = True) -> None:
-    verdict = f"{'met' if is_met else 'MISSED':<8}{target}" if target else ""
-    print(f"  {name:<44}{figure:<30}{verdict}".rstrip(), flush=True)
 
 
 def beside_peers(home: Home, peers: Path, runs: int, has_targets: bool) -> float:
@@ -257,6 +253,11 @@ def main() -> None:
             )
         if "large" in given.only:
             large(home_of("The large size", LARGE_COPIES), usual_seconds)
+        if "meaning" in given.only:
+            model = install_model(given.peers)
+            meaning.embedding(home_of("With the model, the corpus", 0), model, USUAL_COPIES)
+            meaning.searching(home_of("With the model, the usual size", USUAL_COPIES), model)
+            meaning.searching(home_of("With the model, the large size", LARGE_COPIES), model)
         if "append" in given.only:
             print("\nOne session of 150 MB")
             append(projects, scratch)

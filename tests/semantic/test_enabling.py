@@ -105,7 +105,7 @@ def test_without_a_usable_model_ingest_goes_on_and_says_so_once(new, journal, ca
     assert cause in journal.run("ingest").err
     assert journal.run("ingest", "--quiet") == (0, "", "")
     assert later.id in journal.listed()
-    assert cause in journal.checks()["search by meaning"]["remedy"]
+    assert cause in journal.checks()["search by meaning"]["details"][0]
     assert journal.run("semantic", "status").status == 1
 
 
