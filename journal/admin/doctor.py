@@ -106,7 +106,7 @@ def _meaning(db: sqlite3.Connection) -> Iterator[Check]:
     name, status = "search by meaning", semantic.status(db)
     embedded = f"{status.embedded:,} of {count(status.passages, 'passage')} embedded"
     if status.problem:
-        remedy = "Run `journal semantic enable`, or `journal semantic disable`."
+        remedy = "To do without it, run `journal semantic disable`."
         yield Check(name, WARNING, "Its model cannot be used", remedy, [status.problem])
     elif status.embedded < status.passages:
         yield Check(name, NOTE, embedded, "`journal ingest` adds the rest.")

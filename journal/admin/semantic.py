@@ -36,6 +36,11 @@ class Status(NamedTuple):
     problem: str | None = None  # why the model cannot be used
 
 
+class Disabled(NamedTuple):
+    was_on: bool
+    deleted: Path | None = None  # the folder that the model was in
+
+
 def enable(
     config: Config,
     folder: Path | None,
@@ -49,9 +54,9 @@ def enable(
     if folder:
         model = model_files.in_folder(folder)
     elif model is None or _problem(model):
-        if not _fetch(folder := model_files.own_folder(config.db), may_download, progress):
+        if not _fetch(folder := vectors.download_folder(config.db), may_download, progress):
             return None
-        model = model_files.in_folder(folder)
+        model = model_files.in_folder(folder)._replace(is_downloaded=True)
     encoder.load(model).encode("This shows that it runs.")
     _set_model(config.db, model)
     if is_upgrading:
@@ -64,13 +69,16 @@ def enable(
         return status(db)
 
 
-def disable(journal: Path) -> bool:
-    """Delete the vectors, and the model if it was fetched. Return whether it was on."""
+def disable(journal: Path) -> Disabled:
+    """Delete the vectors, and the model if it was downloaded for this journal."""
     with database.reading(journal) as db:
-        was_on = vectors.model(db) is not None
+        model = vectors.model(db)
     _set_model(journal, None)
-    model_files.delete_fetched(model_files.own_folder(journal))
-    return was_on
+    folder = vectors.download_folder(journal)
+    if not (model and model.is_downloaded and folder.is_dir()):
+        return Disabled(was_on=model is not None)
+    model_files.delete_fetched(folder)
+    return Disabled(was_on=True, deleted=folder)
 
 
 def status(db: sqlite3.Connection) -> Status:

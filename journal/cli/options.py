@@ -1,5 +1,6 @@
 """The options and arguments that several commands share."""
 
+import sys
 from collections.abc import Callable
 from functools import wraps
 from inspect import Parameter, Signature, signature
@@ -7,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from journal.cli import completion
+from journal.cli import completion, mistyped_options
 from journal.cli.context import load_config
 from journal.config import Config
 
@@ -127,6 +128,9 @@ def with_shared(command: Callable[..., int | None]) -> Callable[..., int | None]
 
     @wraps(command)
     def run(context: typer.Context, db: str | None, **given: Any) -> int | None:
+        if context.ignore_unknown_options:
+            known = (name for parameter in context.command.params for name in parameter.opts)
+            mistyped_options.warn(sys.argv[1:], known)
         config = load_config(context)
         if filtering:
             given["filters"] = _filters(config, **{name: given.pop(name) for name in filtering})

@@ -188,9 +188,9 @@ def weaker_match(result: "Result", found: "Results") -> str:
     return f"{result.match} match" if is_weaker and not result.by_meaning else ""
 
 
-def branch(session: "Session") -> str:
+def branch(name: str | None) -> str:
     """With no branch checked out, git calls it HEAD, which tells no session from another."""
-    return "" if session.git_branch in (None, "HEAD") else str(session.git_branch)
+    return name if name and name != "HEAD" else ""
 
 
 def match_notice(found: "Results") -> str:
@@ -201,9 +201,8 @@ def match_notice(found: "Results") -> str:
     notices = [_correction(word, spellings) for word, spellings in found.corrections.items()]
     if found.match == MatchTier.PARTIAL:
         if found.results and found.results[0].by_meaning:
-            notices.insert(0, "The first result has none of the words, but is close in meaning.")
-        else:
-            notices.insert(0, "Partial match: the first result has only some of the words.")
+            return "The first result has none of the words, but is close in meaning."
+        notices.insert(0, "Partial match: the first result has only some of the words.")
     elif found.match == MatchTier.CLOSE and not notices:
         notices = ["No exact match. These results have the words, but not as typed."]
     elif found.match != MatchTier.CLOSE:
@@ -214,9 +213,11 @@ def match_notice(found: "Results") -> str:
 
 
 def no_match_notice(found: "Results") -> str:
-    if found.elsewhere:
-        return f"No match here. Without the filters, {_sessions_match(found.elsewhere)}."
-    return "No match."
+    return f"No match here. {matches_elsewhere(found)}" if found.elsewhere else "No match."
+
+
+def matches_elsewhere(found: "Results") -> str:
+    return f"Without the filters, {_sessions_match(found.elsewhere)}."
 
 
 def _sessions_match(number: int) -> str:

@@ -41,7 +41,7 @@ def search(found: "Results") -> dict[str, Any]:
             "session_id": result.session.id,
             "title": result.session.title,
             "project": result.session.project,
-            "branch": result.session.git_branch,
+            "branch": result.branch,
             "started_at": result.session.started_at,
             "kind": result.session.kind,
             "is_trivial": result.session.is_trivial,

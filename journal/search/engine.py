@@ -4,7 +4,7 @@ import sqlite3
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from journal.query import sessions
-from journal.query.filters import Filters
+from journal.query.filters import Filters, matched_branch
 from journal.search import syntax
 from journal.search.candidates import Finder, merge_candidates
 from journal.search.filtered_sessions import load_space
@@ -51,8 +51,10 @@ class Search:
         self._ranking = rank(self._query, space, self._candidates)
 
         self._kept = self._shown = self._without_trivial()
+        self._with_trivial = self._ranking.roots
         if order != Order.RELEVANCE:
             # In this order a weak match would no longer sink, so it is left out.
+            self._with_trivial = good_matches(self._ranking, self._ranking.roots)
             self._shown = sorted(
                 good_matches(self._ranking, self._kept),
                 key=lambda root: space.roots[root].started_at,
@@ -66,7 +68,7 @@ class Search:
         return Results(
             match=match,
             total=len(shown),
-            hidden_trivial=len(self._ranking.roots) - len(self._kept),
+            hidden_trivial=len(set(self._with_trivial).difference(self._kept)),
             corrections=dict(candidates.corrections),
             results=[],
             hidden_weak=len(self._kept) - len(shown),
@@ -83,12 +85,14 @@ class Search:
         chooser = HitChooser(self._candidates, self._ranking)
         for root in page:
             found = chooser.every(root) if max_hits is None else chooser.best(root, max_hits)
+            session = by_id[roots[root].id]
             yield Result(
-                session=by_id[roots[root].id],
+                session=session,
                 match=self._candidates.tiers[root],
                 hit_count=found.row_count,
                 hits=found.hits,
                 by_meaning=not found.has_words,
+                branch=matched_branch(self._space.db, session, self._filters.branch),
             )
 
     def could_use_meaning(self) -> bool:

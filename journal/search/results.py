@@ -42,6 +42,7 @@ class Result(NamedTuple):
     hit_count: int
     hits: list[Hit]
     by_meaning: bool = False  # the session has none of the query's words
+    branch: str | None = None  # its last, or the one that a filter asked for
 
 
 class Results(NamedTuple):

@@ -11,7 +11,7 @@ from journal.search.vocabulary import MAX_EXPANSIONS, Vocabulary
 _MAX_FOR_CODE = 60
 
 
-def close_spellings(clause: Clause, vocabulary: Vocabulary) -> list[str]:
+def close_spellings(clause: Clause, vocabulary: Vocabulary, *, is_in_sentence: bool) -> list[str]:
     """List what may have been meant. The journal has each word, but maybe not in that order."""
     found = []
     for term in clause.terms:
@@ -19,7 +19,9 @@ def close_spellings(clause: Clause, vocabulary: Vocabulary) -> list[str]:
             continue
         tokens = vocabulary.tokenize(term.text)
         if len(tokens) == 1:
-            found += vocabulary.close_spellings(tokens[0])[:MAX_EXPANSIONS]
+            # A memory has words that the journal lacks, and two edits make `passport` `password`.
+            max_edits = 1 if is_in_sentence else 2
+            found += vocabulary.close_spellings(tokens[0], max_edits)[:MAX_EXPANSIONS]
         elif tokens:
             found += _of_code(term.text, vocabulary)
     return list(dict.fromkeys(found))

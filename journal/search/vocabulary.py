@@ -58,14 +58,14 @@ class Vocabulary:
     def ending_with(self, part: str) -> list[str]:
         return self._select("substr(word, -?) = ? ORDER BY length(word)", len(part), part)
 
-    def close_spellings(self, word: str) -> list[str]:
+    def close_spellings(self, word: str, max_edits: int = 2) -> list[str]:
         """Return the words that are the fewest edits away, if any is close.
 
         An edit adds, drops or changes a letter, or swaps two neighbours.
         """
         if len(word) < MIN_SPELLED_CHARS or sum(map(str.isdigit, word)) > 1:
             return []
-        max_edits = 2 if len(word) >= TWO_EDITS_FROM_CHARS else 1
+        max_edits = max_edits if len(word) >= TWO_EDITS_FROM_CHARS else 1
         others = [other for other in self._maybe_within(word, max_edits) if other != word]
         if not others:
             return []

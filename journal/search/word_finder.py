@@ -45,10 +45,12 @@ class _WordSearch:
         self._space = space
         self._vocabulary = vocabulary
         self._matcher = ClauseMatcher(space.lookup, vocabulary)
+        self._is_sentence = False
         self._excluded: set[int] = set()
         self._corrections: dict[str, list[str]] = {}
 
     def run(self, query: Query) -> Candidates:
+        self._is_sentence = query.is_sentence
         clauses = self._apply_negations(query.clauses)
         if query.is_sentence:
             clauses = [clause for clause in clauses if not _is_stop_word(clause)] or clauses
@@ -127,7 +129,7 @@ class _WordSearch:
         """Match the closest spellings that the searched sessions have, commonest first."""
         found = {
             text: evidence
-            for text in close_spellings(clause, self._vocabulary)
+            for text in close_spellings(clause, self._vocabulary, is_in_sentence=self._is_sentence)
             if self._space.roots_with((evidence := self._matcher.match_spelling(text)).rows)
         }
         chosen = sorted(found, key=lambda text: -found[text].row_count)[:_MAX_SPELLINGS]

@@ -39,12 +39,6 @@ TOKENIZER = PinnedFile(
 )
 
 
-def own_folder(journal: Path) -> Path:
-    """It lies beside the journal, so that cron finds it whatever its environment."""
-    journal = journal.resolve()
-    return journal.with_name(f"{journal.stem}-model")
-
-
 def hub() -> str:
     """Return the address of huggingface.co, or of the mirror that its own clients would use."""
     return (os.environ.get("HF_ENDPOINT") or "https://huggingface.co").rstrip("/")
@@ -79,8 +73,8 @@ def in_folder(folder: Path) -> Model:
         raise ModelError(
             f"There is no model in {folder}. It needs {TOKENIZER.remote}, and {' or '.join(names)}."
         )
-    found = [ModelFile(str(path), _sha256(path)) for path in (network, tokenizer)]
-    return Model(f"{found[0].sha256[:8]}{found[1].sha256[:8]}.{_ENCODING_VERSION}", *found)
+    first, second = (ModelFile(str(path), _sha256(path)) for path in (network, tokenizer))
+    return Model(f"{first.sha256[:8]}{second.sha256[:8]}.{_ENCODING_VERSION}", first, second)
 
 
 def delete_fetched(folder: Path) -> None:

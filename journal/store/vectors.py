@@ -6,6 +6,7 @@ A vector is stored under the hash of its text and not under a row, so a rebuild 
 import json
 import sqlite3
 from collections.abc import Iterator, Mapping
+from pathlib import Path
 from typing import NamedTuple
 
 from journal.store import journal_state
@@ -29,6 +30,7 @@ class Model(NamedTuple):
     id: str  # models with the same id give the same vectors
     network: ModelFile
     tokenizer: ModelFile
+    is_downloaded: bool = False  # or else its files are the user's own
 
 
 class EmbeddedPassage(NamedTuple):
@@ -43,13 +45,25 @@ class PassageCounts(NamedTuple):
     waiting: int
 
 
+def download_folder(journal: Path) -> Path:
+    """It lies beside the journal, so that cron finds it whatever its environment."""
+    journal = journal.resolve()
+    return journal.with_name(f"{journal.name.removesuffix('.db')}-model")
+
+
 def model(db: sqlite3.Connection) -> Model | None:
     """Return None where search by meaning is off."""
     try:
-        name, *files = json.loads(journal_state.get(db, StateKey.SEMANTIC_MODEL) or "")
-        return Model(name, *map(ModelFile._make, files))
+        stored = journal_state.get(db, StateKey.SEMANTIC_MODEL)
+        name, network, tokenizer, is_downloaded = json.loads(stored or "")
+        files = [ModelFile(*network), ModelFile(*tokenizer)]
     except (ValueError, TypeError):
         return None
+    # A download moves with its journal's folder. A backup has none, and uses the original's.
+    folder = download_folder(Path(db.execute("PRAGMA database_list").fetchone()[2] or "unnamed"))
+    if is_downloaded and folder.is_dir():
+        files = [file._replace(path=str(folder / Path(file.path).name)) for file in files]
+    return Model(name, files[0], files[1], is_downloaded)
 
 
 def set_model(db: sqlite3.Connection, chosen: Model | None) -> None:

@@ -334,6 +334,14 @@ async def test_tab_returns_to_the_project_that_was_given(zoo):
 
 
 @in_event_loop
+async def test_a_match_in_another_project_points_to_tab(zoo):
+    async with browsing(zoo, filters=Filters(project="burrow")) as user:
+        await user.does(*"quokka")
+
+        assert "1 session matches. Tab searches all projects." in user.screen
+
+
+@in_event_loop
 async def test_a_project_with_no_session_says_so(zoo, home, monkeypatch):
     (home / "new").mkdir()
     monkeypatch.chdir(home / "new")

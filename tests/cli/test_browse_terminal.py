@@ -5,10 +5,12 @@ import os
 import re
 import select
 import shlex
+import signal
 import sqlite3
 import subprocess
 import sys
 from contextlib import closing, contextmanager, suppress
+from functools import partial
 
 import pytest
 
@@ -56,7 +58,9 @@ def terminal(journal, monkeypatch):
         termios.tcsetwinsize(theirs, (24, 80))
         modes = termios.tcgetattr(theirs)
         streams = dict.fromkeys(("stdin", "stdout", "stderr"), theirs) | streams
-        with journal.start(*arguments, **streams) as process:
+        # Tests that a shell runs in the background would pass on that Ctrl-C is ignored.
+        heed_ctrl_c = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+        with journal.start(*arguments, **streams, preexec_fn=heed_ctrl_c) as process:
             try:
                 yield Terminal(ours, process)
                 assert termios.tcgetattr(theirs) == modes

@@ -61,6 +61,19 @@ def test_show_opens_the_pager_at_the_hit(transcript, journal, stand_in):
 
 
 @posix_only
+@pytest.mark.parametrize("is_reply", [True, False])
+def test_the_pager_opens_with_a_hit_in_a_long_entry_on_the_screen(
+    transcript, journal, stand_in, monkeypatch, is_reply
+):
+    stand_in("less", "print('at:', sys.stdin.readlines()[int(sys.argv[1][1:-1]) - 1 :][:23])")
+    monkeypatch.setenv("LINES", "24")
+    text = "lorem ipsum " * 400 + "feed the `wombat` now"
+    journal.ingest(transcript.chat().reply(text) if is_reply else transcript.chat().bash("a", text))
+
+    assert "wombat" in journal.on_a_terminal("show", "0", "--around", "the `wombat` now")
+
+
+@posix_only
 def test_a_progress_bar_only_on_a_terminal(journal, corpus_projects, monkeypatch):
     monkeypatch.setenv("TERM", "xterm")
     assert "Indexing" in journal.on_a_terminal("ingest", corpus_projects)

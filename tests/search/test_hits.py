@@ -131,3 +131,35 @@ def test_only_a_weaker_match_than_the_first_is_labelled(new, journal):
     assert "exact match" not in journal.ok("search", query)
     journal.ingest(new().chat("overnight the webhook doubled its retries"))
     assert "· partial match" in journal.ok("search", query)
+
+
+def test_a_result_shows_the_branch_that_the_filter_matched(new, journal):
+    journal.ingest(new(gitBranch="fix/pool").chat("a wombat").using(gitBranch="main").chat())
+
+    assert "app · main ·" in journal.ok("search", "wombat", "--branch", "*")
+    assert "app · fix/pool ·" in journal.ok("search", "wombat", "--branch", "fix/*")
+
+
+def test_a_word_in_a_sentence_is_corrected_by_one_letter_at_most(journal, saying):
+    saying("renew the password for the connection")
+
+    found = journal.json("search", "renew my passport and conection")
+
+    assert found["corrections"] == {"conection": ["connection"]}
+    assert journal.json("search", "pasworde")["corrections"] == {"pasworde": ["password"]}
+
+
+def test_an_order_by_date_counts_only_the_trivial_sessions_that_all_would_show(new, journal):
+    query = "webhook retries doubled overnight"
+    journal.ingest(new().chat(query), new().prompt(query), new().prompt("a webhook"))
+
+    found = journal.json("search", query, "--sort", "date")
+
+    assert (found["total"], found["hidden_trivial"]) == (1, 1)
+    assert journal.json("search", query, "--sort", "date", "--all")["total"] == 2
+
+
+def test_a_search_for_a_sessions_id_names_the_session(transcript, journal):
+    journal.ingest(transcript.chat("feed the wombat"))
+
+    assert "“feed the wombat”: journal show 00000001" in journal.run("search", transcript.id).err

@@ -26,6 +26,8 @@ def test_one_session_shows_more_than_three_hits(transcript, journal):
 
     assert outcome.out.count("prompt: ") == 4
     assert "4 of 6 hits (--hits shows them all)" in outcome.err
+    lines = journal.ok("search", "wombat", "--session", "last", "--limit", 2, "--hits")
+    assert len(lines.splitlines()) == 2
 
 
 def test_no_match_in_a_session_counts_the_others(new, journal):
@@ -107,3 +109,14 @@ def test_a_regular_expression_does_not_unmask_a_secret(journal, saying):
     saying("password=Zq8Lm2Vx9 is it")
 
     assert "Zq8Lm2Vx9" not in journal.ok("search", "--regex", r"password=\w+", "--hits")
+
+
+@pytest.mark.parametrize(
+    ("typed", "meant"), [("--sesion", "--session"), ("--sinse=2w", "--since"), ("--hit", "--hits")]
+)
+def test_a_mistyped_option_is_pointed_out(journal, saying, typed, meant):
+    saying("a wombat")
+
+    assert f"Did you mean {meant}?" in journal.run("search", "wombat", typed).err
+    assert "Did you mean" not in journal.run("search", "--", "wombat", typed).err
+    assert "Did you mean" not in journal.run("search", "--all-refs", "--all").err

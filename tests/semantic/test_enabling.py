@@ -5,6 +5,7 @@ import sys
 import pytest
 
 from journal.semantic import model_files
+from tests.driver import Journal
 
 DESCRIPTION = "sluggish python testing"
 
@@ -122,14 +123,38 @@ def test_enabling_again_fetches_only_the_damaged_file(journal, history, hub):
 def test_disabling_deletes_the_vectors_and_the_download(journal, history, hub):
     journal.ok("semantic", "enable", "--yes")
 
-    journal.ok("semantic", "disable")
+    assert "journal-model are deleted" in journal.run("semantic", "disable").err
 
     assert journal.value("SELECT count(*) FROM vectors") == 0
     assert not journal.db.with_name("journal-model").exists()
     assert journal.found(DESCRIPTION) == []
 
 
-def test_disabling_leaves_the_users_own_model(enabled, own_model):
-    enabled.ok("semantic", "disable")
+@pytest.mark.parametrize("name", ["journal-model", "elsewhere"])
+def test_disabling_leaves_the_users_own_model(journal, history, own_model, name):
+    own_model = own_model.rename(journal.db.with_name(name))
+    journal.ok("semantic", "enable", "--model", own_model)
+
+    journal.ok("semantic", "disable")
+    journal.ok("semantic", "disable")
 
     assert model_files.to_fetch(own_model) == []
+
+
+def test_a_backup_uses_the_journals_model_and_never_deletes_it(journal, history, hub):
+    journal.ok("semantic", "enable", "--yes")
+    backup = Journal(journal.db.with_suffix(".bak"))
+    journal.ok("backup", backup.db)
+    assert backup.found(DESCRIPTION) == [history.slow.id]
+
+    backup.ok("semantic", "disable")
+
+    assert journal.found(DESCRIPTION) == [history.slow.id]
+
+
+def test_the_download_moves_with_the_journals_folder(journal, history, hub, tmp_path):
+    journal.ok("semantic", "enable", "--yes")
+
+    moved = Journal(journal.db.parent.rename(tmp_path / "moved") / journal.db.name)
+
+    assert moved.found(DESCRIPTION) == [history.slow.id]

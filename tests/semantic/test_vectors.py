@@ -83,7 +83,8 @@ def test_it_starts_with_the_latest_and_goes_on_after_an_interruption(
 
     monkeypatch.setattr(embedding, "_BATCH_TEXTS", 1)
     encoded.before = interrupt
-    assert journal.run("semantic", "enable", "--model", model).status == 130
+    stopped = journal.run("semantic", "enable", "--model", model)
+    assert stopped.status == 130 and "Run it again to go on" in stopped.err
 
     outcome = journal.run("search", "--json", "japanese billing amounts")
     assert outcome.json()["results"][0]["session_id"] == history.money.id

@@ -72,10 +72,10 @@ def command(
     scope = SearchScope(listed_kinds, tool, errors, session)
     if not (text.strip() or scope.is_narrowed or as_json):
         raise JournalError("Say what to search for, as in `journal search flaky test`.")
-    max_hits = None
-    if not hits:
-        limit = limit or _DEFAULT_LIMIT
-        max_hits = HITS_PER_RESULT if session is None else limit
+    limit = limit or (None if hits else _DEFAULT_LIMIT)
+    max_hits = None if hits else HITS_PER_RESULT
+    if session is not None:
+        max_hits = limit
     with open_journal(config) as db:
         search = Search(
             db, text, filters, scope, order=Order(sort), semantic=not no_semantic, is_regex=regex
@@ -89,6 +89,7 @@ def command(
             search_results.print_hits(db, found, results)
         else:
             search_results.print_results(db, found._replace(results=list(results)), scope)
+            search_results.suggest_session(db, text)
             if not no_semantic and search.could_use_meaning():
                 search_results.suggest_meaning()
     return exit_status.OK if found.total else exit_status.NO_MATCH

@@ -36,15 +36,19 @@ def enable(
 
     def may_download(download: semantic.Download) -> bool:
         output.note(
-            f"This downloads the model {download.name} ({download.size / 1e6:.0f} MB, "
-            f"{download.licence}, revision {download.revision[:7]}) from {download.hub} to "
+            f"This downloads {download.size / 1e6:.0f} MB of the model {download.name} "
+            f"({download.licence}, revision {download.revision[:7]}) from {download.hub} to "
             f"{download.folder}. It runs on this machine, and nothing of yours is sent anywhere.",
             style=None,
         )
         return yes or confirmation.may_proceed(confirmation.ask("Download it?"), "downloaded")
 
-    with ProgressBar() as bar:
-        enabled = semantic.enable(config, absolute(model) if model else None, may_download, bar)
+    try:
+        with ProgressBar() as bar:
+            enabled = semantic.enable(config, absolute(model) if model else None, may_download, bar)
+    except KeyboardInterrupt:
+        output.note("Stopped. Run it again to go on from here.")
+        raise
     return _print_status(enabled) if enabled else exit_status.INCOMPLETE
 
 
@@ -52,8 +56,12 @@ def enable(
 @options.with_shared
 def disable(config: Config) -> None:
     """Go back to words alone. This deletes the vectors, and the model if it was downloaded."""
-    was_on = semantic.disable(config.db)
-    output.note("Search by meaning is off now." if was_on else "Search by meaning was not on.")
+    was_on, folder = semantic.disable(config.db)
+    if not was_on:
+        output.note("Search by meaning was not on.")
+        return
+    deleted = f"The vectors and the model in {folder} are" if folder else "The vectors are"
+    output.note(f"Search by meaning is off now. {deleted} deleted.")
 
 
 def status(config: Config, as_json: options.Json = False) -> int:

@@ -5,9 +5,10 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from journal import search
+from journal.cli.picker import scope
 from journal.formatting import display
 from journal.query import journal_status, session_ends, sessions
-from journal.query.filters import Filters
+from journal.query.filters import Filters, matched_branch
 from journal.query.session_ends import SessionEnds
 from journal.query.sessions import Session
 from journal.search import Hit
@@ -26,6 +27,7 @@ class Request(NamedTuple):
 class Row(NamedTuple):
     session: Session
     short_id: str
+    branch: str
     hits: Sequence[Hit] = ()
     hit_count: int = 0
     ends: SessionEnds | None = None  # only where no hit is in a message or a tool call
@@ -51,23 +53,30 @@ def load(db: sqlite3.Connection, request: Request) -> Page:
 def _results(db: sqlite3.Connection, request: Request) -> Page:
     query, filters, offset = request
     found = search.run(db, query, filters, limit=PAGE_SIZE, offset=offset, max_hits=_HITS_PER_ROW)
-    rows = [_row(db, one.session, one.hits, one.hit_count) for one in found.results]
+    rows = [_row(db, one.session, filters, one.hits, one.hit_count) for one in found.results]
     notice = display.match_notice(found)
     if found.elsewhere and not found.total:
-        notice = display.no_match_notice(found)
+        notice = display.matches_elsewhere(found)
+        notice += " Tab searches all projects." if scope.is_narrowed(filters) else ""
     return Page(rows, found.total, found.hidden_trivial, found.warning or notice)
 
 
 def _latest(db: sqlite3.Connection, request: Request) -> Page:
     latest = sessions.recent(db, request.filters, PAGE_SIZE, request.offset)
     total, hidden_trivial = sessions.count(db, request.filters)
-    return Page([_row(db, session) for session in latest], total, hidden_trivial, _age_notice(db))
+    rows = [_row(db, session, request.filters) for session in latest]
+    return Page(rows, total, hidden_trivial, _age_notice(db))
 
 
 def _row(
-    db: sqlite3.Connection, session: Session, hits: Sequence[Hit] = (), hit_count: int = 0
+    db: sqlite3.Connection,
+    session: Session,
+    filters: Filters,
+    hits: Sequence[Hit] = (),
+    hit_count: int = 0,
 ) -> Row:
-    row = Row(session, sessions.short_id(db, session.id), hits, hit_count)
+    branch = display.branch(matched_branch(db, session, filters.branch))
+    row = Row(session, sessions.short_id(db, session.id), branch, hits, hit_count)
     return row if row.best_hit else row._replace(ends=session_ends.load(db, session.id))
 
 

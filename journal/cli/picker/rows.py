@@ -18,11 +18,11 @@ _MIN_TITLE_WIDTH = 24
 
 def draw(state: State, width: int, height: int) -> list[Text]:
     state.scroll_into_view(height)
-    sessions = [row.session for row in state.page.rows]
+    rows = state.page.rows
     # All rows are measured, so that the columns stay where they are while the list scrolls.
     widths = {
-        "project": _column_width([one.project for one in sessions], width * _PROJECT_SHARE),
-        "branch": _column_width(list(map(display.branch, sessions)), width * _BRANCH_SHARE),
+        "project": _column_width([row.session.project for row in rows], width * _PROJECT_SHARE),
+        "branch": _column_width([row.branch for row in rows], width * _BRANCH_SHARE),
         "date": _DATE_WIDTH,
     }
     for column in ("branch", "date", "project"):
@@ -30,14 +30,14 @@ def draw(state: State, width: int, height: int) -> list[Text]:
             widths[column] = 0
 
     lines = []
-    for index, session in enumerate(sessions[state.top : state.top + height], state.top):
-        is_selected = index == state.selected
+    for index, row in enumerate(rows[state.top : state.top + height], state.top):
+        session, is_selected = row.session, index == state.selected
         line = Text("> " if is_selected else "  ")
         line.append("★ " if state.is_starred(session) else "  ", "yellow")
         line.append(cell(session.title, max(_title_width(width, widths), 1)))
         for column, text, style in (
             ("project", session.project, "cyan"),
-            ("branch", display.branch(session), "green"),
+            ("branch", row.branch, "green"),
             ("date", display.local_time(session.started_at, "%Y-%m-%d"), "dim"),
         ):
             if widths[column]:

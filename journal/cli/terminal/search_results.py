@@ -14,11 +14,12 @@ from journal.cli.terminal.output import Style, styled
 from journal.formatting import display
 from journal.query import sessions
 from journal.search import Hit, Result, Results, SearchScope, locate
-from journal.text import count, one_line
+from journal.text import count, one_line, without_surrogates
 
 _INDENT = "  "
 _LABEL_WIDTH = 28
 _MIN_BRANCH_WIDTH = 12
+_MIN_ID_CHARS = 8
 
 
 def print_results(db: sqlite3.Connection, found: Results, scope: SearchScope) -> None:
@@ -51,6 +52,14 @@ def print_hits(db: sqlite3.Connection, found: Results, results: Iterable[Result]
             output.write("\t".join(fields))
     if found.total and (left_out := _left_out(found)):
         output.note(" ".join(left_out))
+
+
+def suggest_session(db: sqlite3.Connection, query: str) -> None:
+    """A session's text seldom has its own id, so a search for that would not find it."""
+    if len(query) >= _MIN_ID_CHARS:
+        for session_id, title in sessions.ids_starting(db, without_surrogates(query), 1):
+            command = shlex.join(["journal", "show", sessions.short_id(db, session_id)])
+            output.note(f"That is the id of “{one_line(title, 50)}”: {command}")
 
 
 def suggest_meaning() -> None:
@@ -89,7 +98,7 @@ def _print_result(db: sqlite3.Connection, result: Result, found: Results) -> Non
     facts += filter(None, [display.weaker_match(result, found)])
     # The branch gives way first on a narrow terminal.
     room = width - cell_len(" · ".join([session.project, "", *facts]))
-    branch = fit(display.branch(session), max(room, _MIN_BRANCH_WIDTH))
+    branch = fit(display.branch(result.branch), max(room, _MIN_BRANCH_WIDTH))
     line = " · ".join(filter(None, [session.project, branch, *facts]))
     output.write(_INDENT + styled(fit(line, width), Style.DIM))
     for hit in result.hits:

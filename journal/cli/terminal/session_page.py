@@ -1,6 +1,7 @@
 """What `journal show` prints: a session laid out for a terminal."""
 
 import re
+import shutil
 import sqlite3
 from collections.abc import Callable, Iterator
 from itertools import chain
@@ -19,7 +20,7 @@ from journal.model.kinds import Detail, MessageKind, SessionKind
 from journal.query import sessions
 from journal.query.entries import Entry, Message, ToolCall
 from journal.query.session_view import SessionView
-from journal.text import count, printable
+from journal.text import clean, count, printable
 
 FOLDED_LINES = 3
 # Lines much longer than this are hard to read.
@@ -62,6 +63,7 @@ class SessionPage:
         self._hit = hit
         words = hit_text.split()
         self._hit_pattern = "(?i)" + r"\s+".join(map(re.escape, words)) if words else None
+        self._hit_letters = list(filter(str.isalnum, hit_text))
         self._is_unfolded = is_unfolded
         self._is_at_hit = False
         self._width = min(layout.terminal_width(), MAX_WIDTH)
@@ -102,7 +104,15 @@ class SessionPage:
             if self._is_at_hit:
                 break
         lines_before = sum(block.count("\n") for block in laid_out[:-1])
+        lines_before += self._lines_to_skip(clean(laid_out[-1]))
         return ScrolledPage(chain(laid_out, blocks), lines_before + 1)
+
+    def _lines_to_skip(self, entry: str) -> int:
+        """Return how far to scroll into a long entry for its hit to be in the screen's top half."""
+        # Laying out adds line breaks and gutters, and drops Markdown's marks.
+        found = re.search(r"[\W_]*".join(self._hit_letters), entry, re.IGNORECASE)
+        hit_line = entry.count("\n", 0, found.start()) if found else 0
+        return max(hit_line - shutil.get_terminal_size().lines // 2, 0)
 
     def _header(self) -> Iterator[RenderableType]:
         yield Text(printable(layout.starred_title(self._session)), "bold")
