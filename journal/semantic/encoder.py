@@ -72,7 +72,7 @@ def require_libraries() -> None:
     if missing := [name for name in _LIBRARIES if find_spec(name) is None]:
         raise ModelError(
             f"Search by meaning needs {', '.join(missing)}. Install journal with its `semantic` "
-            "extra: `pipx install --force '.[semantic]'` in a clone."
+            "extra: `pipx install --force '.[mcp,semantic]'` in a clone."
         )
 
 
@@ -95,7 +95,7 @@ def _load(model: Model, changed_at: tuple[int, ...]) -> Encoder:
     try:
         return Encoder(network, tokenizer.decode())
     except Exception as error:
-        raise _cannot_run(error) from error
+        raise _cannot_run(error, f"The model in {Path(model.tokenizer.path).parent}") from error
 
 
 def _read(file: ModelFile) -> bytes:
@@ -105,9 +105,9 @@ def _read(file: ModelFile) -> bytes:
     return data
 
 
-def _cannot_run(error: Exception) -> ModelError:
+def _cannot_run(error: Exception, model: str = "The model") -> ModelError:
     reason = " ".join(f"{type(error).__name__}: {error}".split())[:200]
-    return ModelError(f"The model cannot be run ({reason}).")
+    return ModelError(f"{model} cannot be run ({reason}).")
 
 
 def _prose(text: str) -> str:

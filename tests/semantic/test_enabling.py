@@ -67,7 +67,9 @@ def test_a_folder_without_a_model_is_named(journal, history, tmp_path):
 def test_a_file_that_is_no_model_is_refused(journal, history, own_model, name):
     (own_model / name).write_bytes(b"\xff not a model")
 
-    assert "cannot be run" in journal.refuses("semantic", "enable", "--model", own_model)
+    error = journal.refuses("semantic", "enable", "--model", own_model)
+
+    assert f"The model in {own_model} cannot be run" in error
     assert "is off" in journal.ok("semantic", "status")
 
 
