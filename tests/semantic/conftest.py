@@ -9,7 +9,7 @@ import pytest
 
 from journal.errors import ModelError
 from journal.progress import Progress
-from journal.semantic import model_files
+from journal.semantic import encoder, model_files
 
 
 @pytest.fixture(scope="session")
@@ -17,9 +17,10 @@ def model(pytestconfig, needs):
     """The folder of the real model. It is downloaded once, into pytest's cache."""
     folder = Path(os.environ.get("JOURNAL_TEST_MODEL") or pytestconfig.cache.mkdir("model"))
     try:
+        encoder.require_libraries()
         model_files.fetch(model_files.to_fetch(folder), folder, Progress())
     except ModelError as error:
-        needs(False, f"no model: set JOURNAL_TEST_MODEL to its folder. {error}")
+        needs(False, f"no model to run, from a download or JOURNAL_TEST_MODEL: {error}")
     return folder
 
 
