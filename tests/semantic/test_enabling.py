@@ -59,7 +59,7 @@ def test_a_failed_download_leaves_nothing(journal, history, hub, alter, cause):
     assert journal.found("pytest") == [history.slow.id]
 
 
-def test_a_folder_without_a_model_is_named(journal, history, tmp_path):
+def test_a_folder_without_a_model_is_named(journal, history, model, tmp_path):
     assert f"no model in {tmp_path}" in journal.refuses("semantic", "enable", "--model", tmp_path)
 
 
