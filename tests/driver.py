@@ -66,9 +66,9 @@ def wait_until(test, seconds=60):
     return found
 
 
-def marked(result, index=0):
-    """What a search result highlights in one of its hits."""
-    hit = result["hits"][index]
+def marked(result):
+    """What a search result highlights in its first hit."""
+    hit = result["hits"][0]
     return [hit["snippet"][start:end] for start, end in hit["highlights"]]
 
 

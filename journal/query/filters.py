@@ -4,7 +4,7 @@ import json
 import os
 import sqlite3
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from journal import paths
 from journal.agents import registry
@@ -17,11 +17,6 @@ from journal.text import clean, composed, without_surrogates
 # SQL about a session called `s`.
 IS_STARRED = "s.id IN (SELECT session_id FROM current_marks WHERE kind = 'star')"
 IS_SHOWN = f"(NOT s.is_trivial OR {IS_STARRED})"
-
-if TYPE_CHECKING:
-    from journal.query.sessions import Session
-
-_IS_BRANCH = "kind = 'branch' AND (value = ? OR value GLOB ?)"
 
 
 class Filters(NamedTuple):
@@ -45,22 +40,11 @@ class Condition(NamedTuple):
     values: list[str]
 
 
-def matched_branch(db: sqlite3.Connection, session: "Session", pattern: str | None) -> str | None:
-    """Return the session's last branch, unless it is an earlier one that `pattern` asks for."""
-    if not pattern:
-        return session.git_branch
-    row = db.execute(
-        f"""SELECT value FROM session_labels WHERE session_id = ? AND {_IS_BRANCH}
-        ORDER BY value IS NOT ?, value""",
-        [session.id, *_branch_values(pattern), session.git_branch],
-    ).fetchone()
-    return str(row[0]) if row else session.git_branch
-
-
-def _branch_values(pattern: str) -> tuple[str, str]:
-    # A shell writes [!a] for what SQLite writes as [^a].
+def branch_label(pattern: str) -> tuple[str, list[str]]:
+    """Return SQL that tests a row of `session_labels` for such a branch, and its values."""
     pattern = without_surrogates(pattern)
-    return pattern, pattern.replace("[!", "[^")
+    # A shell writes [!a] for what SQLite writes as [^a].
+    return "kind = 'branch' AND (value = ? OR value GLOB ?)", [pattern, pattern.replace("[!", "[^")]
 
 
 def selected_roots(db: sqlite3.Connection, filters: Filters) -> Condition:
@@ -83,8 +67,8 @@ def selected_roots(db: sqlite3.Connection, filters: Filters) -> Condition:
     if filters.days.first or filters.days.last:
         require("s.ended_at >= ? AND s.started_at < ?", filters.days.start, filters.days.end)
     if filters.branch:
-        sql = f"s.id IN (SELECT session_id FROM session_labels WHERE {_IS_BRANCH})"
-        require(sql, *_branch_values(filters.branch))
+        is_branch, patterns = branch_label(filters.branch)
+        require(f"s.id IN (SELECT session_id FROM session_labels WHERE {is_branch})", *patterns)
     for tag in filters.tags:
         require(
             """s.id IN (SELECT session_id FROM current_marks

@@ -10,7 +10,7 @@ from journal.agents import registry
 from journal.errors import JournalError, NotFoundError
 from journal.model.kinds import MarkKind, SessionKind, TitleSource
 from journal.model.sessions import UNNAMED_HISTORY_PREFIX
-from journal.query.filters import IS_SHOWN, Filters, listed_roots, selected_roots
+from journal.query.filters import IS_SHOWN, Filters, branch_label, listed_roots, selected_roots
 from journal.store.database import select_named
 from journal.text import one_line, without_surrogates
 
@@ -145,6 +145,19 @@ def find_root(db: sqlite3.Connection, wanted: str) -> Session:
 def number(db: sqlite3.Connection, session_id: str) -> int:
     found: int = db.execute("SELECT number FROM sessions WHERE id = ?", [session_id]).fetchone()[0]
     return found
+
+
+def matched_branch(db: sqlite3.Connection, session: Session, pattern: str | None) -> str | None:
+    """Return the session's last branch, unless it is an earlier one that `pattern` asks for."""
+    if not pattern:
+        return session.git_branch
+    is_branch, patterns = branch_label(pattern)
+    row = db.execute(
+        f"""SELECT value FROM session_labels WHERE session_id = ? AND {is_branch}
+        ORDER BY value IS NOT ?, value""",
+        [session.id, *patterns, session.git_branch],
+    ).fetchone()
+    return str(row[0]) if row else session.git_branch
 
 
 def short_id(db: sqlite3.Connection, session_id: str) -> str:

@@ -4,7 +4,7 @@ import sqlite3
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from journal.query import sessions
-from journal.query.filters import Filters, matched_branch
+from journal.query.filters import Filters
 from journal.search import syntax
 from journal.search.candidates import Finder, merge_candidates
 from journal.search.filtered_sessions import load_space
@@ -92,7 +92,7 @@ class Search:
                 hit_count=found.row_count,
                 hits=found.hits,
                 by_meaning=not found.has_words,
-                branch=matched_branch(self._space.db, session, self._filters.branch),
+                branch=sessions.matched_branch(self._space.db, session, self._filters.branch),
             )
 
     def could_use_meaning(self) -> bool:

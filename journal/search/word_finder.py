@@ -26,7 +26,7 @@ class WordFinder:
     def find(self, query: Query, space: SearchSpace) -> Candidates:
         if query.clauses:
             with closing(Vocabulary(space.db)) as vocabulary:
-                return _WordSearch(space, vocabulary).run(query)
+                return _WordSearch(query, space, vocabulary).run()
         if not space.scope.is_narrowed:
             return Candidates(tiers={})
         # A scope needs no query: `--errors` alone finds every failed call.
@@ -41,16 +41,16 @@ class _ClauseMatch(NamedTuple):
 
 
 class _WordSearch:
-    def __init__(self, space: SearchSpace, vocabulary: Vocabulary) -> None:
+    def __init__(self, query: Query, space: SearchSpace, vocabulary: Vocabulary) -> None:
+        self._query = query
         self._space = space
         self._vocabulary = vocabulary
         self._matcher = ClauseMatcher(space.lookup, vocabulary)
-        self._is_sentence = False
         self._excluded: set[int] = set()
         self._corrections: dict[str, list[str]] = {}
 
-    def run(self, query: Query) -> Candidates:
-        self._is_sentence = query.is_sentence
+    def run(self) -> Candidates:
+        query = self._query
         clauses = self._apply_negations(query.clauses)
         if query.is_sentence:
             clauses = [clause for clause in clauses if not _is_stop_word(clause)] or clauses
@@ -127,9 +127,10 @@ class _WordSearch:
 
     def _match_other_spellings(self, clause: Clause) -> Evidence:
         """Match the closest spellings that the searched sessions have, commonest first."""
+        others = close_spellings(clause, self._vocabulary, is_in_sentence=self._query.is_sentence)
         found = {
             text: evidence
-            for text in close_spellings(clause, self._vocabulary, is_in_sentence=self._is_sentence)
+            for text in others
             if self._space.roots_with((evidence := self._matcher.match_spelling(text)).rows)
         }
         chosen = sorted(found, key=lambda text: -found[text].row_count)[:_MAX_SPELLINGS]

@@ -8,7 +8,7 @@ from journal import search
 from journal.cli.picker import scope
 from journal.formatting import display
 from journal.query import journal_status, session_ends, sessions
-from journal.query.filters import Filters, matched_branch
+from journal.query.filters import Filters
 from journal.query.session_ends import SessionEnds
 from journal.query.sessions import Session
 from journal.search import Hit
@@ -53,7 +53,7 @@ def load(db: sqlite3.Connection, request: Request) -> Page:
 def _results(db: sqlite3.Connection, request: Request) -> Page:
     query, filters, offset = request
     found = search.run(db, query, filters, limit=PAGE_SIZE, offset=offset, max_hits=_HITS_PER_ROW)
-    rows = [_row(db, one.session, filters, one.hits, one.hit_count) for one in found.results]
+    rows = [_row(db, one.session, one.branch, one.hits, one.hit_count) for one in found.results]
     notice = display.match_notice(found)
     if found.elsewhere and not found.total:
         notice = display.matches_elsewhere(found)
@@ -64,19 +64,20 @@ def _results(db: sqlite3.Connection, request: Request) -> Page:
 def _latest(db: sqlite3.Connection, request: Request) -> Page:
     latest = sessions.recent(db, request.filters, PAGE_SIZE, request.offset)
     total, hidden_trivial = sessions.count(db, request.filters)
-    rows = [_row(db, session, request.filters) for session in latest]
+    rows = [
+        _row(db, one, sessions.matched_branch(db, one, request.filters.branch)) for one in latest
+    ]
     return Page(rows, total, hidden_trivial, _age_notice(db))
 
 
 def _row(
     db: sqlite3.Connection,
     session: Session,
-    filters: Filters,
+    branch: str | None,
     hits: Sequence[Hit] = (),
     hit_count: int = 0,
 ) -> Row:
-    branch = display.branch(matched_branch(db, session, filters.branch))
-    row = Row(session, sessions.short_id(db, session.id), branch, hits, hit_count)
+    row = Row(session, sessions.short_id(db, session.id), display.branch(branch), hits, hit_count)
     return row if row.best_hit else row._replace(ends=session_ends.load(db, session.id))
 
 
