@@ -9,7 +9,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from journal.store import journal_state
+from journal.store import database, journal_state
 from journal.store.journal_state import StateKey
 from journal.store.passages import MAX_CHARS
 
@@ -60,8 +60,8 @@ def model(db: sqlite3.Connection) -> Model | None:
     except (ValueError, TypeError):
         return None
     # A download moves with its journal's folder. A backup has none, and uses the original's.
-    folder = download_folder(Path(db.execute("PRAGMA database_list").fetchone()[2] or "unnamed"))
-    if is_downloaded and folder.is_dir():
+    journal = database.path_of(db)
+    if is_downloaded and journal.name and (folder := download_folder(journal)).is_dir():
         files = [file._replace(path=str(folder / Path(file.path).name)) for file in files]
     return Model(name, files[0], files[1], is_downloaded)
 

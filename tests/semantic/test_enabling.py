@@ -154,9 +154,19 @@ def test_a_backup_uses_the_journals_model_and_never_deletes_it(journal, history,
     assert journal.found(DESCRIPTION) == [history.slow.id]
 
 
-def test_the_download_moves_with_the_journals_folder(journal, history, hub, tmp_path):
+@pytest.mark.parametrize(
+    "name",
+    [
+        "moved",
+        pytest.param(
+            "caf\udce9", marks=pytest.mark.skipif(sys.platform != "linux", reason="not UTF-8")
+        ),
+    ],
+    ids=ascii,
+)
+def test_the_download_moves_with_the_journals_folder(journal, history, hub, tmp_path, name):
     journal.ok("semantic", "enable", "--yes")
 
-    moved = Journal(journal.db.parent.rename(tmp_path / "moved") / journal.db.name)
+    moved = Journal(journal.db.parent.rename(tmp_path / name) / journal.db.name)
 
     assert moved.found(DESCRIPTION) == [history.slow.id]
