@@ -16,6 +16,10 @@ _GENERAL_FOLDER = r"""(?xi)
   | ( [a-z]: | /mnt/[a-z] | /[a-z] | /var | /usr | /export | //[^/]+/[^/]+ )?
     /(home|Users) ( /[^/]+ (/AppData/Local/Temp)? )?
 """
+_TEMPORARY = r"""(?xi)
+    ( (/private)? (/tmp | /var/tmp | /var/folders/[^/]+/[^/]+/T) | /dev/shm
+    | [a-z]: (/Windows)? /Temp | .* /AppData/Local/Temp ) (/|$)
+"""
 _LONG_PATH_MARK = "\\\\?\\"
 
 
@@ -78,3 +82,8 @@ def parts(path: str) -> list[str]:
 def is_general(path: str) -> bool:
     """Is this `/`, a drive, a temp root or shaped like a home folder?"""
     return re.fullmatch(_GENERAL_FOLDER, slashed(path)) is not None
+
+
+def is_temporary(path: str) -> bool:
+    """Is this a system's folder for temporary files, or something in one?"""
+    return re.match(_TEMPORARY, slashed(path)) is not None

@@ -3,14 +3,14 @@
 Every command imports the agents that it meets, so an agent's module imports its reader lazily.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
 from journal.agents.capabilities import Attachments, LaunchDirs, PromptHistory, Settings
 from journal.agents.common import disk
-from journal.model.calls import CallView, ToolInput
+from journal.model.calls import CallView, TodoChange, ToolInput
 from journal.model.sessions import Launch, ResumeCommand, SessionRef, TranscriptCopy
 from journal.model.sources import AlreadySeen, Place, Snapshot, Source, Unit, Unreadable
 
@@ -100,6 +100,18 @@ class Agent(Protocol):
     def replace_attachment_marks(self, prompt: str, replacement: str) -> str:
         """Replace what stands in a prompt for a pasted image or text, which is no title."""
         return prompt
+
+    def todo_change(self, tool: str, tool_input: ToolInput, output: str) -> TodoChange | None:
+        """Say what a call of the kind TODOS did to the list, given that it did not fail."""
+        return None
+
+    def plan_in(self, notice: str) -> str:
+        """Return the plan in a notice that hands one to a session, without the words around it."""
+        return notice
+
+    def is_own_file(self, path: str, plan_slugs: Collection[str]) -> bool:
+        """Is this a plan or a note that the agent keeps for itself, and no work on the project?"""
+        return False
 
     # Common prefixes of session ids, which do not count towards a short id's length.
     id_prefixes: tuple[str, ...] = ()

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 DEFAULT_HOST, DEFAULT_PORT = "127.0.0.1", 8001
 ID_HELP = "A session's id, the start of it, or `last`."
-_DATES = "2026-03-01, today, yesterday, monday, 3d, 2w or 6m"
+_DATES = "2026-03-01, yesterday, monday, 3d, 2w, 6m, last-week, last-month, 2026-W07 or 2026-02"
 
 
 def group(summary: str, *, add_completion: bool = False) -> typer.Typer:

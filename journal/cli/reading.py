@@ -24,6 +24,7 @@ class ReadingOptions(NamedTuple):
     no_tools: bool = False
     full: bool = False
     redact: bool = False
+    tail: int | None = None  # how many of the last entries to show
 
 
 class Reading:
@@ -44,6 +45,11 @@ class Reading:
         loader = SessionLoader(db, PriceList(config.prices), redact=options.redact)
         entries_around = None if pager and pager.can_jump else ENTRIES_AROUND
         self._view, self._hit = view_at_hit.load(loader, session_id, self._around, entries_around)
+        shown = list(filter(self._is_shown, self._view.entries))
+        if options.tail and options.tail < len(shown):
+            last = self._view.entries[self._view.entries.index(shown[-options.tail]) :]
+            self._view = self._view._replace(entries=last)
+        self._is_tail = bool(options.tail and options.tail < len(shown))
         self._short_ids = related_short_ids(db, self._view)
 
     def write_json(self) -> None:
@@ -60,6 +66,7 @@ class Reading:
             hit=self._hit,
             hit_text=self._around,
             is_unfolded=self._options.full,
+            is_tail=self._is_tail,
         )
         blocks = page.blocks(self._is_shown)
         if self._pager is None:

@@ -3,20 +3,23 @@
 from collections.abc import Callable
 from zlib import crc32
 
-from msgspec import Struct, structs
+from msgspec import Struct, field, structs
 
 from journal import cjk, paths, secrets
-from journal.derive import commits_and_prs
+from journal.derive.commits_and_prs import GitRecorder, GitState
 from journal.derive.row_builder import MAX_TEXT_BYTES, RowBuilder, truncate
 from journal.model import rows
-from journal.model.calls import SUMMARY_LENGTH
+from journal.model.calls import SUMMARY_LENGTH, CallKind
 from journal.model.events import FileAccess, Record, Text, ToolResult, ToolUse
 from journal.model.keys import key_of
 from journal.model.kinds import Detail, MessageKind, Role
 from journal.model.rows import SecretField
+from journal.outcomes import git_commands
+from journal.outcomes.git_commands import GitStep
 from journal.text import clean, one_line
 
 _MAX_EARLY_RESULTS = 100
+_PLANNING_KINDS = (CallKind.PLAN, CallKind.QUESTION, CallKind.TODOS)
 
 # Takes a result's `side_file`, and gives its start, or None if it is not in the archive.
 ReadSideFile = Callable[[str], bytes | None]
@@ -29,8 +32,7 @@ class OpenCall(Struct, array_like=True):
     has_file: bool
     starts_subagent: bool
     is_question: bool
-    commit_subject: str | None
-    opens_pull_request: bool
+    git_steps: list[GitStep]
 
 
 class EarlyResult(Struct):
@@ -44,6 +46,7 @@ class PairingState(Struct):
     open: dict[str, OpenCall] = {}
     answered: dict[int, int] = {}  # the key of a call's id, and a checksum of its result
     early: dict[str, EarlyResult] = {}
+    git: GitState = field(default_factory=GitState)
 
 
 class CallPairer:
@@ -54,6 +57,7 @@ class CallPairer:
         self._batch = builder.batch
         self._state = state
         self._read_side_file = read_side_file
+        self._git = GitRecorder(builder, state.git)
 
     def add_call(self, record: Record, call: ToolUse) -> None:
         state, builder = self._state, self._builder
@@ -84,13 +88,14 @@ class CallPairer:
             self._batch.subagent_calls.append(
                 rows.SubagentCallRow(position, task.description, task.agent_type, key_of(task.task))
             )
+        if call.kind in _PLANNING_KINDS:
+            self._batch.planning_calls.append(rows.PlanningCallRow(position, call.kind))
         state.open[call.tool_use_id] = OpenCall(
             position=position,
             has_file=bool(call.file),
             starts_subagent=bool(call.subagent),
-            is_question=call.is_question,
-            commit_subject=commits_and_prs.commit_subject(call.command),
-            opens_pull_request=commits_and_prs.opens_pull_request(call.command),
+            is_question=call.kind == CallKind.QUESTION,
+            git_steps=git_commands.steps(call.command, record.cwd or ""),
         )
         if early := state.early.pop(call.tool_use_id, None):
             builder.drop_message(early.position)
@@ -160,16 +165,8 @@ class CallPairer:
             batch.subagent_results.append(
                 rows.SubagentResult(position, report.agent_id, report.tokens, report.duration_ms)
             )
-        if call.commit_subject is not None:
-            for made in commits_and_prs.made_commits(call.commit_subject, output, result.is_error):
-                batch.commits.append(
-                    rows.CommitRow(position, record.timestamp, made.sha, made.subject)
-                )
-        if call.opens_pull_request and not result.is_error:
-            for one in commits_and_prs.opened_pull_requests(output):
-                batch.pull_requests.append(
-                    rows.PullRequestRow(record.timestamp, one.url, one.repository, one.number)
-                )
+        if call.git_steps:
+            self._git.add(record, position, call.git_steps, result, output)
 
     def _whole_output(self, result: ToolResult) -> tuple[str, bool]:
         """Return the output, from its side file if it has one, and whether it was truncated."""

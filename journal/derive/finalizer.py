@@ -13,18 +13,20 @@ from journal import paths
 from journal.agents import registry
 from journal.config import Config
 from journal.derive import (
+    changed_files,
     checkpoint_codec,
     irreplaceable_rows,
     plans_and_tasks,
     session_row,
     subagent_links,
     subject_matter,
+    subtitles,
 )
 from journal.derive.directory_cache import DirectoryCache
 from journal.derive.session_facts import Facts
 from journal.derive.session_row import ParsedSession
 from journal.derive.triviality import Thresholds
-from journal.model.kinds import FileAction, FileRole, LabelKind, SessionKind
+from journal.model.kinds import FileRole, LabelKind, SessionKind
 from journal.model.sessions import SessionRef
 from journal.projects.names import unique_names
 from journal.projects.resolver import ProjectResolver, WorkingDirs
@@ -129,6 +131,8 @@ class Finalizer:
         db, agent = self._db, registry.get(session.ref.agent)
         project_id = session_writer.project_id(db, root.project)
         row = session_row.build(session, root, project_id, is_trivial, call)
+        subtitle = subtitles.choose(db, agent, session, root.project)
+        row = row._replace(subtitle=subtitle.text if subtitle else None)
         session_writer.save(db, self._index, row)
         plans_and_tasks.update_documents(db, self._index, agent, row.id, session.files)
         if row.id in changes:
@@ -139,7 +143,8 @@ class Finalizer:
                     db, row.started_at, row.ended_at, session.facts.origins
                 )
         unchanged_to = changes.get(row.id, row_ids.MAX_POSITION)
-        subject_matter.update(db, self._index, agent, row, root.project, unchanged_to)
+        headline = subtitle.headline if subtitle else ""
+        subject_matter.update(db, self._index, agent, row, root.project, unchanged_to, headline)
         return row
 
     def _load(self, session_ids: set[str]) -> dict[str, ParsedSession]:
@@ -171,7 +176,7 @@ class Finalizer:
             partial(self.directories.look_up, machine_id, agent.launch_dirs),
             self._aliases,
         )
-        return ParsedSession(
+        session = ParsedSession(
             ref=ref,
             number=derivation.number,
             facts=facts,
@@ -181,8 +186,8 @@ class Finalizer:
             info=subagent_links.read_info(db, agent, files),
             resolver=resolver,
             summary=self._summaries.get(session_id),
-            files_changed=self._update_canonical_paths(derivation.number, resolver, default_cwd),
         )
+        return session._replace(files_changed=changed_files.update(db, agent, session, default_cwd))
 
     def _facts(self, derivation: Derivation) -> Facts:
         if derivation.facts is None:
@@ -194,19 +199,6 @@ class Finalizer:
         return irreplaceable_rows.recover_facts(
             self._db, derivation.session_id, derivation.number, derivation.facts
         )
-
-    def _update_canonical_paths(
-        self, number: int, resolver: ProjectResolver, cwd: str | None
-    ) -> int:
-        """Return how many different files the session changed."""
-        calls = session_writer.file_calls(self._db, number)
-        canonical = {
-            path: resolver.canonical_path(paths.join(cwd, path) if cwd else path)
-            for path in {call.path for call in calls}
-        }
-        moved = {c.id: canonical[c.path] for c in calls if c.canonical_path != canonical[c.path]}
-        session_writer.set_canonical_paths(self._db, moved)
-        return len({canonical[call.path] for call in calls if call.action != FileAction.READ})
 
     def _is_trivial(self, root: ParsedSession, family_calls: int) -> bool:
         facts = root.facts

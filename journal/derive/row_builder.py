@@ -8,7 +8,7 @@ from journal import cjk, secrets
 from journal.derive.session_facts import Facts
 from journal.model.events import ImageData, Record, Text
 from journal.model.keys import key_of
-from journal.model.rows import Batch, ImageRow, MessageRow, SecretField, SecretRow
+from journal.model.rows import Batch, BranchChangeRow, ImageRow, MessageRow, SecretField, SecretRow
 from journal.text import clean
 
 # A longer silence between two records is a break, not work.
@@ -23,6 +23,7 @@ class Cursor(Struct):
     chapter_has_conversation: bool = False
     clock_ms: int = 0  # the latest time in any record
     pending_active_ms: int = 0  # since the latest entry
+    branch: str | None = None  # at the latest entry
 
 
 def truncate(text: str) -> tuple[str, bool]:
@@ -61,6 +62,9 @@ class RowBuilder:
         cursor = self.cursor
         cursor.position += 1
         self.facts.has_rows = True
+        if (branch := self.facts.last_branch) and branch != cursor.branch:
+            cursor.branch = branch
+            self.batch.branch_changes.append(BranchChangeRow(cursor.position, branch))
         if is_provisional:
             return cursor.position, 0
         active_ms, cursor.pending_active_ms = cursor.pending_active_ms, 0

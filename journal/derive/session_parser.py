@@ -21,6 +21,7 @@ from journal.model.keys import key_of
 from journal.model.kinds import Claim, Detail, MessageKind, Role, SessionKind, TitleSource
 from journal.model.rows import Batch
 from journal.model.sessions import SessionRef
+from journal.outcomes import requests
 
 _TYPED_KINDS = (MessageKind.PROMPT, MessageKind.COMMAND)
 _NAMED, _HELD = Claim.NAMED.value, Claim.HELD.value
@@ -165,9 +166,16 @@ class SessionParser:
             case events.Summary(leaf_key, text):
                 batch.summaries[leaf_key] = text
             case events.PullRequestLink(url, repository, number):
-                batch.pull_requests.append(
-                    rows.PullRequestRow(record.timestamp, url, repository, number)
+                link = rows.PullRequestRow(
+                    position=state.cursor.position,
+                    timestamp=record.timestamp,
+                    url=url,
+                    repository=repository,
+                    number=number,
+                    title=None,
+                    branch=self._facts.last_branch,
                 )
+                batch.pull_requests.append(link)
             case events.Relocation(cwd):
                 state.this_generation.relocated_to = cwd
             case events.WorktreeEntered(path, original_cwd):
@@ -226,7 +234,7 @@ class SessionParser:
         if facts.opening is None and (line := titles.from_request(self._agent, text)):
             candidate = TitleSource(text.kind), line
             facts.first_words = facts.first_words or candidate
-            if titles.is_informative(self._agent, text.kind, line):
+            if requests.is_informative(self._agent, text.kind, line):
                 facts.opening = candidate
 
     def _enqueue(self, record: Record, text: Text | None) -> None:

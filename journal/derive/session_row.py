@@ -26,7 +26,7 @@ class ParsedSession(NamedTuple):
     info: SubagentInfo
     resolver: ProjectResolver
     summary: str | None  # which some transcript holds of it
-    files_changed: int
+    files_changed: int = 0
 
     @property
     def project(self) -> str:

@@ -6,16 +6,13 @@ from itertools import zip_longest
 
 from journal import paths
 from journal.agents.base import Agent
-from journal.derive import titles
 from journal.model.kinds import MessageKind, TitleSource, TopicKind
+from journal.outcomes import headlines, requests
 from journal.store import passages, row_ids, topics
 from journal.store.passages import MessageStart, Passage
 from journal.store.search_index import SearchIndex
 from journal.store.session_writer import SessionRow
 from journal.store.topics import Topic
-
-# These are in most sessions, and say nothing of the work.
-_USUAL_BRANCHES = frozenset(["main", "master", "trunk", "develop", "HEAD"])
 
 
 def update(
@@ -25,14 +22,18 @@ def update(
     session: SessionRow,
     project_path: str,
     unchanged_to: int,
+    headline: str,
 ) -> None:
-    """The session's entries up to the position `unchanged_to` are as they were last time."""
+    """The session's entries up to the position `unchanged_to` are as they were last time.
+
+    `headline` is the part of its subtitle that is worth searching.
+    """
     is_root = session.id == session.root_id
     branches = topics.branches(db, session.id) if is_root else []
     found = [
         Topic(TopicKind.BRANCH, session.started_at, None, name)
         for name in branches
-        if name not in _USUAL_BRANCHES
+        if headlines.own_branch(name)
     ]
     for topic in topics.commits_and_files(db, session.id, session.number):
         if topic.kind == TopicKind.FILE:
@@ -40,6 +41,8 @@ def update(
             name = paths.below(topic.text, project_path) or "/".join(paths.parts(topic.text)[-1:])
             topic = topic._replace(text=name)
         found.append(topic)
+    if is_root and headline:
+        found.append(Topic(TopicKind.SUBTITLE, session.started_at, None, headline))
     topics.replace(db, index, session.id, session.number, found)
 
     if not is_root:
@@ -53,7 +56,7 @@ def update(
     chosen += [
         Passage("topics", row_ids.row_id(session.number, position), topic.text)
         for position, topic in enumerate(found)
-        if topic.kind == TopicKind.COMMIT
+        if topic.kind in (TopicKind.COMMIT, TopicKind.SUBTITLE)
     ]
     passages.replace(db, session.number, first_id, chosen)
 
@@ -62,5 +65,5 @@ def _from_messages(agent: Agent, messages: list[MessageStart]) -> Iterator[Passa
     """Take each request, plan and recap, and the last reply of each turn."""
     for message, following in zip_longest(messages, messages[1:]):
         is_mid_turn = following and following.kind == message.kind == MessageKind.REPLY
-        if not is_mid_turn and titles.is_informative(agent, message.kind, message.text):
+        if not is_mid_turn and requests.is_informative(agent, message.kind, message.text):
             yield Passage("messages", message.id, message.text)

@@ -2,21 +2,15 @@
 
 from typing import NamedTuple
 
-from journal import cjk, secrets
+from journal import secrets
 from journal.agents.base import Agent
 from journal.derive.session_facts import Facts
 from journal.model.events import Text
-from journal.model.kinds import MessageKind, TitleSource
+from journal.model.kinds import TitleSource
+from journal.outcomes import requests
 from journal.text import one_line, printable
 
 TITLE_LENGTH = 100
-# `ls`, `1` and `ok go` say nothing about a session. A path or an address on its own does.
-MIN_WORDS, MIN_CHARS, MIN_LONE_WORD_CHARS, MIN_CJK_CHARS = 2, 8, 16, 4
-_FILLER = frozenset(
-    """a again ahead and are carry claude continue do done go going good hello hey hi it keep next
-    no now ok okay on please proceed resume sounds sure test thank thanks that there try yeah yep
-    yes you""".split()
-)
 # Far enough to see the whole of any secret that starts within a title.
 _SCANNED_CHARS = 16_000
 
@@ -52,7 +46,7 @@ def shorten(text: str) -> str:
 def from_request(agent: Agent, request: Text) -> str:
     """Make a title of a prompt: of the words around what was pasted, if they say something."""
     typed = _without_marks(agent, request.own_words or "")
-    if typed and is_informative(agent, request.kind, typed):
+    if typed and requests.is_informative(agent, request.kind, typed):
         return typed
     return _without_marks(agent, request.text)
 
@@ -60,23 +54,3 @@ def from_request(agent: Agent, request: Text) -> str:
 def _without_marks(agent: Agent, text: str) -> str:
     words = agent.replace_attachment_marks(text[:_SCANNED_CHARS], " ")
     return shorten(words.lstrip("# \n")) or shorten(text)
-
-
-def is_informative(agent: Agent, kind: MessageKind, line: str) -> bool:
-    """Does this prompt or command say what a session is about?"""
-    if kind == MessageKind.COMMAND:
-        if agent.is_housekeeping(line):
-            return False
-        if line.startswith("/"):
-            name, _, line = line[1:].partition(" ")
-            if name:
-                return len(line) > 1
-        else:
-            line = line[1:]
-    line = agent.replace_attachment_marks(line, "").strip()
-    if cjk.has_cjk(line):
-        return len(line) >= MIN_CJK_CHARS
-    words = line.lower().split()
-    if all(word.strip(".,!?") in _FILLER for word in words):
-        return False
-    return len(line) >= (MIN_CHARS if len(words) >= MIN_WORDS else MIN_LONE_WORD_CHARS)

@@ -12,8 +12,6 @@ from journal.query.prices import ESTIMATE_NOTE
 from journal.text import count, one_line
 
 PROMPTS_SHOWN, FILES_SHOWN, COMMITS_SHOWN = 3, 4, 5
-# Shorter prompts, such as `yes` and `commit it`, do not say what a session was about.
-_MIN_INFORMATIVE_CHARS = 25
 _MAX_PROMPT_CHARS = 140
 
 
@@ -21,14 +19,26 @@ def day_name(day: date) -> str:
     return f"{day:%A}, {day.day} {day:%B %Y}"
 
 
+def span_name(span: Span) -> str:
+    if span.first and span.first == span.last:
+        return day_name(span.first)
+    return f"{span.first} to {span.last}" if span.first else f"Up to {span.last}"
+
+
+def no_sessions(span: Span) -> str:
+    name = span_name(span)
+    when = "on " if span.first == span.last else "from " if span.first else ""
+    return f"No sessions {when}{name if when else name.lower()}.\n"
+
+
 def markdown(span: Span, days: list[Day]) -> str:
-    first, last = span.first or (days[0].date if days else None), span.last or date.max
     if not days:
-        return f"No sessions {_describe_range(first, last)}.\n"
+        return no_sessions(span)
+    span = span._replace(first=span.first or days[0].date)
     blocks = []
     day_heading = "#"
-    if first != last:
-        blocks += [f"# {first} to {last}", _range_summary(days)]
+    if span.first != span.last:
+        blocks += [f"# {span_name(span)}", _range_summary(days)]
         day_heading = "##"
     for day in days:
         blocks += [f"{day_heading} {day_name(day.date)}", day_summary(day)]
@@ -58,11 +68,18 @@ def day_summary(day: Day) -> str:
     return f"{sessions} · {display.duration(day.active_ms)} active · {cost}"
 
 
-def informative_prompts(prompts: list[str], limit: int) -> list[str]:
-    """Return the first few distinct prompts, skipping short ones unless all are short."""
-    distinct = list(dict.fromkeys(prompts))
-    informative = [text for text in distinct if len(text) >= _MIN_INFORMATIVE_CHARS]
-    return (informative or distinct)[:limit]
+def informative_prompts(work: SessionDay, limit: int) -> list[str]:
+    """Return the first few distinct requests that say something, or else any."""
+    return list(dict.fromkeys(work.requests or work.asked))[:limit]
+
+
+def subtitle(work: SessionDay) -> str:
+    """Return the subtitle, unless the title or the lines under it say the same."""
+    shown = [commit.subject for commit in work.commits[:COMMITS_SHOWN]]
+    shown += [one.title for one in work.pull_requests if one.title]
+    text = display.subtitle(work)
+    is_repeated = any(text.startswith(line[:_MAX_PROMPT_CHARS // 2]) for line in shown)
+    return "" if is_repeated or (work.files and text.startswith("Changed ")) else text
 
 
 def time_and_cost(work: SessionDay) -> str:
@@ -70,12 +87,6 @@ def time_and_cost(work: SessionDay) -> str:
         return "prompts only"
     cost = display.money(work.cost_usd, work.unpriced_models)
     return f"{display.duration(work.active_ms)}, {cost}"
-
-
-def _describe_range(first: date | None, last: date) -> str:
-    if first == last:
-        return f"on {day_name(last)}"
-    return f"from {first} to {last}" if first else f"up to {last}"
 
 
 def _range_summary(days: list[Day]) -> str:
@@ -91,8 +102,16 @@ def _and_more(shown: Sized, everything: Sized) -> str:
 
 
 def _session_lines(work: SessionDay) -> Iterator[str]:
-    yield f"- **{safe_markdown.inline(work.title)}** ({time_and_cost(work)})"
-    asked = informative_prompts(work.asked, PROMPTS_SHOWN)
+    short_id = safe_markdown.code(work.short_id)
+    yield f"- **{safe_markdown.inline(work.title)}** ({short_id}, {time_and_cost(work)})"
+    yield from details(work)
+
+
+def details(work: SessionDay) -> Iterator[str]:
+    """Yield the list items that go under a session's title."""
+    if text := subtitle(work):
+        yield f"  - {safe_markdown.inline(text)}"
+    asked = informative_prompts(work, PROMPTS_SHOWN)
     if asked:
         quoted = "; ".join(
             f"“{safe_markdown.inline(one_line(text, _MAX_PROMPT_CHARS))}”" for text in asked
@@ -109,6 +128,7 @@ def _session_lines(work: SessionDay) -> Iterator[str]:
         subjects = "; ".join(safe_markdown.inline(commit.subject) for commit in commits)
         yield f"  - Committed: {subjects}{_and_more(commits, work.commits)}"
     for pull_request in work.pull_requests:
-        yield f"  - Pull request: {safe_markdown.inline(pull_request.url)}"
+        text = f"{pull_request.url} {pull_request.title or ''}"
+        yield f"  - Pull request: {safe_markdown.inline(text)}"
     for note in work.notes:
         yield f"  - Note: {safe_markdown.inline(note)}"

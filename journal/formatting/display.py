@@ -1,20 +1,24 @@
 """Formatting numbers, times, labels and tool calls as short text, the same in every output."""
 
+import re
 from collections.abc import Collection
 from typing import TYPE_CHECKING, NamedTuple
 
 from journal import clock, paths
 from journal.agents import registry
-from journal.model.kinds import Detail, FileAction, MessageKind, SessionKind
+from journal.model.kinds import Detail, FileAction, MessageKind, SessionKind, TopicKind
 from journal.text import count
 
 if TYPE_CHECKING:
+    from journal.query.digest import SessionDay
     from journal.query.entries import Message, ToolCall
     from journal.query.session_details import Details, TurnCost
     from journal.query.sessions import Session
     from journal.search import Hit, Result, Results
 
 MESSAGE_IS_CUT = "This is cut at 1 MiB. The archive has all of it."
+# Words that a subtitle may have without adding anything to a title.
+_SUBTITLE_FRAME = frozenset("changed planned on and a the to for in of md feat fix".split())
 _MESSAGE_LABELS: dict[str, str] = {
     MessageKind.PROMPT: "You",
     MessageKind.ANSWER: "You answered",
@@ -135,6 +139,14 @@ def session_size(session: "Session") -> list[str]:
     return parts
 
 
+def subtitle(session: "Session | SessionDay") -> str:
+    """Return the session's subtitle, or "" where it has next to no word that the title lacks."""
+    own, titled = (
+        set(re.findall(r"\w+", (text or "").lower())) for text in (session.subtitle, session.title)
+    )
+    return session.subtitle or "" if own - titled - _SUBTITLE_FRAME else ""
+
+
 def labels(session: "Session") -> list[str]:
     """List the session's badges: an unusual kind, whether it is trivial, its team and its tags."""
     found = []
@@ -174,6 +186,12 @@ def hit_label(hit: "Hit", session_id: str) -> str:
     )
     label = label if hit.session_id == session_id else f"subagent {label}"
     return f"{label}, by meaning" if hit.by_meaning else label
+
+
+def result_subtitle(result: "Result") -> str:
+    """Return a result's subtitle, unless one of its hits shows that already."""
+    text = subtitle(result.session)
+    return "" if any(hit.kind == TopicKind.SUBTITLE for hit in result.hits) else text
 
 
 def how_found(result: "Result") -> str:

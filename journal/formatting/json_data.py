@@ -8,6 +8,7 @@ from journal.query.sessions import Session
 
 if TYPE_CHECKING:
     from journal.query.blame import Blame
+    from journal.query.unfinished import Unfinished
     from journal.search import Results
 
 
@@ -35,11 +36,16 @@ def session(found: Session) -> dict[str, Any]:
     return {"session_id": found.id, **to_plain(found)}
 
 
+def unfinished(found: "Unfinished") -> dict[str, Any]:
+    return {**session(found.session), "reasons": to_plain(found.reasons)}
+
+
 def search(found: "Results") -> dict[str, Any]:
     results = [
         {
             "session_id": result.session.id,
             "title": result.session.title,
+            "subtitle": result.session.subtitle,
             "project": result.session.project,
             "branch": result.branch,
             "started_at": result.session.started_at,

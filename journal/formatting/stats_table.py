@@ -4,7 +4,9 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from journal.formatting import display
-from journal.query.stats import Grouping, Stats, StatsRow
+from journal.query.stats import BY_TIME, Grouping, Stats, StatsRow
+
+ROWS_SHOWN = 20
 
 
 class StatsColumn(NamedTuple):
@@ -35,7 +37,28 @@ def columns(by: str) -> list[StatsColumn]:
         return [_SESSIONS, *_CALLS]
     if by == Grouping.MODEL:
         return [_SESSIONS, *_SPEND]
+    # These have long names, which need the room.
+    if by == Grouping.SESSION:
+        return [_ACTIVE, _CALLS[0], _SPEND[0], _SPEND[-1]]
+    if by == Grouping.BRANCH:
+        return [_SESSIONS, _ACTIVE, _SPEND[0], _SPEND[-1]]
     return [_SESSIONS, _ACTIVE, *_CALLS, *_SPEND]
+
+
+def limited(stats: Stats, limit: int | None, *, by_default: bool) -> Stats:
+    """Keep the costliest rows, or the latest. `by_default` cuts sessions and branches unasked."""
+    if limit is None and by_default and stats.by in (Grouping.SESSION, Grouping.BRANCH):
+        limit = ROWS_SHOWN
+    if limit is None:
+        return stats
+    return stats._replace(rows=stats.rows[-limit:] if stats.by in BY_TIME else stats.rows[:limit])
+
+
+def label(row: StatsRow) -> str:
+    """Name a row: a session by its id and title, and a branch with its project."""
+    if row.short_id:
+        return f"{row.short_id} {row.title}"
+    return f"{row.key} · {row.project}" if row.project else row.key
 
 
 def bar_lengths(stats: Stats) -> list[float]:

@@ -28,6 +28,24 @@ class Edit(NamedTuple):
     new: str
 
 
+class TodoStatus(StrEnum):
+    PENDING = "pending"
+    IN_PROGRESS = "in_progress"
+    COMPLETED = "completed"
+    DROPPED = "dropped"
+
+
+class Todo(NamedTuple):
+    key: str | None  # its id in a list that subagents share. None in a session's private list
+    text: str  # in a change, empty if it stays as it was
+    status: TodoStatus | None  # in a change, None if it stays as it was
+
+
+class TodoChange(NamedTuple):
+    items: Sequence[Todo]
+    is_whole_list: bool = False
+
+
 class CallView(NamedTuple):
     """Pages, diffs, blame and digests work from this, and never from a tool's name or keys."""
 
@@ -45,6 +63,10 @@ class CallView(NamedTuple):
     task: str = ""
     description: str = ""
     agent_type: str = ""
+    # For PLAN, as Markdown
+    plan: str = ""
+    # For QUESTION
+    questions: Sequence[str] = ()
 
 
 def as_tool_input(value: object) -> ToolInput:

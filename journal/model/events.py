@@ -9,6 +9,7 @@ from typing import Any
 
 from msgspec import Struct
 
+from journal.model.calls import CallKind
 from journal.model.kinds import Detail, FileAction, MessageKind, RequestKind, Role, TitleSource
 
 
@@ -65,7 +66,7 @@ class ToolUse(Struct):
     command: str = ""  # for a shell tool
     file: FileAccess | None = None
     subagent: SubagentTask | None = None
-    is_question: bool = False
+    kind: CallKind = CallKind.OTHER
 
 
 class SubagentReport(Struct):
@@ -87,6 +88,7 @@ class ToolResult(Struct):
     subagent: SubagentReport | None = None
     is_declined: bool = False  # the error is that the person refused the call, or stopped it
     reply: Text | None = None  # the person's answer, if the call turns out to be a question
+    is_background: bool = False  # the command was only started, and how it ended is not known
 
 
 class ExtraRequest(Struct):

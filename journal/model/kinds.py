@@ -92,6 +92,7 @@ class TopicKind(StrEnum):
     BRANCH = "branch"
     COMMIT = "commit"  # its hash, if git printed one, and its subject
     FILE = "file"  # the path of one that was changed
+    SUBTITLE = "subtitle"  # the title of a pull request, a commit or a plan in it
 
 
 class TitleSource(StrEnum):
@@ -111,6 +112,7 @@ class MarkKind(StrEnum):
     TAG = "tag"
     NOTE = "note"
     FORGET = "forget"
+    DISMISSED_SECRET = "dismissed_secret"  # its value is a hash of what was found
 
 
 class LabelKind(StrEnum):

@@ -8,6 +8,7 @@ from enum import StrEnum
 
 from msgspec import Struct
 
+from journal.model.calls import CallKind
 from journal.model.kinds import Detail, FileAction, MessageKind, Role
 
 
@@ -127,13 +128,27 @@ class CommitRow(Row):
     timestamp: str | None
     sha: str | None
     subject: str
+    branch: str | None
 
 
 class PullRequestRow(Row):
+    position: int
     timestamp: str | None
     url: str
     repository: str | None
     number: int | None
+    title: str | None
+    branch: str | None
+
+
+class BranchChangeRow(Row):
+    position: int
+    branch: str
+
+
+class PlanningCallRow(Row):
+    position: int
+    kind: CallKind
 
 
 class ImageRow(Row):
@@ -175,13 +190,22 @@ class Batch(Struct):
     subagent_results: list[SubagentResult] = []
     turns: list[TurnRow] = []
     commits: list[CommitRow] = []
+    amended_commits: list[tuple[int, str]] = []  # the position and subject of each that goes
     pull_requests: list[PullRequestRow] = []
+    branch_changes: list[BranchChangeRow] = []
+    planning_calls: list[PlanningCallRow] = []
     images: list[ImageRow] = []
     secrets: list[SecretRow] = []
     summaries: dict[int, str] = {}
     record_types: dict[str, int] = {}
     unknown_types: set[str] = set()
     damaged_lines: dict[int, str] = {}
+
+    def drop_commit(self, position: int, subject: str) -> None:
+        kept = [one for one in self.commits if (one.position, one.subject) != (position, subject)]
+        if len(kept) == len(self.commits):
+            self.amended_commits.append((position, subject))
+        self.commits = kept
 
     def new_rows(self) -> dict[str, Iterable[Row]]:
         """Return the rows that are simply inserted, by table."""
@@ -193,6 +217,8 @@ class Batch(Struct):
             "turns": self.turns,
             "commits": self.commits,
             "pull_requests": self.pull_requests,
+            "branch_changes": self.branch_changes,
+            "planning_calls": self.planning_calls,
             "images": self.images,
             "secrets": self.secrets,
         }

@@ -3,18 +3,16 @@
 import json
 import sqlite3
 from collections import defaultdict
-from collections.abc import Iterable
 from typing import NamedTuple
 
-from journal import paths, secrets
-from journal.agents import registry
-from journal.model.kinds import FileAction, MessageKind, SessionKind
+from journal import paths
+from journal.model.kinds import FileAction
 from journal.query import sessions
+from journal.query.dialogue import Dialogue
 from journal.query.filters import Condition, Filters, forks_without_origin, selected_roots
 from journal.query.sessions import Session
 from journal.store import row_ids
 from journal.store.database import select_named
-from journal.text import one_line
 
 PROMPT_LENGTH = 300
 _IN_LIST = "IN (SELECT value FROM json_each(?))"
@@ -28,7 +26,7 @@ class FileEvent(NamedTuple):
     timestamp: str | None
     session_id: str  # a subagent's, where one made the call
     tool_use_id: str
-    prompt: str | None  # the last thing that a person typed before it
+    prompt: str | None  # the last request before it that says something
 
 
 class Blame(NamedTuple):
@@ -103,26 +101,7 @@ def _prompt_behind(db: sqlite3.Connection, call_id: int) -> str | None:
         [row_ids.session_number(call_id)],
     ).fetchone()
     for row_id in filter(None, [starting_call_id, call_id]):
-        if (text := _last_request(db, row_id)) is not None:
-            return one_line(secrets.mask(text), PROMPT_LENGTH)
-    return None
-
-
-def _last_request(db: sqlite3.Connection, row_id: int) -> str | None:
-    """Return the last thing that a session was asked to do before one of its rows."""
-    number = row_ids.session_number(row_id)
-    sql = "SELECT agent, kind FROM sessions WHERE number = ?"
-    agent, session_kind = db.execute(sql, [number]).fetchone()
-    has_own_task = session_kind in (SessionKind.SUBAGENT, SessionKind.RECAP)
-    requests: Iterable[tuple[MessageKind, str]] = db.execute(
-        """SELECT kind, text FROM messages WHERE id BETWEEN ? AND ?
-        AND (+kind IN ('prompt', 'command') OR (+kind = 'task' AND ?)) ORDER BY id DESC""",
-        [*row_ids.id_range(number, last=row_ids.position_of(row_id)), has_own_task],
-    )
-    for kind, text in requests:
-        if kind != MessageKind.COMMAND:
-            return text
-        is_shell_command = text.startswith("!")
-        if not (is_shell_command or registry.get(agent).is_housekeeping(text)):
-            return text
+        dialogue = Dialogue(db, row_ids.session_number(row_id), with_rewound=True)
+        if request := dialogue.request_behind(row_ids.position_of(row_id)):
+            return dialogue.request_line(request, PROMPT_LENGTH)
     return None

@@ -1,6 +1,7 @@
 """Parsing days and spans of days as people name them, in local time."""
 
 import re
+from collections.abc import Callable
 from datetime import date, timedelta
 from typing import NamedTuple
 
@@ -9,8 +10,11 @@ from journal.errors import JournalError
 
 # In SQL, the day that a row of `activity` or `spending` counts on.
 LOCAL_DAY = "date(slot, 'localtime')"
+EXAMPLES = "2026-03-01, yesterday, monday, 3d, 2w, 6m, last-week, last-month, 2026-W07 or 2026-02"
 _WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 _AGO = re.compile(r"(?P<amount>[0-9]{1,5}) ?(?P<unit>[dwmy])")
+_MONTH = re.compile(r"([0-9]{4})-([0-9]{2})")
+_WEEK = re.compile(r"([0-9]{4})-?w([0-9]{1,2})")
 # Not every system can make a local time of a day outside these.
 _EARLIEST, _LATEST = date(1971, 1, 1), date(2999, 1, 1)
 
@@ -31,26 +35,23 @@ class Span(NamedTuple):
         """The first stored time after the span."""
         return clock.start_of(self.last + timedelta(days=1)) if self.last else "9"
 
+    def test(self, default: str) -> Callable[[str | None], bool]:
+        """Return a test of whether a stored time, or else `default`, is in the span."""
+        start, end = self.start, self.end
+        return lambda timestamp: start <= (timestamp or default) < end
+
 
 def day(text: str, today: date | None = None) -> date:
-    """Parse an ISO date, `today`, `yesterday`, a weekday, or a time ago such as `3d`."""
-    today = today or date.today()
-    word = text.strip().lower()
-    try:
-        found = _relative(word, today) or date.fromisoformat(word)
-    except (ValueError, OverflowError):
-        raise JournalError(
-            f"{text!r} is not a date. Use 2026-03-01, today, yesterday, monday, 3d, 2w or 6m."
-        ) from None
-    return min(max(found, _EARLIEST), _LATEST)
+    """Return the day that `text` names, or the first of those that it does."""
+    return _days(text, today or date.today())[0]
 
 
 def between(since: str | None, until: str | None) -> Span:
-    return Span(day(since) if since else None, day(until) if until else None)
+    return Span(day(since) if since else None, _days(until, date.today())[1] if until else None)
 
 
 def span(text: str, today: date | None = None) -> Span:
-    """Parse one day, `week`, `month`, `3d` (from then until today), or `FIRST..LAST`."""
+    """Parse what `day` takes, `week`, `month`, `3d` (from then until today), or `FIRST..LAST`."""
     today = today or date.today()
     word = text.strip().lower()
     if word == "week":
@@ -59,11 +60,46 @@ def span(text: str, today: date | None = None) -> Span:
         return Span(_months_before(today, 1) + timedelta(days=1), today)
     first, dots, last = word.partition("..")
     if not dots:
-        return Span(day(word, today), today if _AGO.fullmatch(word) else day(word, today))
-    found = Span(day(first, today), day(last or "today", today))
+        start, end = _days(word, today)
+        return Span(start, today if _AGO.fullmatch(word) else end)
+    found = Span(day(first, today), _days(last or "today", today)[1])
     if found.start >= found.end:
         raise JournalError(f"{text} ends before it starts. Put the earlier day first.")
     return found
+
+
+def _days(text: str, today: date) -> tuple[date, date]:
+    """Return the first and the last day of a day, a week or a month."""
+    word = text.strip().lower()
+    try:
+        first, last = _period(word, today) or 2 * (
+            _relative(word, today) or date.fromisoformat(word.upper()),
+        )
+    except (ValueError, OverflowError):
+        raise JournalError(f"{text!r} is not a date. Use {EXAMPLES}.") from None
+    return min(max(first, _EARLIEST), _LATEST), min(max(last, _EARLIEST), _LATEST)
+
+
+def _period(word: str, today: date) -> tuple[date, date] | None:
+    """Parse a calendar week, from Monday to Sunday, or a calendar month."""
+    word = re.sub(r"^(last|this)[ _]", r"\1-", word)
+    if word in ("this-week", "last-week"):
+        first = today - timedelta(days=today.weekday() + (7 if word == "last-week" else 0))
+    elif week := _WEEK.fullmatch(word):
+        first = date.fromisocalendar(int(week[1]), int(week[2]), 1)
+    else:
+        return _month(word, today)
+    return first, first + timedelta(days=6)
+
+
+def _month(word: str, today: date) -> tuple[date, date] | None:
+    if word in ("this-month", "last-month"):
+        first = _months_before(today, 1 if word == "last-month" else 0).replace(day=1)
+    elif month := _MONTH.fullmatch(word):
+        first = date(int(month[1]), int(month[2]), 1)
+    else:
+        return None
+    return first, _months_before(first, -1) - timedelta(days=1)
 
 
 def _relative(word: str, today: date) -> date | None:

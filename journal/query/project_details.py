@@ -43,7 +43,7 @@ def most_changed(db: sqlite3.Connection, project_path: str, limit: int) -> list[
         FROM sessions
         CROSS JOIN files ON {row_ids.sql_is_in_session("files.id", "number")}
         WHERE project_id = (SELECT id FROM projects WHERE path = ?) AND action <> 'read'
-            AND files.id NOT IN (SELECT id FROM tool_calls WHERE is_copy)
+            AND NOT is_scratch AND files.id NOT IN (SELECT id FROM tool_calls WHERE is_copy)
         GROUP BY canonical_path ORDER BY changes DESC, canonical_path LIMIT ?""",
         [project_path, limit],
     )

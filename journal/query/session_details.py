@@ -20,6 +20,7 @@ class PullRequest(NamedTuple):
     url: str
     repository: str | None
     number: int | None
+    title: str | None = None  # known where a session opened it
 
 
 class Commit(NamedTuple):
@@ -93,8 +94,8 @@ def load(db: sqlite3.Connection, session: Session, prices: PriceList) -> Details
     spent = _family_spend(db, session.id, prices)
     branches = rows("SELECT value FROM session_labels WHERE session_id = ? AND kind = 'branch'")
     pull_requests = rows(
-        f"""SELECT url, repository, number FROM pull_requests WHERE session_id IN {family}
-        GROUP BY url ORDER BY min(timestamp), url"""
+        f"""SELECT url, repository, number, max(title) AS title FROM pull_requests
+        WHERE session_id IN {family} GROUP BY url ORDER BY min(timestamp), url"""
     )
     commits = rows(
         f"SELECT sha, subject FROM commits WHERE session_id IN {family} ORDER BY timestamp"
@@ -163,7 +164,7 @@ def turn_costs(
         return starts[bisect_right(starts, position) - 1]
 
     requests = spending.by_position(db, prices, session_id, starts[0], wanted[-1].last)
-    for position, tariff, used in requests:
+    for position, _, tariff, used in requests:
         start = turn_at(position)
         spends[start] = spends[start].plus(prices.spend(tariff, used))
     number = sessions.number(db, session_id)

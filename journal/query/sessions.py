@@ -51,6 +51,7 @@ class Session(NamedTuple):
     tags: tuple[str, ...]
     notes: tuple[str, ...]
     agent: str
+    subtitle: str | None = None
 
 
 class Project(NamedTuple):
@@ -72,7 +73,7 @@ def select(db: sqlite3.Connection, clauses: str, values: Sequence[object]) -> li
         f"""SELECT s.id, title, kind, name AS project, path AS project_path, started_at, ended_at,
             git_branch, user_messages, assistant_text_chars, tool_call_count, files_changed,
             active_ms, parent_id, launch_dir, launch_path, title_source, slug, machine, team,
-            agent_type, is_trivial, launched_elsewhere, source_missing, agent
+            agent_type, is_trivial, launched_elsewhere, source_missing, agent, subtitle
         FROM sessions AS s JOIN projects ON projects.id = project_id WHERE {clauses}""",
         values,
     ).fetchall()

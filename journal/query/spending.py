@@ -19,6 +19,13 @@ class Spent(NamedTuple):
     used: Used
 
 
+class Request(NamedTuple):
+    position: int
+    timestamp: str | None
+    tariff: Tariff
+    used: Used
+
+
 def by_day(
     db: sqlite3.Connection, prices: PriceList, where: str, values: Sequence[object]
 ) -> Iterator[Spent]:
@@ -40,17 +47,18 @@ def by_day(
 
 def by_position(
     db: sqlite3.Connection, prices: PriceList, session_id: str, first: int, last: int
-) -> Iterator[tuple[int, Tariff, Used]]:
+) -> Iterator[Request]:
     """List the requests of a stretch of one session."""
     rows = db.execute(
-        f"""SELECT position, model, substr(timestamp, 1, 10), speed, inference_geo, {INPUT_SIZE},
+        f"""SELECT position, timestamp, model, speed, inference_geo, {INPUT_SIZE},
             {", ".join(Used._fields)}
         FROM requests WHERE session_id = ? AND position BETWEEN ? AND ?""",
         [session_id, first, last],
     )
-    for position, model, day, speed, inference_geo, input_size, *used in rows:
-        tariff = Tariff(model, day, speed, inference_geo)
-        yield position, tariff._replace(tier=prices.tier(tariff, input_size)), Used._make(used)
+    for position, timestamp, model, speed, inference_geo, input_size, *used in rows:
+        tariff = Tariff(model, timestamp and timestamp[:10], speed, inference_geo)
+        tariff = tariff._replace(tier=prices.tier(tariff, input_size))
+        yield Request(position, timestamp, tariff, Used._make(used))
 
 
 def _split(

@@ -3,17 +3,18 @@
 import json
 import sqlite3
 from collections import defaultdict
+from collections.abc import Sequence
 from datetime import date, timedelta
 from enum import StrEnum
 from operator import add
 from typing import NamedTuple
 
-from journal.query import spending
-from journal.query.dates import LOCAL_DAY
+from journal.query import branches, sessions, spending
+from journal.query.dates import LOCAL_DAY, Span
 from journal.query.filters import Filters, listed_roots, selected_roots
 from journal.query.prices import PriceList, Spend, Tariff, Used
 from journal.store import row_ids
-from journal.store.totals import IS_DECLINED
+from journal.store.totals import ENTRY_COUNTS, IS_DECLINED
 
 
 class Grouping(StrEnum):
@@ -23,9 +24,13 @@ class Grouping(StrEnum):
     PROJECT = "project"
     MODEL = "model"
     TOOL = "tool"
+    SESSION = "session"
+    BRANCH = "branch"
 
 
 GROUPINGS = tuple(map(str, Grouping))
+BY_TIME = (Grouping.DAY, Grouping.WEEK, Grouping.MONTH)
+NO_BRANCH = "(none)"
 
 
 class StatsRow(NamedTuple):
@@ -46,6 +51,9 @@ class StatsRow(NamedTuple):
     cache_hit_rate: float | None  # the share of all input that was read from the cache
     cost_usd: float | None  # None where no model that was used has a price
     unpriced_models: list[str]
+    project: str | None = None  # of a session or a branch
+    title: str | None = None  # of a session, whose id is the key
+    short_id: str | None = None
 
 
 class Stats(NamedTuple):
@@ -62,6 +70,13 @@ class DayActivity(NamedTuple):
 class _Family(NamedTuple):
     root: int
     project: str
+    root_id: str
+    title: str
+
+
+class _Key(NamedTuple):
+    name: str
+    project: str = ""  # two projects may have branches of one name
 
 
 class _Work(NamedTuple):
@@ -84,12 +99,10 @@ class _Tally:
         self._roots |= roots
         self._work = _Work._make(map(add, self._work, work))
 
-    def add_spent(self, root: int, spent: spending.Spent) -> None:
+    def add_spent(self, root: int, tariff: Tariff, used: Used) -> None:
         self._roots.add(root)
-        so_far = self._used.get(spent.tariff)
-        self._used[spent.tariff] = (
-            Used._make(map(add, so_far, spent.used)) if so_far else spent.used
-        )
+        so_far = self._used.get(tariff)
+        self._used[tariff] = Used._make(map(add, so_far, used)) if so_far else used
 
     def to_row(self, key: str, prices: PriceList) -> StatsRow:
         work, spend = self._work, Spend()
@@ -122,40 +135,47 @@ def totals(db: sqlite3.Connection, by: str, filters: Filters, prices: PriceList)
     """Add up the sessions that pass the filters. `by` is the value of a `Grouping`."""
     grouping = Grouping(by)
     families = _families(db, filters)
-    overall, groups = _Tally(), defaultdict[str, _Tally](_Tally)
+    overall, groups = _Tally(), defaultdict[_Key, _Tally](_Tally)
     span = [filters.days.start, filters.days.end]
+    on_branch = branches.only_ones(db) if grouping == Grouping.BRANCH else {}
 
-    for number, day, active_ms, prompts, tool_calls, failed_calls, declined_calls in db.execute(
+    def group(number: int, day: str) -> _Tally | None:
+        key = _group_key(grouping, families[number], day, on_branch.get(number))
+        return groups[key] if key else None
+
+    for number, day, *counts in db.execute(
         f"""SELECT session, {LOCAL_DAY}, sum(active_ms), sum(prompts), sum(tool_calls),
             sum(failed_calls), sum(declined_calls)
         FROM activity WHERE slot >= ? AND slot < ? GROUP BY 1, 2""",
         span,
     ):
         if family := families.get(number):
-            # A subagent works while its parent waits, so its time is counted there.
-            work = _Work(
-                active_ms=active_ms if number == family.root else 0,
-                prompts=prompts,
-                tool_calls=tool_calls,
-                failed_calls=failed_calls,
-                declined_calls=declined_calls,
-            )
-            overall.add_work({family.root}, work)
-            if grouping not in (Grouping.MODEL, Grouping.TOOL):
-                groups[_group_key(grouping, family, day)].add_work({family.root}, work)
+            for tally in filter(None, [overall, group(number, day)]):
+                tally.add_work({family.root}, _own_work(family, number, counts))
 
     for spent in spending.by_day(db, prices, "slot >= ? AND slot < ?", span):
         if family := families.get(spent.session):
-            overall.add_spent(family.root, spent)
-            if grouping == Grouping.MODEL:
-                groups[spent.tariff.model].add_spent(family.root, spent)
-            elif grouping != Grouping.TOOL:
-                groups[_group_key(grouping, family, spent.day)].add_spent(family.root, spent)
+            is_by_model = grouping == Grouping.MODEL
+            own = groups[_Key(spent.tariff.model)] if is_by_model else group(spent.session, spent.day)
+            for tally in filter(None, [overall, own]):
+                tally.add_spent(family.root, spent.tariff, spent.used)
 
     if grouping == Grouping.TOOL:
         groups.update(_tally_tools(db, families, filters))
-    rows = [groups[key].to_row(key, prices) for key in sorted(groups)]
-    if grouping in (Grouping.PROJECT, Grouping.MODEL, Grouping.TOOL):
+    elif grouping == Grouping.BRANCH:
+        for number in families.keys() - on_branch.keys():
+            _tally_branches(db, groups, number, families[number], filters.days, prices)
+    rows = [
+        groups[key].to_row(key.name, prices)._replace(project=key.project or None)
+        for key in sorted(groups)
+    ]
+    if grouping == Grouping.SESSION:
+        titles = {family.root_id: family.title for family in families.values()}
+        rows = [
+            row._replace(title=titles[row.key], short_id=sessions.short_id(db, row.key))
+            for row in rows
+        ]
+    if grouping not in BY_TIME:
         rows.sort(key=lambda row: (-(row.cost_usd or 0), -row.tool_calls))
     return Stats(grouping, overall.to_row("total", prices), rows)
 
@@ -178,29 +198,67 @@ def _families(db: sqlite3.Connection, filters: Filters) -> dict[int, _Family]:
     """Return the families that pass the filters, by the number of each session in them."""
     where, values = selected_roots(db, filters)
     rows = db.execute(
-        f"""SELECT own.number, s.number, name FROM sessions AS s
+        f"""SELECT own.number, s.number, name, s.id, s.title FROM sessions AS s
         JOIN sessions AS own ON own.root_id = s.id JOIN projects ON projects.id = s.project_id
         WHERE {where}""",
         values,
     )
-    return {number: _Family(root, project) for number, root, project in rows}
+    return {number: _Family._make(family) for number, *family in rows}
 
 
-def _group_key(grouping: Grouping, family: _Family, day: str) -> str:
+def _own_work(family: _Family, number: int, counts: Sequence[int]) -> _Work:
+    """A subagent works while its parent waits, so its time is counted there."""
+    work = _Work._make(counts)
+    return work if number == family.root else work._replace(active_ms=0)
+
+
+def _group_key(grouping: Grouping, family: _Family, day: str, branch: str | None) -> _Key | None:
+    """Return None where one day of one session may fall into several groups."""
     if grouping == Grouping.PROJECT:
-        return family.project
+        return _Key(family.project)
+    if grouping == Grouping.SESSION:
+        return _Key(family.root_id, family.project)
+    if grouping == Grouping.BRANCH:
+        return None if branch is None else _branch_key(branch, family)
     if grouping == Grouping.WEEK:
         parsed = date.fromisoformat(day)
-        return str(parsed - timedelta(days=parsed.weekday()))
-    return day[:7] if grouping == Grouping.MONTH else day
+        return _Key(str(parsed - timedelta(days=parsed.weekday())))
+    return _Key(day[:7] if grouping == Grouping.MONTH else day) if grouping in BY_TIME else None
+
+
+def _branch_key(branch: str | None, family: _Family) -> _Key:
+    return _Key(branch if branch and branch != "HEAD" else NO_BRANCH, family.project)
+
+
+def _tally_branches(
+    db: sqlite3.Connection,
+    groups: dict[_Key, _Tally],
+    number: int,
+    family: _Family,
+    days: Span,
+    prices: PriceList,
+) -> None:
+    """Share out a session that changed branches, entry by entry."""
+    sql = "SELECT id, started_at, git_branch FROM sessions WHERE number = ?"
+    session_id, started_at, last_branch = db.execute(sql, [number]).fetchone()
+    checked_out, is_in_days = branches.of(db, session_id, last_branch), days.test(started_at)
+    first, last = row_ids.id_range(number)
+    for position, timestamp, *counts in db.execute(ENTRY_COUNTS, {"first": first, "last": last}):
+        if is_in_days(timestamp):
+            tally = groups[_branch_key(checked_out.at(position), family)]
+            tally.add_work({family.root}, _own_work(family, number, counts))
+    for request in spending.by_position(db, prices, session_id, 0, row_ids.MAX_POSITION):
+        if is_in_days(request.timestamp):
+            tally = groups[_branch_key(checked_out.at(request.position), family)]
+            tally.add_spent(family.root, request.tariff, request.used)
 
 
 def _tally_tools(
     db: sqlite3.Connection, families: dict[int, _Family], filters: Filters
-) -> dict[str, _Tally]:
+) -> dict[_Key, _Tally]:
     is_dated = bool(filters.days.first or filters.days.last)
     number = row_ids.sql_session_number("id")
-    tallies: dict[str, _Tally] = defaultdict(_Tally)
+    tallies: dict[_Key, _Tally] = defaultdict(_Tally)
     for tool, numbers, calls, errors, declined in db.execute(
         f"""SELECT name, json_group_array(DISTINCT {number}), count(*), sum(is_error),
             sum({IS_DECLINED})
@@ -211,7 +269,7 @@ def _tally_tools(
     ):
         roots = {families[user].root for user in json.loads(numbers)}
         work = _Work(tool_calls=calls, failed_calls=errors - declined, declined_calls=declined)
-        tallies[tool].add_work(roots, work)
+        tallies[_Key(tool)].add_work(roots, work)
     return tallies
 
 

@@ -14,7 +14,7 @@ from journal.store.tables import TABLES, Owner, Stage
 # Their rows belong to the message at their position, and go when it goes.
 _MESSAGE_PARTS = ("images", "secrets")
 # Their rows belong to the tool call with their id, and have no position of their own.
-CALL_PARTS = ("files", "subagent_calls")
+CALL_PARTS = ("files", "subagent_calls", "planning_calls")
 
 # Each session whose rows changed, with the position up to which its entries are as they were, or 0.
 Changes = dict[str, int]
@@ -102,6 +102,16 @@ class RowWriter:
                 db.execute(sql, [batch.session_id, position])
         for position in batch.failed_file_calls:
             db.execute("DELETE FROM files WHERE id = ?", [row_id(number, position)])
+        for position, subject in batch.amended_commits:
+            db.execute(
+                "DELETE FROM commits WHERE session_id = ? AND position = ? AND subject = ?",
+                [batch.session_id, position, subject],
+            )
+        # A link to a pull request may come before the result of the call that opened it.
+        db.executemany(
+            "UPDATE pull_requests SET title = ?, branch = ? WHERE session_id = ? AND url = ?",
+            [(it.title, it.branch, batch.session_id, it.url) for it in batch.pull_requests if it.title],
+        )
         for one in batch.subagent_results:
             db.execute(
                 "UPDATE subagent_calls SET agent_id = ?, tokens = ?, duration_ms = ? WHERE id = ?",

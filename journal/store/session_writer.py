@@ -41,6 +41,7 @@ class SessionRow(NamedTuple):
     machine: str | None
     team: str | None
     agent_type: str | None
+    subtitle: str | None = None
 
 
 class FamilyMember(NamedTuple):
@@ -61,6 +62,7 @@ class FileCall(NamedTuple):
     id: int
     path: str
     canonical_path: str | None
+    is_scratch: bool
     action: FileAction
 
 
@@ -135,8 +137,11 @@ def file_calls(db: sqlite3.Connection, number: int) -> list[FileCall]:
     return list(map(FileCall._make, db.execute(sql, id_range(number))))
 
 
-def set_canonical_paths(db: sqlite3.Connection, paths_by_id: Mapping[int, str]) -> None:
-    db.executemany("UPDATE files SET canonical_path = ?2 WHERE id = ?1", paths_by_id.items())
+def update_file_calls(db: sqlite3.Connection, calls: Iterable[FileCall]) -> None:
+    db.executemany(
+        "UPDATE files SET canonical_path = ?, is_scratch = ? WHERE id = ?",
+        [(call.canonical_path, call.is_scratch, call.id) for call in calls],
+    )
 
 
 def family_members(db: sqlite3.Connection, family: str) -> dict[str, FamilyMember]:
@@ -146,7 +151,7 @@ def family_members(db: sqlite3.Connection, family: str) -> dict[str, FamilyMembe
 
 def count_changed_files(db: sqlite3.Connection, family: str) -> int:
     sql = f"""SELECT count(DISTINCT canonical_path) FROM {_family_rows("files")}
-        WHERE action <> 'read'"""
+        WHERE action <> 'read' AND NOT is_scratch"""
     return int(db.execute(sql, {"family": family}).fetchone()[0])
 
 

@@ -91,6 +91,8 @@ _TABLES = (
     Table("turns", _DERIVED, Owner.SESSION_ID, Stage.PARSED),
     Table("commits", _DERIVED, Owner.SESSION_ID, Stage.PARSED),
     Table("pull_requests", _DERIVED, Owner.SESSION_ID, Stage.PARSED),
+    Table("branch_changes", _DERIVED, Owner.SESSION_ID, Stage.PARSED),
+    Table("planning_calls", _DERIVED, Owner.ROW_ID, Stage.PARSED),
     Table("images", _DERIVED, Owner.SESSION_ID, Stage.PARSED),
     Table("secrets", _DERIVED, Owner.SESSION_ID, Stage.PARSED),
     Table("summaries", _DERIVED, Owner.SESSION_ID, Stage.PARSED),

@@ -31,7 +31,7 @@ def commits_and_files(db: sqlite3.Connection, session_id: str, number: int) -> l
             FROM commits WHERE session_id = :id
             UNION ALL
             SELECT 'file', min(id), coalesce(canonical_path, path) FROM files
-            WHERE id BETWEEN :first AND :last AND action <> 'read'
+            WHERE id BETWEEN :first AND :last AND action <> 'read' AND NOT is_scratch
                 AND id NOT IN (
                     SELECT id FROM tool_calls WHERE is_copy AND id BETWEEN :first AND :last
                 )

@@ -9,6 +9,14 @@ from journal.store.session_writer import SessionRow
 INPUT_SIZE = "input_tokens + cache_read_tokens + cache_write_tokens"
 # `is_declined` is stored after a call's long text, so this reads it only for errors.
 IS_DECLINED = "iif(is_error, is_declined, 0)"
+# What each entry from :first to :last adds to the totals. Copies count for their owner alone.
+ENTRY_COUNTS = f"""
+    SELECT position, timestamp, active_ms, kind = 'prompt' AS prompts, 0 AS calls, 0 AS failed,
+        0 AS declined
+    FROM messages WHERE id BETWEEN :first AND :last AND NOT is_copy
+    UNION ALL
+    SELECT position, timestamp, active_ms, 0, 1, is_error - {IS_DECLINED}, {IS_DECLINED}
+    FROM tool_calls WHERE id BETWEEN :first AND :last AND NOT is_copy"""
 
 
 def slot_of(start: str) -> str:
@@ -19,7 +27,7 @@ def slot_of(start: str) -> str:
 
 
 def update(db: sqlite3.Connection, session: SessionRow, after: int) -> None:
-    """Bring `activity` and `spending` up to date. Copies count for their owner alone.
+    """Bring `activity` and `spending` up to date.
 
     The rows up to the position `after` are in `activity` already.
     """
@@ -32,15 +40,8 @@ def update(db: sqlite3.Connection, session: SessionRow, after: int) -> None:
         f"""INSERT INTO activity
             (session, slot, active_ms, prompts, tool_calls, failed_calls, declined_calls)
         SELECT :number, {slot_of(":start")}, sum(active_ms), sum(prompts), sum(calls),
-            sum(errors - declined), sum(declined)
-        FROM (
-            SELECT timestamp, active_ms, kind = 'prompt' AS prompts, 0 AS calls, 0 AS errors,
-                0 AS declined
-            FROM messages WHERE id BETWEEN :first AND :last AND NOT is_copy
-            UNION ALL
-            SELECT timestamp, active_ms, 0, 1, is_error, {IS_DECLINED}
-            FROM tool_calls WHERE id BETWEEN :first AND :last AND NOT is_copy
-        ) GROUP BY 2
+            sum(failed), sum(declined)
+        FROM ({ENTRY_COUNTS}) GROUP BY 2
         ON CONFLICT DO UPDATE SET active_ms = active_ms + excluded.active_ms,
             prompts = prompts + excluded.prompts, tool_calls = tool_calls + excluded.tool_calls,
             failed_calls = failed_calls + excluded.failed_calls,

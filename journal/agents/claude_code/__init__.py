@@ -1,14 +1,14 @@
 """Claude Code. The modules that parse are imported only when there is something to parse."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from journal.agents.base import Agent
 from journal.agents.capabilities import Attachments, PromptHistory, Settings
-from journal.agents.claude_code import layout, paste_marks, slash_commands, tools
+from journal.agents.claude_code import layout, paste_marks, planning, slash_commands, tools
 from journal.agents.claude_code.launch_dirs import LAUNCH_DIRS
-from journal.model.calls import CallView, ToolInput
+from journal.model.calls import CallView, TodoChange, ToolInput
 from journal.model.kinds import SessionKind
 from journal.model.sessions import Launch, ResumeCommand, SessionRef, TranscriptCopy
 from journal.model.sources import AlreadySeen, Place, Snapshot, Source, Unit, Unreadable
@@ -21,7 +21,7 @@ class ClaudeCode(Agent):
     name = layout.AGENT_NAME
     title = "Claude Code"
     speaker = "Claude"
-    version = 2
+    version = 3
     starts_at_any_line = True
     id_prefixes = (layout.SUBAGENT_PREFIX,)
     launch_dirs = LAUNCH_DIRS
@@ -81,6 +81,15 @@ class ClaudeCode(Agent):
 
     def replace_attachment_marks(self, prompt: str, replacement: str) -> str:
         return paste_marks.replace_attachment_marks(prompt, replacement)
+
+    def todo_change(self, tool: str, tool_input: ToolInput, output: str) -> TodoChange | None:
+        return planning.todo_change(tool, tool_input, output)
+
+    def plan_in(self, notice: str) -> str:
+        return planning.plan_in(notice)
+
+    def is_own_file(self, path: str, plan_slugs: Collection[str]) -> bool:
+        return planning.is_own_file(path, plan_slugs)
 
     def find_transcripts(self, launch: Launch) -> list[TranscriptCopy]:
         from journal.agents.claude_code import resume

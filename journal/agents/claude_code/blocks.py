@@ -13,6 +13,9 @@ from journal.text import clean
 
 _REMINDER_START, _REMINDER_END = "<system-reminder>", "</system-reminder>"
 _PERSISTED = re.compile(r"<persisted-output>\s*[^\n]{0,200}?saved to: ?([^\n]+)")
+_BACKGROUND = re.compile(
+    r"Command (?:running in background|was manually backgrounded|[^\n]{0,100}moved to the background)"
+)
 _AGENT_ID = re.compile(r"agentId: ([\w-]+)")
 
 
@@ -65,6 +68,7 @@ def tool_result(block: schema.Block, index: int, extra: schema.ToolUseResult | N
         content = "\n".join(filter(None, (_result_part(part, images) for part in content)))
     output = _without_reminders(clean(content if isinstance(content, str) else plain_text(content)))
     result = ToolResult(block.tool_use_id or "", output, bool(block.is_error), index, images)
+    result.is_background = bool(_BACKGROUND.match(output))
     if stub := _PERSISTED.match(output):
         base_name = re.split(r"[/\\]", stub[1].strip())[-1]
         result.side_file = f"{layout.TOOL_RESULTS_FOLDER}/{base_name}" if base_name else None

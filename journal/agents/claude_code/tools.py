@@ -15,13 +15,7 @@ _FILE_TOOLS = {
 }
 _SUBAGENT_TOOLS = ("Task", "Agent")
 _SHELL_TOOLS = ("Bash", "PowerShell")
-_OTHER_KINDS = {
-    "ExitPlanMode": CallKind.PLAN,
-    "AskUserQuestion": CallKind.QUESTION,
-    "TodoWrite": CallKind.TODOS,
-    "TaskCreate": CallKind.TODOS,
-    "TaskUpdate": CallKind.TODOS,
-}
+_TODO_TOOLS = ("TodoWrite", "TaskCreate", "TaskUpdate", "TaskList")
 _EVERYDAY_TOOLS = frozenset(
     [*_FILE_TOOLS, *_SUBAGENT_TOOLS, *_SHELL_TOOLS, "Glob", "Grep", "TodoWrite"]
 )
@@ -58,7 +52,11 @@ def describe(tool: str, tool_input: ToolInput) -> CallView:
             description=text_at(tool_input, "description"),
             agent_type=text_at(tool_input, "subagent_type"),
         )
-    return CallView(_OTHER_KINDS.get(tool, CallKind.OTHER), subject, is_everyday)
+    if tool == "ExitPlanMode":
+        return CallView(CallKind.PLAN, subject, plan=text_at(tool_input, "plan"))
+    if tool == "AskUserQuestion":
+        return CallView(CallKind.QUESTION, subject, questions=_questions(tool_input))
+    return CallView(CallKind.TODOS if tool in _TODO_TOOLS else CallKind.OTHER, subject, is_everyday)
 
 
 def text_at(fields: ToolInput, key: str) -> str:
@@ -72,6 +70,12 @@ def _first_text(fields: ToolInput, keys: Iterable[str]) -> str:
         if key in fields and (value := text_at(fields, key)):
             return value
     return ""
+
+
+def _questions(tool_input: ToolInput) -> list[str]:
+    listed = tool_input.get("questions")
+    items = listed if isinstance(listed, list) else [tool_input]
+    return [text_at(item, "question") for item in items if isinstance(item, Mapping)]
 
 
 def _edits(tool: str, tool_input: ToolInput) -> list[Edit]:

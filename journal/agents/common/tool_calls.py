@@ -29,7 +29,7 @@ def tool_use(
         input=msgspec.json.encode({} if tool_input is None else tool_input).decode(),
         input_text=input_text,
         subject=clean(view.subject) or input_text.whole.removeprefix(name),
-        is_question=view.kind == CallKind.QUESTION,
+        kind=view.kind,
     )
     if view.action and view.path:
         call.file = FileAccess(view.action, clean(view.path), *_changed_lines(view.edits))

@@ -8,7 +8,7 @@ from journal.cli import options
 from journal.cli.context import open_journal
 from journal.cli.terminal import output
 from journal.config import Config
-from journal.formatting import json_data
+from journal.formatting import json_data, stats_table
 from journal.query import stats
 from journal.query.filters import Filters
 from journal.query.prices import ESTIMATE_NOTE, PriceList
@@ -19,14 +19,19 @@ def command(
     config: Config,
     filters: Filters,
     by: Annotated[Grouping, typer.Option(help="What to group by.")] = Grouping.MONTH,
+    limit: Annotated[
+        int | None,
+        options.value("--limit", "N", "How many rows to show. A table of sessions or branches has 20.", min=1),
+    ] = None,
     as_json: options.Json = False,
 ) -> None:
     """Count time, tokens, cost and tool calls in all sessions."""
     with open_journal(config) as db:
         found = stats.totals(db, by, filters, PriceList(config.prices))
+    shown = stats_table.limited(found, limit, by_default=not as_json)
     if as_json:
-        output.write_json({**json_data.to_plain(found), "note": ESTIMATE_NOTE})
+        output.write_json({**json_data.to_plain(shown), "note": ESTIMATE_NOTE})
     else:
         from journal.cli.terminal import stats_report
 
-        stats_report.print_stats(found)
+        stats_report.print_stats(shown, len(found.rows))

@@ -33,6 +33,17 @@ def fit(text: str, width: int) -> str:
     return text
 
 
+def lines(text: str, width: int, *, wrap: bool) -> list[str]:
+    """Wrap the text, or else cut it to one line. Empty text takes none."""
+    if not wrap:
+        return [fit(text, width)] if text else []
+    import textwrap
+
+    # textwrap counts characters, and a wide one takes two cells.
+    characters = width * len(text) // max(cell_len(text), 1)
+    return textwrap.wrap(text, max(characters, 1), break_on_hyphens=False)
+
+
 def starred_title(session: Session) -> str:
     return f"★ {session.title}" if session.is_starred else session.title
 

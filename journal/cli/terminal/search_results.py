@@ -93,6 +93,8 @@ def _print_result(db: sqlite3.Connection, result: Result, found: Results) -> Non
     session, width = result.session, layout.terminal_width() - len(_INDENT)
     short_id = sessions.short_id(db, session.id)
     layout.print_session_heading(short_id, layout.starred_title(session))
+    if subtitle := display.result_subtitle(result):
+        output.write(_INDENT + styled(fit(subtitle, width)))
     facts = [display.local_time(session.started_at), display.how_found(result)]
     facts += display.labels(session)
     facts += filter(None, [display.weaker_match(result, found)])

@@ -18,7 +18,14 @@ _WIDE_TERMINAL = 110
 _GAP = "  "
 
 
-def print_sessions(found: list[Session], short_ids: dict[str, str]) -> None:
+def print_sessions(
+    found: list[Session],
+    short_ids: dict[str, str],
+    below: dict[str, list[str]],
+    *,
+    wrap: bool = False,
+) -> None:
+    """`below` has what to say under each session's title, by its id."""
     if not found:
         return
     width = layout.terminal_width()
@@ -38,6 +45,10 @@ def print_sessions(found: list[Session], short_ids: dict[str, str]) -> None:
             _title_and_size(session, title_width, size),
         ]
         output.write(_GAP.join(cells))
+        indent = width - title_width - size_width if is_wide else id_width + len(_GAP)
+        for text in below[session.id]:
+            for line in layout.lines(text, width - indent, wrap=wrap):
+                output.write(" " * indent + styled(line, None if wrap else Style.DIM))
 
 
 def print_count(shown: int, total: int, trivial: int) -> None:
@@ -45,6 +56,13 @@ def print_count(shown: int, total: int, trivial: int) -> None:
     if trivial:
         tally += f" {trivial:,} more set aside as trivial (--all shows them)."
     output.note(tally)
+
+
+def print_unfinished_count(shown: int, *, has_more: bool) -> None:
+    if has_more:
+        output.note(f"The latest {count(shown, 'unfinished session')}. A larger N shows more.")
+    else:
+        output.note(f"{count(shown, 'unfinished session')}." if shown else "Nothing is unfinished.")
 
 
 def _project_cell(name: str, width: int) -> str:

@@ -55,6 +55,7 @@ class SessionPage:
         hit: int | None,
         hit_text: str,
         is_unfolded: bool,
+        is_tail: bool = False,
     ) -> None:
         """`hit` is the position of the entry in which to highlight `hit_text`."""
         self._view = view
@@ -65,6 +66,7 @@ class SessionPage:
         self._hit_pattern = "(?i)" + r"\s+".join(map(re.escape, words)) if words else None
         self._hit_letters = list(filter(str.isalnum, hit_text))
         self._is_unfolded = is_unfolded
+        self._is_tail = is_tail
         self._is_at_hit = False
         self._width = min(layout.terminal_width(), MAX_WIDTH)
         self._console = SafeConsole(self._width)
@@ -76,8 +78,9 @@ class SessionPage:
         if not view.entries:
             return
         first_position = view.turns[0].first if view.turns else 1
-        if self._hit and view.entries[0].position > first_position:
-            notice = "… earlier entries are left out. Drop --around to read them all."
+        if self._is_tail or (self._hit and view.entries[0].position > first_position):
+            option = "--tail" if self._is_tail else "--around"
+            notice = f"… earlier entries are left out. Drop {option} to read them all."
             yield to_text(Text(notice, "dim"))
         chapter, is_rewound, is_after_call = view.entries[0].chapter, False, False
         for entry in view.entries:
@@ -116,13 +119,15 @@ class SessionPage:
 
     def _header(self) -> Iterator[RenderableType]:
         yield Text(printable(layout.starred_title(self._session)), "bold")
+        if subtitle := display.subtitle(self._session):
+            yield Text(printable(subtitle))
         value_width = self._width - _FIELD_NAME_WIDTH
         for name, value in self._header_fields():
             first, *rest = Text(printable(value)).wrap(self._console, value_width)
             yield Text.assemble((name.ljust(_FIELD_NAME_WIDTH), "dim"), first)
             yield from (Text.assemble(" " * _FIELD_NAME_WIDTH, line) for line in rest)
         # A hit in a document has no entry of its own, and is given position 1.
-        if not self._hit or self._hit <= 1:
+        if (self._hit or 0) <= 1 and not self._is_tail:
             for document in self._view.details.documents:
                 yield Rule(document.kind.capitalize(), style="dim")
                 yield _markdown(document.text)
@@ -132,7 +137,7 @@ class SessionPage:
         details, session = self._view.details, self._session
         related = [("Parent", details.parent)] if details.parent else []
         related += [("Teammate", one) for one in details.teammates]
-        if not self._hit:
+        if not (self._hit or self._is_tail):
             # A subagent whose call is on the page is named at that call instead.
             named_below = {
                 entry.delegation.subagent_id

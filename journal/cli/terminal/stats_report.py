@@ -10,14 +10,18 @@ from journal.query.prices import ESTIMATE_NOTE
 from journal.query.stats import Grouping, Stats
 
 _MIN_KEY_WIDTH, _MAX_KEY_WIDTH = 10, 28
+# A session or a branch has a longer name.
+_MAX_NAME_WIDTH = 64
 _MIN_BAR_WIDTH, _MAX_BAR_WIDTH = 4, 30
 
 
-def print_stats(stats: Stats) -> None:
+def print_stats(stats: Stats, total_rows: int) -> None:
     if not stats.rows:
         output.note("There is nothing to count.")
         return
     tables.print_table(_table(stats))
+    if len(stats.rows) < total_rows:
+        output.note(f"{len(stats.rows):,} of {total_rows:,} rows (--limit shows more). The total has all.")
     if stats.by != Grouping.TOOL:
         output.note(ESTIMATE_NOTE)
     if stats.totals.unpriced_models:
@@ -31,8 +35,10 @@ def _table(stats: Stats) -> Table:
     figures = {name: [show(row) for row in rows] for name, show in stats_table.columns(stats.by)}
     figures_width = sum(_widest([name, *cells]) + tables.GAP for name, cells in figures.items())
     spare = layout.terminal_width() - figures_width - tables.GAP
-    key_width = min(max(spare - _MIN_BAR_WIDTH, _MIN_KEY_WIDTH), _MAX_KEY_WIDTH)
-    heading, keys = stats.by.capitalize(), [layout.fit(row.key, key_width) for row in rows]
+    longest = _MAX_NAME_WIDTH if rows[0].project else _MAX_KEY_WIDTH
+    key_width = min(max(spare - _MIN_BAR_WIDTH, _MIN_KEY_WIDTH), longest)
+    heading = stats.by.capitalize()
+    keys = [layout.fit(stats_table.label(row), key_width) for row in rows]
     bar_width = min(spare - _widest([heading, *keys]), _MAX_BAR_WIDTH)
 
     table = tables.new(show_header=True)

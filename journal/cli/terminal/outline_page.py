@@ -1,0 +1,61 @@
+"""What `journal show --outline` prints."""
+
+from rich.cells import cell_len
+
+from journal.cli.terminal import layout, output
+from journal.cli.terminal.layout import fit
+from journal.cli.terminal.output import Style, styled
+from journal.formatting import display, outline_text
+from journal.formatting.outline_text import Condensed, Section
+from journal.query.outline import Step
+from journal.query.sessions import Session
+
+_MAX_WIDTH = 140
+_NAME_WIDTH = len("Carried out in ")
+# These are wrapped. Other lines are cut, to keep the page to a screen.
+_PROSE_SECTIONS = ("Ended", "Open to-dos")
+
+
+def print_outline(session: Session, short_id: str, condensed: Condensed, *, wrap: bool) -> None:
+    width = min(layout.terminal_width(), _MAX_WIDTH)
+    layout.print_session_heading(short_id, layout.starred_title(session))
+    for line in layout.lines(display.subtitle(session), width, wrap=True):
+        output.write(styled(line))
+    facts = [session.project, display.branch(session.git_branch)]
+    facts += [display.local_time(session.started_at), *display.session_size(session)]
+    about = " · ".join(filter(None, [*facts, *display.labels(session)]))
+    output.write(styled(fit(about, width), Style.DIM))
+
+    if steps := condensed.shown.steps:
+        output.write()
+        times = outline_text.step_times(steps)
+        for step, time in zip(steps, times, strict=True):
+            _print_step(step, time.rjust(max(map(len, times))), width, wrap=wrap)
+    if sections := outline_text.sections(condensed):
+        output.write()
+        for section in sections:
+            _print_section(section, width, wrap=wrap or section.name in _PROSE_SECTIONS)
+    if condensed.left_out:
+        notice = f"{condensed.notice or 'Condensed.'} --outline --full shows all of it."
+        output.write(styled(notice, Style.DIM))
+
+
+def _print_step(step: Step, time: str, width: int, *, wrap: bool) -> None:
+    room, indent = width - len(time) - 1, " " * len(time)
+    for number, line in enumerate(layout.lines(step.request, room, wrap=wrap)):
+        output.write(f"{indent if number else styled(time, Style.DIM)} {styled(line, Style.BOLD)}")
+    facts = outline_text.step_facts(step)
+    facts = facts and f"[{facts}]"
+    lines = layout.lines(step.result, max(room - cell_len(f"→  {facts}"), 10), wrap=wrap)
+    for number, line in enumerate(lines or [""] if facts else lines, start=1):
+        end = styled(facts, Style.CYAN) if number >= len(lines) else ""
+        parts = [indent, "→" if number == 1 else " ", *filter(None, [styled(line), end])]
+        output.write(" ".join(parts))
+
+
+def _print_section(section: Section, width: int, *, wrap: bool) -> None:
+    items = [*section.lines, *([f"and {section.left_out} more"] if section.left_out else [])]
+    lines = [line for item in items for line in layout.lines(item, width - _NAME_WIDTH, wrap=wrap)]
+    for number, line in enumerate(lines):
+        name = ("" if number else section.name).ljust(_NAME_WIDTH)
+        output.write(styled(name, Style.DIM) + styled(line))

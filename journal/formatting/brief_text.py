@@ -1,0 +1,136 @@
+"""Writing a stand-up as Markdown that is short enough to paste, or as JSON data."""
+
+import re
+from bisect import bisect_left
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
+
+from journal.formatting import digest_text, json_data, safe_markdown
+from journal.outcomes import headlines
+from journal.query.brief import ProjectBrief, Status, Thread
+from journal.query.dates import Span
+from journal.text import count
+
+# A week of 15 sessions gets this many words, and more sessions get more in proportion.
+WORDS, SESSIONS = 350, 15
+_HEADLINE_WORDS, _NEXT_WORDS, _NEXT_STEPS = 14, 24, 3
+_SAFE_URL = r"https?://[\w./~%-]+"
+# A line that is cut should not end on one of these.
+_DANGLING = r"(?i)(?:[\s,;:—-]+(?:a|an|and|at|by|for|from|if|in|of|on|or|that|the|to|with))*[\s,;:—-]*$"
+
+
+def markdown(
+    span: Span, projects: list[ProjectBrief], short_ids: Mapping[str, str] | None = None
+) -> str:
+    """With `short_ids`, each line names its sessions."""
+    if not projects:
+        return digest_text.no_sessions(span)
+    threads = [thread for project in projects for thread in project.threads]
+    session_ids = {id_ for thread in threads for id_ in thread.session_ids}
+    budget = max(WORDS, WORDS * len(session_ids) // SESSIONS)
+    # Second subjects give way first, and then the least of what is done.
+    spare = sorted((one for one in threads if one.status == Status.DONE), key=_weight)
+
+    def writer(cuts: int) -> _Writer:
+        return _Writer(is_terse=cuts > 0, hidden=set(map(id, spare[: max(cuts - 1, 0)])))
+
+    def fits(cuts: int) -> bool:
+        return len(writer(cuts).text(span, projects).split()) <= budget
+
+    cuts = 0 if fits(0) else bisect_left(range(len(spare) + 1), True, lo=1, key=fits)
+    return writer(cuts)._replace(short_ids=short_ids).text(span, projects)
+
+
+def as_data(span: Span, projects: list[ProjectBrief]) -> dict[str, Any]:
+    data = {"since": span.first, "until": span.last, "projects": projects}
+    return {key: json_data.to_plain(value) for key, value in data.items()}
+
+
+def _weight(thread: Thread) -> tuple[bool, bool, int, int]:
+    return bool(thread.next), bool(thread.pull_request), len(thread.commits), len(thread.files)
+
+
+class _Writer(NamedTuple):
+    is_terse: bool
+    hidden: set[int]  # the identities of the threads that are only counted
+    short_ids: Mapping[str, str] | None = None
+
+    def text(self, span: Span, projects: list[ProjectBrief]) -> str:
+        blocks = [f"# {digest_text.span_name(span)}"]
+        counted_only = []
+        for project in projects:
+            if self.hidden.issuperset(map(id, project.threads)):
+                counted_only.append(project)
+                continue
+            blocks.append(f"## {safe_markdown.inline(project.project)}")
+            for heading, lines in self._sections(project):
+                if lines:
+                    listed = "\n".join(f"- {line}" for line in dict.fromkeys(lines))
+                    blocks.append(f"**{heading}**\n\n{listed}")
+        if counted_only:
+            blocks.append(f"And smaller work in {count(len(counted_only), 'other project')}.")
+        return "\n\n".join(blocks) + "\n"
+
+    def _sections(self, project: ProjectBrief) -> Iterator[tuple[str, list[str]]]:
+        shown = [thread for thread in project.threads if id(thread) not in self.hidden]
+        lines: dict[Status, list[str]] = {status: [] for status in Status}
+        for thread in shown:
+            lines[thread.status].append(self._line(thread, project.path))
+        if left_out := len(project.threads) - len(shown):
+            lines[Status.DONE].append(count(left_out, "smaller item"))
+        yield "Done", lines[Status.DONE]
+        yield "In progress", lines[Status.IN_PROGRESS]
+        yield "Next", [line for thread in shown for line in _next_steps(thread)]
+
+    def _line(self, thread: Thread, project_path: str) -> str:
+        text = _shortened(thread.headline, _HEADLINE_WORDS)
+        # A pull request's title covers its commits. Without one, a second subject says more.
+        further = thread.commits if thread.is_follow_up else thread.commits[1:]
+        is_summed_up = thread.pull_request and thread.pull_request.title and not thread.is_follow_up
+        if thread.is_follow_up:
+            text = f"Follow-up on “{text}”"
+        if further and not (self.is_terse or is_summed_up or headlines.is_chore(further[0])):
+            text += (": " if thread.is_follow_up else "; ") + _shortened(further[0], _HEADLINE_WORDS)
+        facts = [_reference(thread, project_path, text)]
+        if further and not is_summed_up:
+            facts.append(count(len(thread.commits), "commit"))
+        elif thread.files[1:] and not (thread.commits or "more file" in text):
+            facts.append(count(len(thread.files), "file"))
+        if self.short_ids:
+            facts += [f"session {self.short_ids[id_]}" for id_ in thread.session_ids]
+        return f"{text} ({', '.join(filter(None, facts))})" if any(facts) else text
+
+
+def _reference(thread: Thread, project_path: str, line: str) -> str:
+    """Name the thread's pull request, or else its branch unless the line has that already."""
+    if (pull_request := thread.pull_request) is None:
+        is_named = not thread.branch or f"({thread.branch}" in line
+        return "" if is_named else safe_markdown.code(thread.branch or "")
+    # A pull request to another repository needs that one's name.
+    name = (pull_request.repository or "").rpartition("/")[2]
+    name = "" if name.lower() in project_path.lower() else re.sub(r"[^\w.-]", "", name)
+    label = f"{name}#{pull_request.number}" if pull_request.number else "pull request"
+    return f"[{label}]({pull_request.url})" if re.fullmatch(_SAFE_URL, pull_request.url) else label
+
+
+def _next_steps(thread: Thread) -> Iterator[str]:
+    number = thread.pull_request and thread.pull_request.number
+    where = f"#{number}" if number else thread.branch and safe_markdown.code(thread.branch)
+    for index, step in enumerate(thread.next[:_NEXT_STEPS], start=1):
+        facts = [where] if where and index == 1 else []
+        if index == _NEXT_STEPS < len(thread.next):
+            facts.append(f"and {count(len(thread.next) - index, 'more to-do')}")
+        yield _shortened(step, _NEXT_WORDS) + (f" ({', '.join(facts)})" if facts else "")
+
+
+def _shortened(text: str, words: int) -> str:
+    """Escape a line. Cut a long one at the end of a clause, or else after so many words."""
+    if len(text.split()) > words:
+        start = " ".join(text.split()[: words + 1])
+        clause = re.match(r"([^“]{25,})(?:[,;:] | [—(]| and | so | because )", start)
+        if clause and clause[1].count("`") % 2 == 0:
+            text = clause[1]
+        else:
+            closing = "”" if text.endswith("”") else ""
+            text = re.sub(_DANGLING, "", start.rpartition(" ")[0], count=1) + f"…{closing}"
+    return safe_markdown.inline(text)

@@ -1,0 +1,1 @@
+"""Rules for telling what was asked and what came of it, shared by `derive` and `query`."""

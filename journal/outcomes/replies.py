@@ -1,0 +1,139 @@
+"""Picking out of an agent's reply the sentences that say what happened, or what it asks.
+
+The patterns are English. In another language, a reply's first sentences are taken as they come.
+"""
+
+import re
+from collections.abc import Iterator
+
+from journal import cjk
+from journal.text import one_line
+
+_READ_CHARS = 6000
+# A reply with fewer words of its own, such as "Done.", needs an earlier one to explain it.
+_MIN_WORDS = 3
+# Once there is this much, a sentence that does not fit is left out, and not cut.
+_MIN_GIST_CHARS = 50
+_CODE = "```"
+_COMMENT = re.compile(r"<!--.*?-->", re.DOTALL)
+_LIST_MARK = re.compile(r"(?:[-*•>]+|[0-9]+[.)])(?: +|$)")
+_LINK = re.compile(r"\[([^\]\n]{1,200})\]\([^)\s]{1,500}\)")
+_EMOJI = re.compile("[\u2600-\u27bf\u2b50\ufe0f\U0001f300-\U0001faff] ?")
+_SENTENCE_END = re.compile(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)(?<! vs\.)(?<!\.\.)(?<!etc\.) +|(?<=[。！？])")
+# What it is about to do, which is no outcome.
+_INTENTION = re.compile(
+    r"(?i)(?:(?:ok(?:ay)?|now|next|first|then|so|good|great|right|got it|finally|and)\W+)*"
+    r"(?:let's|i'll|i will|i'm going to|i need to|time to|(?:writing|running|checking|starting) )"
+    r"|.{0,200}\blet me (?!know)|now (?!that|it|all|both|i have|i see|we have|you)"
+)
+_PLEASANTRY = re.compile(
+    r"(?i)(?:perfect|great|excellent|sure|got it|ok(?:ay)?|good (?:question|call|catch|instinct)"
+    r"|you're (?:absolutely )?right(?: to \w+ \w+)?|you're welcome|glad to help|no problem"
+    r"|now i (?:have|see|understand) .*|i now have .*|(?:let me know|feel free).*"
+    r"|here(?:'s| is| are) [^:]*|(?:\w+ )?summary(?: of .{0,40})?|[0-9]+)\W*"
+)
+# What follows this is the report, and what came before it was an aside.
+_DONE = re.compile(r"(?i)(?:all )?done[.!]")
+# A remark in the middle of a turn counts as an outcome only with one of these.
+_RESULT = re.compile(
+    r"(?i)\b(?:(?<!to )pass(?:es|ed|ing)?|fixed|green|clean|works|done|complete[d]?|finished|added|removed"
+    r"|implemented|created|updated|renamed|resolved|merged|pushed|committed|built|wrote|found"
+    r"|cause[ds]?|because)\b"
+)
+# Most replies close with an offer of more work, which nobody is waiting on.
+_OFFER = re.compile(
+    r"(?i)\b(?:want|would you like|need (?:me|any)|anything else|(?:shall|should) i also|can i help"
+    r"|what(?:'s| is) next|what (?:else|next)|makes? sense|sounds? (?:good|right)|does that"
+    r"|any (?:other|questions)|how can i|what can i|what are we)\b"
+)
+_CHOICE = re.compile(r"(?i)\bwhich\b")
+_NEXT_STEP = re.compile(r"(?i)next(?: step| action| up)?(?::| is(?: to)?|,) +(.+)")
+_CONDITION = re.compile(r"(?i),? (?:if you (?:want|like)|when (?:you're )?ready|pending your .*)$")
+# A step that speaks to the reader, or is only an option, does not belong in their own notes.
+_ABOUT_READER = r"(?i)\byour?\b|^(?:optionally|await|wait|none|nothing)"
+
+
+def gist(reply: str, length: int, *, only_results: bool = False) -> str:
+    """Return its first sentences that report something, or "" if it has none."""
+    sentences = [one for one in _statements(reply) if not only_results or _RESULT.search(one)]
+    done_at = next((at for at, one in enumerate(sentences[:-1]) if _DONE.fullmatch(one)), -1)
+    text = ""
+    for sentence in sentences[done_at + 1 :]:
+        longer = f"{text} {sentence}".strip()
+        if len(longer) > length:
+            return _closed(text if len(text) > _MIN_GIST_CHARS else one_line(longer, length))
+        text = longer
+    return _closed(text)
+
+
+def is_substantial(text: str) -> bool:
+    return len(text.split()) >= _MIN_WORDS or cjk.has_cjk(text)
+
+
+def announces_more(reply: str) -> bool:
+    """Does it stop on what it was about to do, as "Now let me commit:" does?"""
+    if reply.rstrip().endswith((":", "：")):
+        return True
+    last = _last_paragraph(reply)[-1:]
+    # "I'll leave it as it is" may well be a last word.
+    return any(_INTENTION.match(one) and not re.match(r"I(?:'ll| will) ", one) for one in last)
+
+
+def question(reply: str) -> str:
+    """Return the question that it closes with, unless that is a mere offer."""
+    closing = _last_paragraph(reply)
+    if not closing or not closing[-1].endswith(("?", "？")):
+        return ""
+    asked = " ".join(one for one in closing[-2:] if one.endswith(("?", "？")))
+    return asked if _CHOICE.search(asked) or not _OFFER.search(asked) else ""
+
+
+def next_step(recap: str) -> str:
+    """Return the step that a recap says comes next, or "" if it names none."""
+    steps = (_NEXT_STEP.match(sentence) for sentence in _statements(recap))
+    step = _CONDITION.sub("", next((step[1].rstrip(".") for step in steps if step), ""))
+    return "" if re.search(_ABOUT_READER, step) else step[:1].upper() + step[1:]
+
+
+def _closed(text: str) -> str:
+    return f"{text[:-1]}." if text.endswith(":") else text
+
+
+def _prose(reply: str) -> str:
+    return f"\n{_CODE}\n".join(_COMMENT.sub("", reply).split(_CODE)[::2])
+
+
+def _last_paragraph(reply: str) -> list[str]:
+    if reply.rstrip().endswith(_CODE):
+        return []
+    return _sentences(_COMMENT.sub("", reply[-_READ_CHARS:]).strip().rpartition("\n")[2])
+
+
+def _sentences(line: str) -> list[str]:
+    line = line.strip()
+    if mark := _LIST_MARK.match(line):
+        line = line[mark.end() :]
+    line = _EMOJI.sub("", _LINK.sub(r"\1", line.replace("**", "")))
+    return [sentence.strip() for sentence in _SENTENCE_END.split(line) if sentence.strip()]
+
+
+def _statements(reply: str) -> Iterator[str]:
+    """Yield its sentences without code, tables, labels, pleasantries, intentions and questions."""
+    lines = [line.strip() for line in _prose(reply[:_READ_CHARS]).split("\n") if line.strip()]
+    for line, following in zip(lines, [*lines[1:], _CODE], strict=False):
+        if heading := re.match(r"#+ +", line):
+            # Most headings only name a section.
+            line = line[heading.end() :] if _RESULT.search(line) and "What" not in line else ""
+        if line.startswith("|") or not any(map(str.isalnum, line)):
+            continue
+        for sentence in _sentences(line):
+            if _PLEASANTRY.fullmatch(sentence) or _INTENTION.match(sentence):
+                continue
+            if sentence[-1] in ":：":
+                is_dangling = following.startswith((_CODE, "|", "#"))
+                is_label = not is_substantial(sentence) or sentence.lower().startswith("what ")
+                if is_label or (is_dangling and not _RESULT.search(sentence)):
+                    continue
+                sentence = _closed(sentence) if is_dangling else sentence
+            if sentence[-1] not in "?？":
+                yield sentence if sentence[-1] in ".:!。！：" else f"{sentence}."

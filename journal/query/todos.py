@@ -1,0 +1,56 @@
+"""What is still open on a session's to-do list, going by the calls in its transcript."""
+
+import sqlite3
+
+from journal import secrets
+from journal.model.calls import CallKind, Todo, TodoStatus
+from journal.query.dialogue import Dialogue
+from journal.query.sessions import Session
+from journal.store import planning_calls
+from journal.text import clean, one_line
+
+_TEXT_CHARS = 200
+_OPEN = (TodoStatus.IN_PROGRESS, TodoStatus.PENDING)
+
+
+def still_open(
+    db: sqlite3.Connection, session: Session, dialogue: Dialogue, until: str = "9"
+) -> list[Todo]:
+    """List them as they stood before a time, those in progress first. Secrets are masked."""
+    own = planning_calls.of_kind(db, [dialogue.number], CallKind.TODOS)
+    helpers = _helpers(db, session) if own else []
+    calls = planning_calls.of_kind(db, [dialogue.number, *helpers], CallKind.TODOS) if helpers else own
+    private: list[Todo] = []
+    shared: dict[str, Todo] = {}
+    for call in calls:
+        if call.is_error or (call.timestamp or "") >= until:
+            continue
+        change = dialogue.agent.todo_change(call.tool, call.input, call.output or "")
+        is_own = call.number == dialogue.number
+        if change and change.is_whole_list and is_own:
+            private, shared = [item for item in change.items if item.key is None], {}
+        for item in change.items if change else ():
+            old = shared.get(item.key or "")
+            # Helpers tick off the session's tasks. Those that they add are their own affair.
+            if item.key and (old or (is_own and item.text)):
+                old = old or item
+                shared[item.key] = Todo(item.key, item.text or old.text, item.status or old.status)
+    return [
+        item._replace(text=one_line(secrets.mask(clean(item.text)), _TEXT_CHARS))
+        for status in _OPEN
+        for item in (*private, *shared.values())
+        if item.status == status and item.text.strip()
+    ]
+
+
+def _helpers(db: sqlite3.Connection, session: Session) -> list[int]:
+    """Return the numbers of its subagents, and of the teammates that worked while it did."""
+    sql = "SELECT number FROM sessions WHERE root_id = ?1 AND id <> ?1"
+    rows = db.execute(sql, [session.id]).fetchall()
+    if session.team:
+        rows += db.execute(
+            """SELECT number FROM sessions
+            WHERE team = ? AND root_id <> ? AND ended_at >= ? AND started_at <= ?""",
+            [session.team, session.id, session.started_at, session.ended_at],
+        )
+    return [number for (number,) in rows]

@@ -1,0 +1,85 @@
+"""Finding the sessions that stopped with something left to do. In doubt, a session is finished."""
+
+import sqlite3
+from collections.abc import Iterator
+from enum import StrEnum
+from typing import NamedTuple
+
+from journal.model.kinds import SessionKind
+from journal.query import endings, session_links, sessions, todos
+from journal.query.dialogue import Dialogue
+from journal.query.endings import Stop, StopKind
+from journal.query.filters import Filters
+from journal.query.session_links import Relation
+from journal.query.sessions import Session
+from journal.store import work_done
+from journal.text import count
+
+_TODOS_NAMED = 3
+
+
+class ReasonKind(StrEnum):
+    TODOS = "todos"
+    QUESTION = "question"
+    INTERRUPT = "interrupt"
+    PLAN = "plan"
+
+
+class Reason(NamedTuple):
+    kind: ReasonKind
+    text: str  # a sentence
+    items: list[str]  # the to-dos, or else the question, the request or the plan's name
+
+
+class Unfinished(NamedTuple):
+    session: Session
+    reasons: list[Reason]
+
+
+def latest_first(db: sqlite3.Connection, filters: Filters) -> Iterator[Unfinished]:
+    """Sessions are read one by one, so take no more than are needed."""
+    for session in sessions.recent(db, filters, None):
+        if found := reasons(db, session):
+            yield Unfinished(session, found)
+
+
+def reasons(db: sqlite3.Connection, session: Session, until: str = "9") -> list[Reason]:
+    """Say what a session had left open before a time. Secrets are masked."""
+    if session.kind != SessionKind.MAIN:
+        return []
+    dialogue = Dialogue(db, sessions.number(db, session.id))
+    found = []
+    stop = endings.stop_of(db, dialogue)
+    if (stop.timestamp or "") < until and (reason := _of_stop(db, session, stop)):
+        found.append(reason)
+    if items := [todo.text for todo in todos.still_open(db, session, dialogue, until)]:
+        more = f"; and {len(items) - _TODOS_NAMED} more" if items[_TODOS_NAMED:] else ""
+        text = f"{count(len(items), 'open to-do')}: {'; '.join(items[:_TODOS_NAMED])}{more}"
+        found.append(Reason(ReasonKind.TODOS, text, items))
+    # What another session went on with is that one's to finish.
+    is_handed_on = found and any(
+        link.relation in (Relation.FORK, Relation.CARRIED_OUT_IN)
+        and link.ended_at > (stop.timestamp or "")
+        for link in session_links.of(db, session, dialogue)
+    )
+    return [] if is_handed_on else found
+
+
+def _of_stop(db: sqlite3.Connection, session: Session, stop: Stop) -> Reason | None:
+    items = [stop.about] if stop.about else []
+    if stop.kind == StopKind.PLAN:
+        return Reason(ReasonKind.PLAN, ": ".join(["A plan that no session took up", *items]), items)
+    if stop.kind == StopKind.QUESTION:
+        return Reason(ReasonKind.QUESTION, f"An unanswered question: {stop.about}", items)
+    if stop.kind in (StopKind.FINISHED, StopKind.COMMITTING) or stop.may_be_running:
+        return None
+    if stop.kind == StopKind.CUT_OFF and not _has_uncommitted_edits(db, session):
+        return None
+    return Reason(ReasonKind.INTERRUPT, endings.describe(stop).removesuffix("."), items)
+
+
+def _has_uncommitted_edits(db: sqlite3.Connection, session: Session) -> bool:
+    """A transcript that merely breaks off matters only if it leaves changes behind."""
+    work = work_done.load(db, session.id)
+    last_commit = max((commit.position for commit in work.commits), default=0)
+    return any(edit.position > last_commit for edit in work.edits)
