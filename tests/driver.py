@@ -33,6 +33,7 @@ _COMPARED = {
         FROM sessions""",
     "files": "SELECT files.*, position FROM files JOIN tool_calls USING (id)",
     "subagent_calls": "SELECT it.*, position FROM subagent_calls it JOIN tool_calls USING (id)",
+    "planning_calls": "SELECT it.*, position FROM planning_calls it JOIN tool_calls USING (id)",
     "activity": f"SELECT it.*, {_OWN} FROM activity it LEFT JOIN sessions ON number = session",
     "spending": f"SELECT it.*, {_OWN} FROM spending it LEFT JOIN sessions ON number = session",
     "topics": "SELECT *, id % 100000000 AS position FROM topics",
@@ -41,7 +42,7 @@ _COMPARED = {
     **{
         table: f"SELECT * FROM {table}"
         for table in """projects messages tool_calls usage documents turns commits pull_requests
-            images secrets record_types damaged_lines session_labels""".split()
+            images secrets record_types damaged_lines session_labels branch_changes""".split()
     },
 }
 _INTEGER_IDS = ("id", "number", "project_id", "session")

@@ -1,10 +1,11 @@
-"""Changing the star, tags and notes of a session. A subagent's id stands for its root."""
+"""Changing stars, tags, notes and dismissed secrets. A subagent's id stands for its root."""
 
 import sqlite3
 from pathlib import Path
 
 from journal.errors import JournalError, NotFoundError
-from journal.query import sessions
+from journal.query import secret_findings, sessions
+from journal.query.secret_findings import Secret
 from journal.query.sessions import Session
 from journal.store import database, marks, tags
 
@@ -41,6 +42,22 @@ def change_notes(
         elif text is not None:
             marks.note(db, session.id, text)
         return sessions.find(db, session.id).notes
+
+
+def change_dismissals(journal: Path, ids: list[str], *, undo: bool) -> list[Secret]:
+    """Dismiss the values that these findings have, or bring them back. Return them."""
+    with database.without_lock(journal) as db:
+        every, chosen = secret_findings.every(db), []
+        for wanted in ids:
+            if not (named := [secret for secret in every if wanted.lower() in secret.ids]):
+                raise NotFoundError(
+                    f"No finding has the id {wanted}. `journal secrets` lists them."
+                )
+            chosen += named
+        for secret in chosen:
+            holders = (finding.session_id for finding in secret.findings)
+            marks.dismiss_secret(db, secret.digest, holders, is_set=not undo)
+    return chosen
 
 
 def _require_tags(db: sqlite3.Connection, session: Session, names: list[str]) -> None:

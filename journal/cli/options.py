@@ -48,6 +48,7 @@ Db = Annotated[str | None, value("--db", "FILE", "The journal to use.")]
 Json = Annotated[bool, flag("--json", "Print JSON.")]
 Yes = Annotated[bool, flag("--yes", "Do not ask for confirmation.")]
 Redact = Annotated[bool, flag("--redact", "Mask secrets.")]
+NoTools = Annotated[bool, flag("--no-tools", "Leave out tool calls.")]
 Limit = Annotated[int, typer.Option(min=1, metavar="N", help="How many sessions to show.")]
 SessionId = Annotated[
     str,

@@ -8,8 +8,7 @@ from journal.cli.terminal import output
 from journal.cli.terminal.pager import Pager
 from journal.cli.terminal.session_page import SessionPage, related_short_ids
 from journal.config import Config
-from journal.model.kinds import MessageKind
-from journal.query.entries import Entry, ToolCall
+from journal.query.entries import Entry, EntryChoice
 from journal.query.prices import PriceList
 from journal.query.session_view import SessionLoader
 from journal.search import view_at_hit
@@ -46,10 +45,11 @@ class Reading:
         entries_around = None if pager and pager.can_jump else ENTRIES_AROUND
         self._view, self._hit = view_at_hit.load(loader, session_id, self._around, entries_around)
         shown = list(filter(self._is_shown, self._view.entries))
-        if options.tail and options.tail < len(shown):
-            last = self._view.entries[self._view.entries.index(shown[-options.tail]) :]
+        wanted = shown[-options.tail :] if options.tail else shown
+        self._is_tail = len(wanted) < len(shown)
+        if self._is_tail:
+            last = [one for one in self._view.entries if one.position >= wanted[0].position]
             self._view = self._view._replace(entries=last)
-        self._is_tail = bool(options.tail and options.tail < len(shown))
         self._short_ids = related_short_ids(db, self._view)
 
     def write_json(self) -> None:
@@ -78,8 +78,5 @@ class Reading:
         self._pager.show(blocks, first_line=first_line, stay_open=stay_open)
 
     def _is_shown(self, entry: Entry) -> bool:
-        if entry.position == self._hit:
-            return True
-        if isinstance(entry, ToolCall):
-            return not self._options.no_tools
-        return self._options.thinking or entry.kind != MessageKind.THINKING
+        choice = EntryChoice(self._options.no_tools, no_thinking=not self._options.thinking)
+        return entry.position == self._hit or choice.keeps(entry)

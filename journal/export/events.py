@@ -5,18 +5,20 @@ The list is small enough to give to a model, as material for writing about the s
 
 from collections import Counter
 from collections.abc import Iterator
+from itertools import islice
 from typing import Any
 
-from journal.export.document import ASSETS_FOLDER, Export
-from journal.formatting import json_data
+from journal.export.document import ASSETS_FOLDER, Export, ExportOptions
+from journal.formatting import display, json_data
 from journal.model.kinds import Detail, MessageKind, SessionKind
-from journal.query import secret_findings, session_details
+from journal.query import redaction, secret_findings, session_details
 from journal.query.entries import Entry, Message, ToolCall
 from journal.query.session_view import SessionLoader, SessionView
 from journal.query.sessions import Session
 
 EVENTS_FILE = "events.json"
 BYTES_PER_TOKEN = 4
+_ERROR_LINES, _ERROR_LINE_CHARS = 5, 200
 # Messages of these kinds become events that hold their text.
 _TEXT_KINDS = (
     MessageKind.PROMPT,
@@ -31,14 +33,16 @@ _TEXT_KINDS = (
 Event = dict[str, Any]
 
 
-def export(loader: SessionLoader, session: Session, include_subagents: bool) -> Export:
+def export(loader: SessionLoader, session: Session, options: ExportOptions) -> Export:
     """Return the manifest as the main file, with the events and images beside it."""
     view = loader.read(session)
-    collector = _EventCollector(loader, include_subagents)
+    collector = _EventCollector(loader, options)
     events = list(collector.events(view))
     text = (json_data.dumps(events) + "\n").encode()
     details = view.details
-    findings = secret_findings.in_sessions(loader.db, collector.session_ids)
+    findings = secret_findings.findings(
+        secret_findings.in_sessions(loader.db, collector.session_ids)
+    )
     manifest = {
         "generator": "journal",
         "id": session.id,
@@ -68,9 +72,10 @@ def export(loader: SessionLoader, session: Session, include_subagents: bool) -> 
 class _EventCollector:
     """Turns sessions into events, and records what went into them for the manifest."""
 
-    def __init__(self, loader: SessionLoader, include_subagents: bool) -> None:
+    def __init__(self, loader: SessionLoader, options: ExportOptions) -> None:
         self._loader = loader
-        self._include_subagents = include_subagents
+        self._include_subagents = options.include_subagents
+        self._has_evidence = options.evidence
         self.assets: dict[str, bytes] = {}
         self.session_ids: list[str] = []
         self.anchors: set[str] = set()  # of the messages whose text is in an event
@@ -174,8 +179,9 @@ class _EventCollector:
                 event["is_error"] = True
             if call.is_declined:
                 event["is_declined"] = True
-            return event
+            return event | self._evidence(view, call)
         event = {"type": "subagent", "timestamp": call.timestamp, **json_data.to_plain(delegation)}
+        event |= self._evidence(view, call)
         subagent = next(
             (child for child in view.details.subagents if child.id == delegation.subagent_id), None
         )
@@ -187,3 +193,17 @@ class _EventCollector:
             if self._include_subagents:
                 event["events"] = list(self.events(subagent_view))
         return event
+
+    def _evidence(self, view: SessionView, call: ToolCall) -> Event:
+        """Say what a call did, and how it failed. Secrets are masked in these."""
+        if not self._has_evidence:
+            return {}
+        session = view.details.session
+        masked = redaction.redact_call(call, session.agent)
+        subject = display.call_subject(masked, session.project_path)
+        evidence = {"summary": f"{subject} {display.call_change(masked)}".strip()}
+        if call.is_error and not call.is_declined:
+            lines = filter(str.strip, (masked.output or "").split("\n"))
+            first = [line[:_ERROR_LINE_CHARS] for line in islice(lines, _ERROR_LINES)]
+            evidence["error"] = "\n".join(first)
+        return evidence

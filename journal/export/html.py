@@ -8,9 +8,10 @@ from urllib.parse import quote
 
 from markupsafe import Markup
 
-from journal.export.document import Export
+from journal.export.document import Export, ExportOptions
 from journal.formatting.html import environment
 from journal.formatting.html.conversation import Conversation, OutlineItem
+from journal.query import outline
 from journal.query.entries import Image
 from journal.query.session_view import SessionLoader, SessionView
 from journal.query.sessions import Session
@@ -18,8 +19,8 @@ from journal.query.sessions import Session
 _TEMPLATES = Path(__file__).parent / "templates"
 
 
-def export(loader: SessionLoader, session: Session, include_subagents: bool) -> Export:
-    views = list(loader.with_subagents(session, include_subagents))
+def export(loader: SessionLoader, session: Session, options: ExportOptions) -> Export:
+    views = list(loader.with_subagents(session, options.include_subagents))
     included_ids = {view.details.session.id for view in views}
     main, *subagents = (_StandaloneConversation(loader, view, included_ids) for view in views)
     style = environment.STYLESHEET.read_text(encoding="utf-8")
@@ -28,6 +29,7 @@ def export(loader: SessionLoader, session: Session, include_subagents: bool) -> 
     page = template.render(
         conversation=main,
         subagents=subagents,
+        account=outline.of(loader.db, session),
         style=Markup(style),
         policy=f"default-src 'none'; style-src 'sha256-{digest}'; img-src data:; base-uri 'none'",
     )

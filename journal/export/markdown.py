@@ -6,10 +6,12 @@ from collections.abc import Iterator
 from journal import clock
 from journal.agents import registry
 from journal.export import recognition
-from journal.export.document import ASSETS_FOLDER, Export
-from journal.formatting import display, safe_markdown, tool_input
+from journal.export.document import ASSETS_FOLDER, Export, ExportOptions
+from journal.formatting import display, outline_text, safe_markdown, tool_input
 from journal.model.kinds import Detail, MessageKind, Role, SessionKind
+from journal.query import outline
 from journal.query.entries import Entry, Message, ToolCall
+from journal.query.outline import Outline
 from journal.query.session_view import SessionLoader, SessionView
 from journal.query.sessions import Session
 from journal.text import count, one_line, printable
@@ -25,10 +27,13 @@ _PROSE_KINDS = (MessageKind.THINKING, MessageKind.RECAP)
 _CALL_LINE_CHARS = 120
 
 
-def export(loader: SessionLoader, session: Session, include_subagents: bool) -> Export:
+def export(loader: SessionLoader, session: Session, options: ExportOptions) -> Export:
     assets: dict[str, bytes] = {}
-    main, *subagents = loader.with_subagents(session, include_subagents)
-    blocks = [*_header(main), *_ConversationWriter(loader, main, assets).blocks()]
+    main, *subagents = loader.with_subagents(session, options.include_subagents)
+    blocks = [
+        *_header(main, outline.of(loader.db, session)),
+        *_ConversationWriter(loader, main, assets).blocks(),
+    ]
     for view in subagents:
         blocks.append(f"# Subagent: {safe_markdown.inline(view.details.session.title)}")
         blocks += _ConversationWriter(loader, view, assets).blocks()
@@ -43,6 +48,7 @@ def _front_matter(view: SessionView) -> str:
         "generator": "journal",
         "id": session.id,
         "title": session.title,
+        "subtitle": session.subtitle,
         "project": session.project,
         "project_path": session.project_path,
         "kind": session.kind,
@@ -63,9 +69,13 @@ def _front_matter(view: SessionView) -> str:
     return "\n".join(lines)
 
 
-def _header(view: SessionView) -> Iterator[str]:
+def _header(view: SessionView, summary: Outline) -> Iterator[str]:
     details = view.details
     yield f"# {safe_markdown.inline(details.session.title)}"
+    if subtitle := display.subtitle(details.session):
+        yield safe_markdown.inline(subtitle)
+    if blocks := list(outline_text.markdown(summary)):
+        yield from ["## Outline", *blocks, "## Session"]
     yield "\n".join(
         f"- **{name}:** {safe_markdown.inline(value)}"
         for name, value in display.header_fields(details)

@@ -33,6 +33,10 @@ class Selection(NamedTuple):
     open_journal: Callable[[Config], AbstractContextManager[sqlite3.Connection]]
     on_problems: Callable[[list[Problem]], None]  # given those found in each named transcript
 
+    @property
+    def names_transcript(self) -> bool:
+        return any(map(_is_transcript, self.names))
+
     @contextmanager
     def opened(self) -> Iterator[list[SelectedSession]]:
         """Find every session before any is exported, and keep their journals open."""
@@ -48,7 +52,7 @@ class Selection(NamedTuple):
     def _named(self, stack: ExitStack) -> Iterator[SelectedSession]:
         db = None
         for name in self.names:
-            if os.sep in name or sources.is_transcript(absolute(name)):
+            if _is_transcript(name):
                 yield self._from_transcript(absolute(name), stack)
             else:
                 db = db or stack.enter_context(self.open_journal(self.config))
@@ -67,3 +71,7 @@ class Selection(NamedTuple):
             raise NotFoundError(f"{path} holds no conversation.")
         main = (session for session in found if session.kind == SessionKind.MAIN)
         return SelectedSession(db, next(main, found[0]))
+
+
+def _is_transcript(name: str) -> bool:
+    return os.sep in name or sources.is_transcript(absolute(name))

@@ -4,18 +4,19 @@ import base64
 import json
 from typing import Any
 
-from journal.export.document import Export
+from journal.export.document import Export, ExportOptions
 from journal.formatting import json_data
-from journal.query import entries, secret_findings, session_details
+from journal.query import entries, outline, secret_findings, session_details
 from journal.query.entries import Entry, Message
 from journal.query.session_view import SessionLoader, SessionView
 from journal.query.sessions import Session
 
 
-def export(loader: SessionLoader, session: Session, include_subagents: bool) -> Export:
-    """Export everything. Subagents are always included, whatever `include_subagents` says."""
+def export(loader: SessionLoader, session: Session, options: ExportOptions) -> Export:
+    """Export everything. Subagents are always included, whatever the options say."""
     view = loader.read(session)
     data = {"generator": "journal", "id": session.id, **_full_data(loader, view)}
+    data["outline"] = json_data.to_plain(outline.of(loader.db, session))
     data["subagents"] = [_full_data(loader, loader.read(child)) for child in view.details.subagents]
     return Export(json_data.dumps(data) + "\n", {})
 
@@ -61,9 +62,10 @@ def _full_data(loader: SessionLoader, view: SessionView) -> dict[str, Any]:
     db, session_id = loader.db, view.details.session.id
     digests = dict.fromkeys(image.sha256 for entry in view.entries for image in entry.images)
     images = {digest: entries.image_data(db, session_id, digest) or b"" for digest in digests}
+    found = secret_findings.in_sessions(db, [session_id])
     return {
         **from_view(view),
         "usage": json_data.to_plain(session_details.replies(db, session_id)),
-        "secrets": json_data.to_plain(secret_findings.in_sessions(db, [session_id])),
+        "secrets": json_data.to_plain(secret_findings.findings(found)),
         "images": {digest: base64.b64encode(image).decode() for digest, image in images.items()},
     }

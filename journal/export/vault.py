@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from enum import StrEnum
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from journal import clock, files
@@ -39,7 +39,7 @@ class SaveStatus(StrEnum):
 
 
 class Saved(NamedTuple):
-    session_id: str
+    session_id: str  # for a daily note, `day-` and its date
     path: str
     status: SaveStatus
 
@@ -57,17 +57,32 @@ class Vault:
             if session_id := recognition.session_id_in(_read(path, _HEADER_CHARS)):
                 self._exported[session_id].append(path)
 
-    def save(self, session: Session, export: Export) -> Saved:
-        """Write the export, renaming an earlier one if the session's name has changed."""
-        target = self._target(session)
-        previous = self._previous_export(session, target)
+    def save_session(self, session: Session, export: Export) -> Saved:
+        project = slugify(session.project)
+        if re.fullmatch(_WINDOWS_DEVICE, project):
+            project += "-project"
+        name = f"{clock.local(session.started_at):%Y-%m-%d}-{session.slug}"
+        return self.save(session.id, Path(project, name), export)
+
+    def paths(self) -> dict[str, PurePosixPath]:
+        """Return where each export is, from the top of the folder, by its id."""
+        return {
+            id_: PurePosixPath(*paths[0].relative_to(self._folder).parts)
+            for id_, paths in self._exported.items()
+            if paths
+        }
+
+    def save(self, id_: str, stem: Path, export: Export) -> Saved:
+        """Write the export, renaming an earlier one with its id if that has another name."""
+        target = self._target(id_, self._folder / stem)
+        previous = self._previous_export(id_, target)
         previous_text = _read(previous) if previous else None
         if previous_text and recognition.is_edited(previous_text):
             is_current = recognition.checksum_in(previous_text) == recognition.checksum_in(
                 export.text
             )
             status = SaveStatus.UNCHANGED if is_current else SaveStatus.EDITED
-            return Saved(session.id, str(previous), status)
+            return Saved(id_, str(previous), status)
         is_renamed = previous is not None and previous != target
         if previous and is_renamed:
             self._move(previous, target)
@@ -77,36 +92,32 @@ class Vault:
         if previous_text != export.text:
             files.replace(target, export.text.encode())
             is_written = True
-        self._exported[session.id] = [target]
+        self._exported[id_] = [target]
         if is_renamed:
-            return Saved(session.id, str(target), SaveStatus.RENAMED)
+            return Saved(id_, str(target), SaveStatus.RENAMED)
         status = SaveStatus.WRITTEN if is_written else SaveStatus.UNCHANGED
-        return Saved(session.id, str(target), status)
+        return Saved(id_, str(target), status)
 
-    def _target(self, session: Session) -> Path:
+    def _target(self, id_: str, stem: Path) -> Path:
         """Return the first candidate path that is free or is already this session's."""
         return next(
             path
-            for path in self._candidate_paths(session)
-            if path in self._exported[session.id] or not os.path.lexists(self._file_or_folder(path))
+            for path in self._candidate_paths(id_, stem)
+            if path in self._exported[id_] or not os.path.lexists(self._file_or_folder(path))
         )
 
-    def _candidate_paths(self, session: Session) -> Iterator[Path]:
+    def _candidate_paths(self, id_: str, stem: Path) -> Iterator[Path]:
         """Yield the session's plain path, and then paths with suffixes in case that is taken."""
-        project = slugify(session.project)
-        if re.fullmatch(_WINDOWS_DEVICE, project):
-            project += "-project"
-        stem = self._folder / project / f"{clock.local(session.started_at):%Y-%m-%d}-{session.slug}"
-        suffixed = f"{stem}-{key_of(session.id) % 16**6:06x}"
+        suffixed = f"{stem}-{key_of(id_) % 16**6:06x}"
         paths = [Path(f"{stem}{self._ending}"), Path(f"{suffixed}{self._ending}")]
         # A session keeps its suffix even if the plain name has become free.
-        yield from sorted(paths, key=lambda path: path not in self._exported[session.id])
+        yield from sorted(paths, key=lambda path: path not in self._exported[id_])
         for number in range(2, 10_000):
             yield Path(f"{suffixed}-{number}{self._ending}")
 
-    def _previous_export(self, session: Session, target: Path) -> Path | None:
+    def _previous_export(self, id_: str, target: Path) -> Path | None:
         """Return the file to update. Other files that name the session are the user's copies."""
-        paths = self._exported[session.id]
+        paths = self._exported[id_]
         if not paths:
             return None
         if target in paths:

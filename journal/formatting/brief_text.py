@@ -16,7 +16,9 @@ WORDS, SESSIONS = 350, 15
 _HEADLINE_WORDS, _NEXT_WORDS, _NEXT_STEPS = 14, 24, 3
 _SAFE_URL = r"https?://[\w./~%-]+"
 # A line that is cut should not end on one of these.
-_DANGLING = r"(?i)(?:[\s,;:—-]+(?:a|an|and|at|by|for|from|if|in|of|on|or|that|the|to|with))*[\s,;:—-]*$"
+_DANGLING = (
+    r"(?i)(?:[\s,;:—-]+(?:a|an|and|at|by|for|from|if|in|of|on|or|that|the|to|with))*[\s,;:—-]*$"
+)
 
 
 def markdown(
@@ -90,7 +92,9 @@ class _Writer(NamedTuple):
         if thread.is_follow_up:
             text = f"Follow-up on “{text}”"
         if further and not (self.is_terse or is_summed_up or headlines.is_chore(further[0])):
-            text += (": " if thread.is_follow_up else "; ") + _shortened(further[0], _HEADLINE_WORDS)
+            text += (": " if thread.is_follow_up else "; ") + _shortened(
+                further[0], _HEADLINE_WORDS
+            )
         facts = [_reference(thread, project_path, text)]
         if further and not is_summed_up:
             facts.append(count(len(thread.commits), "commit"))

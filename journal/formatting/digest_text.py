@@ -78,7 +78,7 @@ def subtitle(work: SessionDay) -> str:
     shown = [commit.subject for commit in work.commits[:COMMITS_SHOWN]]
     shown += [one.title for one in work.pull_requests if one.title]
     text = display.subtitle(work)
-    is_repeated = any(text.startswith(line[:_MAX_PROMPT_CHARS // 2]) for line in shown)
+    is_repeated = any(text.startswith(line[: _MAX_PROMPT_CHARS // 2]) for line in shown)
     return "" if is_repeated or (work.files and text.startswith("Changed ")) else text
 
 

@@ -27,6 +27,7 @@ class Section(NamedTuple):
     name: str
     lines: list[str]
     left_out: int
+    session_id: str | None = None  # of the session that a link names
 
 
 class Condensed(NamedTuple):
@@ -117,7 +118,8 @@ def sections(condensed: Condensed) -> list[Section]:
     ]
     for link in outline.links:
         more = left_out.get("links", 0) if link is outline.links[-1] else 0
-        found.append(Section(RELATIONS[link.relation], [f"{link.short_id} {link.title}"], more))
+        line = f"{link.short_id} {link.title}"
+        found.append(Section(RELATIONS[link.relation], [line], more, link.session_id))
     return [section for section in found if section.lines]
 
 
@@ -128,7 +130,7 @@ def markdown(outline: Outline) -> Iterator[str]:
         yield "\n".join(line for step in steps for line in _step_markdown(step))
     if condensed.notice:
         yield f"*{condensed.notice}*"
-    for name, lines, left_out in sections(condensed):
+    for name, lines, left_out, _ in sections(condensed):
         lines = [*map(safe_markdown.code if name == "Files" else inline, lines)]
         lines += [f"and {left_out} more"] if left_out else []
         listed = "".join(f"\n- {line}" for line in lines) if lines[1:] else f" {lines[0]}"

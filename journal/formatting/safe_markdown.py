@@ -39,6 +39,11 @@ def inline(text: str) -> str:
     return _escape(" ".join(printable(text).split()))
 
 
+def link_text(text: str) -> str:
+    """Return the text as one line in which nothing is markup, so that it cannot end its link."""
+    return re.sub(r"[\\`\[\]<]", r"\\\g<0>", " ".join(printable(text).split()))
+
+
 def block(text: str, demote_by: int = 0) -> str:
     """Escape a Markdown document, keeping its formatting.
 

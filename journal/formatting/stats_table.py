@@ -6,8 +6,6 @@ from typing import NamedTuple
 from journal.formatting import display
 from journal.query.stats import BY_TIME, Grouping, Stats, StatsRow
 
-ROWS_SHOWN = 20
-
 
 class StatsColumn(NamedTuple):
     heading: str
@@ -45,10 +43,10 @@ def columns(by: str) -> list[StatsColumn]:
     return [_SESSIONS, _ACTIVE, *_CALLS, *_SPEND]
 
 
-def limited(stats: Stats, limit: int | None, *, by_default: bool) -> Stats:
-    """Keep the costliest rows, or the latest. `by_default` cuts sessions and branches unasked."""
-    if limit is None and by_default and stats.by in (Grouping.SESSION, Grouping.BRANCH):
-        limit = ROWS_SHOWN
+def limited(stats: Stats, limit: int | None, default: int | None) -> Stats:
+    """Keep the costliest rows, or the latest. `default` is the limit for sessions and branches."""
+    if limit is None and stats.by in (Grouping.SESSION, Grouping.BRANCH):
+        limit = default
     if limit is None:
         return stats
     return stats._replace(rows=stats.rows[-limit:] if stats.by in BY_TIME else stats.rows[:limit])

@@ -35,7 +35,9 @@ def changed_files(edits: list[FileEdit], project_path: str) -> list[ChangedFile]
         added[edit.path] += edit.lines_added
         removed[edit.path] += edit.lines_removed
     return [
-        ChangedFile(secrets.mask(paths.below(path, project_path) or path), added[path], removed[path])
+        ChangedFile(
+            secrets.mask(paths.below(path, project_path) or path), added[path], removed[path]
+        )
         for path in sorted(added, key=lambda path: (-added[path] - removed[path], path))
     ]
 

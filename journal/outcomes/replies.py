@@ -19,7 +19,9 @@ _COMMENT = re.compile(r"<!--.*?-->", re.DOTALL)
 _LIST_MARK = re.compile(r"(?:[-*•>]+|[0-9]+[.)])(?: +|$)")
 _LINK = re.compile(r"\[([^\]\n]{1,200})\]\([^)\s]{1,500}\)")
 _EMOJI = re.compile("[\u2600-\u27bf\u2b50\ufe0f\U0001f300-\U0001faff] ?")
-_SENTENCE_END = re.compile(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)(?<! vs\.)(?<!\.\.)(?<!etc\.) +|(?<=[。！？])")
+_SENTENCE_END = re.compile(
+    r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)(?<! vs\.)(?<!\.\.)(?<!etc\.) +|(?<=[。！？])"
+)
 # What it is about to do, which is no outcome.
 _INTENTION = re.compile(
     r"(?i)(?:(?:ok(?:ay)?|now|next|first|then|so|good|great|right|got it|finally|and)\W+)*"
@@ -36,9 +38,9 @@ _PLEASANTRY = re.compile(
 _DONE = re.compile(r"(?i)(?:all )?done[.!]")
 # A remark in the middle of a turn counts as an outcome only with one of these.
 _RESULT = re.compile(
-    r"(?i)\b(?:(?<!to )pass(?:es|ed|ing)?|fixed|green|clean|works|done|complete[d]?|finished|added|removed"
-    r"|implemented|created|updated|renamed|resolved|merged|pushed|committed|built|wrote|found"
-    r"|cause[ds]?|because)\b"
+    r"(?i)\b(?:(?<!to )pass(?:es|ed|ing)?|fixed|green|clean|works|done|completed?|finished"
+    r"|added|removed|implemented|created|updated|renamed|resolved|merged|pushed|committed|built"
+    r"|wrote|found|cause[ds]?|because)\b"
 )
 # Most replies close with an offer of more work, which nobody is waiting on.
 _OFFER = re.compile(

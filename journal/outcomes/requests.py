@@ -59,7 +59,7 @@ def says_something(agent: Agent, kind: MessageKind, text: str) -> bool:
         return is_informative(agent, kind, text)
     words = [word.strip(".,!?:;()\"'") for word in text.lower().replace("’", "'").split()]
     own = [word for word in words if word not in _FOLLOW_UP and any(map(str.isalpha, word))]
-    # One word is enough as the object of "create" or "change", but not beside assent: "yes, fix it".
+    # One word is enough as the object of "create" or "change", but not in "yes, fix it".
     is_object = len(own) == 1 and words[0] in ("create", "change", "make", "open", "apply")
     return len(own) >= MIN_WORDS or is_object or any(len(w) >= MIN_LONE_WORD_CHARS for w in own)
 

@@ -99,7 +99,7 @@ def _parts(db: sqlite3.Connection, session: Session, span: Span) -> list[_Part]:
     if request and session.title_source in _TYPED_TITLES:
         topic = requests.as_task(dialogue.request_line(request, _REQUEST_CHARS))
     ended_at = (said[-1].timestamp if said else None) or session.started_at
-    parts = []
+    parts: list[_Part] = []
     for branch, own in (by_branch or {None: Work([], [], [])}).items():
         if parts:
             # The title is about what the session did first.

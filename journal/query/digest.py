@@ -71,7 +71,13 @@ class _DayTotals:
         self.spend = Spend()
 
 
-def days(db: sqlite3.Connection, span: Span, filters: Filters, prices: PriceList, only: Container[str] | None = None) -> list[Day]:
+def days(
+    db: sqlite3.Connection,
+    span: Span,
+    filters: Filters,
+    prices: PriceList,
+    only: Container[str] | None = None,
+) -> list[Day]:
     """Return the days in `span` on which anything happened, earliest first.
 
     `only` has the ids of the sessions to take, if not all.
@@ -82,7 +88,9 @@ def days(db: sqlite3.Connection, span: Span, filters: Filters, prices: PriceList
         JOIN sessions AS own ON own.root_id = s.id WHERE {where}""",
         values,
     ).fetchall()
-    root_ids = {number: root_id for number, root_id, _ in members if only is None or root_id in only}
+    root_ids = {
+        number: root_id for number, root_id, _ in members if only is None or root_id in only
+    }
     roots = {number for number, _, is_root in members if is_root}
     in_span = "session IN (SELECT value FROM json_each(?)) AND slot >= ? AND slot < ?"
     bounds = [json.dumps(list(root_ids)), span.start, span.end]

@@ -65,7 +65,9 @@ def stop_of(db: sqlite3.Connection, dialogue: Dialogue) -> Stop:
         after = next((said.position for said in dialogue.backwards(last.position - 1)), 0)
     in_call = _stop_in_call(db, dialogue, after)
     if in_call and (
-        not last or in_call.position > last.position or in_call.kind in (StopKind.PLAN, StopKind.QUESTION)
+        not last
+        or in_call.position > last.position
+        or in_call.kind in (StopKind.PLAN, StopKind.QUESTION)
     ):
         stop = in_call
     elif last is None:
@@ -163,7 +165,11 @@ def outcome(said: list[Said], work: Work, length: int = OUTCOME_LENGTH) -> str:
     found = next(_reports(said, length), None)
     text = found.text if found else ""
     turn_start = max(
-        (one.position for one in said if one.starts_turn and found and one.position < found.position),
+        (
+            one.position
+            for one in said
+            if one.starts_turn and found and one.position < found.position
+        ),
         default=0,
     )
     commit = max(work.commits, key=lambda one: one.position, default=None)

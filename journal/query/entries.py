@@ -75,6 +75,18 @@ class ToolCall(NamedTuple):
 Entry = Message | ToolCall
 
 
+class EntryChoice(NamedTuple):
+    """What a reader wants left out of a session."""
+
+    no_tools: bool = False
+    no_thinking: bool = False
+
+    def keeps(self, entry: Entry) -> bool:
+        if isinstance(entry, ToolCall) or entry.detail == Detail.TOOL_RESULT:
+            return not self.no_tools
+        return not (self.no_thinking and entry.kind == MessageKind.THINKING)
+
+
 class EntryLocation(NamedTuple):
     position: int
     anchor: str

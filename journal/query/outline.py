@@ -76,7 +76,9 @@ def masked_commits(work: Work) -> list[Commit]:
 
 def masked_pull_requests(work: Work) -> list[PullRequest]:
     return [
-        PullRequest(secrets.mask(it.url), it.repository, it.number, it.title and secrets.mask(it.title))
+        PullRequest(
+            secrets.mask(it.url), it.repository, it.number, it.title and secrets.mask(it.title)
+        )
         for it in work.pull_requests
     ]
 
@@ -116,7 +118,7 @@ def _step(dialogue: Dialogue, said: list[Said], work: Work) -> Step:
 
 
 def _up_to_main_result(said: list[Said], work: Work) -> list[Said]:
-    """Cut off the follow-ups after the work was done: the reply to "commit it" is not its result."""
+    """Cut off the follow-ups after the work: the reply to "commit it" is not its result."""
     first_reply = next((one.position for one in said if one.kind == MessageKind.REPLY), 0)
     worked_to = max([first_reply, *(edit.position for edit in work.edits)])
     start = bisect_left(said, worked_to + 1, key=lambda one: one.position)

@@ -19,7 +19,7 @@ def redact_details(details: Details) -> Details:
 def redact_entry(entry: Entry, agent_name: str) -> Entry:
     if isinstance(entry, Message):
         return entry._replace(text=secrets.mask(entry.text))
-    return _redact_call(entry, agent_name)
+    return redact_call(entry, agent_name)
 
 
 def redact_turn(turn: Turn) -> Turn:
@@ -30,7 +30,7 @@ def redact_turn(turn: Turn) -> Turn:
     return turn._replace(opening=opening)
 
 
-def _redact_call(call: ToolCall, agent_name: str) -> ToolCall:
+def redact_call(call: ToolCall, agent_name: str) -> ToolCall:
     original = json.loads(call.input)
     masked = _mask_strings(original)
     masked_json = json.dumps(masked, ensure_ascii=False)

@@ -6,12 +6,14 @@ from typing import NamedTuple
 
 from journal.model.kinds import SessionKind
 from journal.query import entries, redaction, safe_images, session_details
-from journal.query.entries import Entry, Image
+from journal.query.entries import Entry, EntryChoice, Image
 from journal.query.prices import PriceList
 from journal.query.safe_images import SafeImage
 from journal.query.session_details import Details, Turn, TurnCost
 from journal.query.sessions import Session
 from journal.store.row_ids import MAX_POSITION
+
+_EVERYTHING = EntryChoice()
 
 
 class SessionView(NamedTuple):
@@ -23,15 +25,23 @@ class SessionView(NamedTuple):
 
 
 class SessionLoader:
-    def __init__(self, db: sqlite3.Connection, prices: PriceList, *, redact: bool = False) -> None:
+    def __init__(
+        self,
+        db: sqlite3.Connection,
+        prices: PriceList,
+        *,
+        redact: bool = False,
+        choice: EntryChoice = _EVERYTHING,
+    ) -> None:
         self.db = db
         self.prices = prices
         self.redacts = redact
+        self.choice = choice
 
     def read(self, session: Session, first: int = 0, last: int = MAX_POSITION) -> SessionView:
         """Load the session with its entries from position `first` to `last`, inclusive."""
         details = session_details.load(self.db, session, self.prices)
-        loaded = entries.window(self.db, session.id, first, last)
+        loaded = list(filter(self.choice.keeps, entries.window(self.db, session.id, first, last)))
         turns = session_details.turns(self.db, session)
         last_position = entries.last_position(self.db, session.id)
         ending_here = [turn for turn in turns if first <= min(turn.last, last_position) <= last]

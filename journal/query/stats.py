@@ -156,7 +156,9 @@ def totals(db: sqlite3.Connection, by: str, filters: Filters, prices: PriceList)
     for spent in spending.by_day(db, prices, "slot >= ? AND slot < ?", span):
         if family := families.get(spent.session):
             is_by_model = grouping == Grouping.MODEL
-            own = groups[_Key(spent.tariff.model)] if is_by_model else group(spent.session, spent.day)
+            own = (
+                groups[_Key(spent.tariff.model)] if is_by_model else group(spent.session, spent.day)
+            )
             for tally in filter(None, [overall, own]):
                 tally.add_spent(family.root, spent.tariff, spent.used)
 

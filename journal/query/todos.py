@@ -19,7 +19,9 @@ def still_open(
     """List them as they stood before a time, those in progress first. Secrets are masked."""
     own = planning_calls.of_kind(db, [dialogue.number], CallKind.TODOS)
     helpers = _helpers(db, session) if own else []
-    calls = planning_calls.of_kind(db, [dialogue.number, *helpers], CallKind.TODOS) if helpers else own
+    calls = (
+        planning_calls.of_kind(db, [dialogue.number, *helpers], CallKind.TODOS) if helpers else own
+    )
     private: list[Todo] = []
     shared: dict[str, Todo] = {}
     for call in calls:

@@ -1,6 +1,7 @@
 """The user's own marks, as timed set and unset records so that journals can be merged."""
 
 import sqlite3
+from collections.abc import Iterable
 from datetime import datetime, timedelta
 
 from journal import clock
@@ -49,6 +50,23 @@ def record(
     if latest >= marked_at:
         marked_at = clock.stamp(datetime.fromisoformat(latest) + timedelta(milliseconds=1))
     table.insert({**mark, "marked_at": marked_at, "is_set": is_set})
+
+
+def dismiss_secret(
+    db: sqlite3.Connection, digest: str, session_ids: Iterable[str], *, is_set: bool = True
+) -> None:
+    """The mark goes on the sessions that have the value, so that forgetting them erases it."""
+    kind = MarkKind.DISMISSED_SECRET
+    with transaction(db):
+        sql = "SELECT session_id FROM current_marks WHERE kind = ? AND value = ?"
+        marked = {session_id for (session_id,) in db.execute(sql, [kind, digest])}
+        for session_id in sorted(set(session_ids) - marked if is_set else marked):
+            record(db, session_id, kind, digest, is_set=is_set)
+
+
+def dismissed_secrets(db: sqlite3.Connection) -> set[str]:
+    sql = "SELECT value FROM current_marks WHERE kind = ?"
+    return {digest for (digest,) in db.execute(sql, [MarkKind.DISMISSED_SECRET])}
 
 
 def copy_current(db: sqlite3.Connection, from_id: str, to_id: str) -> None:

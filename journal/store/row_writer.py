@@ -110,7 +110,11 @@ class RowWriter:
         # A link to a pull request may come before the result of the call that opened it.
         db.executemany(
             "UPDATE pull_requests SET title = ?, branch = ? WHERE session_id = ? AND url = ?",
-            [(it.title, it.branch, batch.session_id, it.url) for it in batch.pull_requests if it.title],
+            [
+                (it.title, it.branch, batch.session_id, it.url)
+                for it in batch.pull_requests
+                if it.title
+            ],
         )
         for one in batch.subagent_results:
             db.execute(

@@ -6,7 +6,7 @@ from datetime import date, timedelta
 from typing import NamedTuple
 
 from journal.formatting import display
-from journal.query.stats import DayActivity, Grouping, Stats
+from journal.query.stats import BY_TIME, DayActivity, Grouping, Stats
 
 WEEKS = 53
 SHADES = 4
@@ -77,7 +77,7 @@ def heatmap(activity: dict[date, DayActivity]) -> Heatmap | None:
 
 def over_time(stats: Stats) -> list[Chart]:
     """Return charts of cost and active time, if the statistics are grouped by a period."""
-    if stats.by not in (Grouping.DAY, Grouping.WEEK, Grouping.MONTH) or not stats.rows:
+    if stats.by not in BY_TIME or not stats.rows:
         return []
     costs = [row.cost_usd or 0 for row in stats.rows]
     times: list[float] = [row.active_ms for row in stats.rows]

@@ -9,9 +9,20 @@ from typing import Any, NamedTuple
 from journal import clock, search
 from journal.errors import JournalError, NotFoundError
 from journal.export import session_json
-from journal.formatting import digest_text, json_data, stats_table
+from journal.formatting import brief_text, digest_text, json_data, stats_table
 from journal.formatting.html import safe_html
-from journal.query import dates, digest, entries, project_details, resume_command, sessions, stats
+from journal.query import (
+    brief,
+    dates,
+    digest,
+    entries,
+    outline,
+    project_details,
+    resume_command,
+    sessions,
+    stats,
+    unfinished,
+)
 from journal.query.filters import Filters
 from journal.query.prices import PriceList, Tariff
 from journal.query.session_view import SessionLoader
@@ -24,6 +35,7 @@ RESULTS_PER_PAGE = 15
 # A session is sent this many positions at a time, so a long one opens as fast as a short one.
 ENTRIES_PER_PAGE = 150
 _SIDEBAR_ITEMS = 12
+_STATS_ROWS = 200
 
 
 class PageRequest(NamedTuple):
@@ -142,6 +154,7 @@ def session_page(request: PageRequest) -> PageContent:
     paging = {"page": page, "pages": pages}
     values = {
         "conversation": PagedConversation(view, request.site, target, find_matches),
+        "account": outline.of(db, session) if page == 1 else None,
         "resume": resume_command.for_display(db, session),
         "started_by": entries.call_that_started(db, session.id),
         **paging,
@@ -159,6 +172,7 @@ def day_page(request: PageRequest) -> PageContent:
         "day": days[0] if days else None,
         "before": max((day for day in active_days if day < chosen), default=None),
         "after": min((day for day in active_days if day > chosen), default=None),
+        "brief": brief_text.markdown(span, brief.projects(request.db, span, filters)),
         "markdown": digest_text.markdown(span, days),
     }
     return PageContent("day", values, lambda: digest_text.as_data(span, days))
@@ -173,6 +187,7 @@ def stats_page(request: PageRequest) -> PageContent:
     totals = stats.totals(request.db, by, request.filters(), request.prices)
     values = {
         "stats": totals,
+        "rows": stats_table.limited(totals, None, default=_STATS_ROWS).rows,
         "groupings": stats.GROUPINGS,
         "columns": stats_table.columns(by),
         "lengths": stats_table.bar_lengths(totals),
@@ -185,11 +200,19 @@ def stats_page(request: PageRequest) -> PageContent:
 def _timeline(request: PageRequest, filters: Filters) -> dict[str, Any]:
     """Return the template values for the heatmap and one page of sessions, grouped by day."""
     offset = (request.page_number - 1) * SESSIONS_PER_PAGE
-    listed = sessions.recent(request.db, filters, SESSIONS_PER_PAGE, offset)
-    total, trivial = sessions.count(request.db, filters)
+    reasons = {}
+    if request.query.get("unfinished"):
+        found = list(unfinished.latest_first(request.db, filters))
+        reasons = {one.session.id: [reason.text for reason in one.reasons] for one in found}
+        listed = [one.session for one in found[offset : offset + SESSIONS_PER_PAGE]]
+        total, trivial = len(found), 0
+    else:
+        listed = sessions.recent(request.db, filters, SESSIONS_PER_PAGE, offset)
+        total, trivial = sessions.count(request.db, filters)
     by_day = groupby(listed, key=lambda session: clock.local(session.started_at).date())
     return {
         "sessions": listed,
+        "reasons": reasons,
         "days": [(day, list(group)) for day, group in by_day],
         "total": total,
         "trivial": trivial,

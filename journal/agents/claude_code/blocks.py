@@ -14,7 +14,7 @@ from journal.text import clean
 _REMINDER_START, _REMINDER_END = "<system-reminder>", "</system-reminder>"
 _PERSISTED = re.compile(r"<persisted-output>\s*[^\n]{0,200}?saved to: ?([^\n]+)")
 _BACKGROUND = re.compile(
-    r"Command (?:running in background|was manually backgrounded|[^\n]{0,100}moved to the background)"
+    r"Command (?:running in background|was manually backgrounded|.{0,100}moved to the background)"
 )
 _AGENT_ID = re.compile(r"agentId: ([\w-]+)")
 

@@ -18,11 +18,15 @@ def command(
     ] = False,
     tail: Annotated[
         int | None,
-        options.value("--tail", "N", "Show only the last N entries, or requests of an outline.", min=1),
+        options.value(
+            "--tail", "N", "Show only the last N entries, or requests of an outline.", min=1
+        ),
     ] = None,
     thinking: Annotated[bool, options.flag("--thinking", "Show Claude's thinking.")] = False,
-    no_tools: Annotated[bool, options.flag("--no-tools", "Leave out tool calls.")] = False,
-    full: Annotated[bool, options.flag("--full", "Show all tool input and output, or all of an outline.")] = False,
+    no_tools: options.NoTools = False,
+    full: Annotated[
+        bool, options.flag("--full", "Show all tool input and output, or all of an outline.")
+    ] = False,
     redact: options.Redact = False,
     as_json: options.Json = False,
 ) -> int:

@@ -14,6 +14,8 @@ from journal.query.filters import Filters
 from journal.query.prices import ESTIMATE_NOTE, PriceList
 from journal.query.stats import Grouping
 
+_ROWS = 20
+
 
 def command(
     config: Config,
@@ -21,14 +23,16 @@ def command(
     by: Annotated[Grouping, typer.Option(help="What to group by.")] = Grouping.MONTH,
     limit: Annotated[
         int | None,
-        options.value("--limit", "N", "How many rows to show. A table of sessions or branches has 20.", min=1),
+        options.value(
+            "--limit", "N", f"How many rows. A table of sessions or branches has {_ROWS}.", min=1
+        ),
     ] = None,
     as_json: options.Json = False,
 ) -> None:
     """Count time, tokens, cost and tool calls in all sessions."""
     with open_journal(config) as db:
         found = stats.totals(db, by, filters, PriceList(config.prices))
-    shown = stats_table.limited(found, limit, by_default=not as_json)
+    shown = stats_table.limited(found, limit, default=None if as_json else _ROWS)
     if as_json:
         output.write_json({**json_data.to_plain(shown), "note": ESTIMATE_NOTE})
     else:

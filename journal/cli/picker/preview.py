@@ -52,7 +52,11 @@ def _heading(row: Row, hits_shown: int) -> str:
 def _items(row: Row) -> list[_Item]:
     items = [_Item(display.hit_label(hit, row.session.id), _snippet(hit)) for hit in row.hits]
     if row.ends:
-        ends = {"asked": row.ends.opening_request, "last reply": row.ends.last_reply}
+        ends = {
+            "outcome": display.subtitle(row.session),
+            "asked": row.ends.opening_request,
+            "last reply": row.ends.last_reply,
+        }
         items += [_Item(label, Text(flat(text))) for label, text in ends.items() if text]
     return items
 

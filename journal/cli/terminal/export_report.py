@@ -19,7 +19,7 @@ def print_text(export: TextExport) -> None:
 
 
 def print_folder(export: FolderExport, *, list_paths: bool) -> None:
-    for saved in export.saved:
+    for saved in [*export.saved, *export.days]:
         if saved.status == SaveStatus.EDITED:
             output.caution(
                 f"{saved.path} was edited, so it was not replaced. Delete it to export it again."

@@ -21,7 +21,9 @@ def print_stats(stats: Stats, total_rows: int) -> None:
         return
     tables.print_table(_table(stats))
     if len(stats.rows) < total_rows:
-        output.note(f"{len(stats.rows):,} of {total_rows:,} rows (--limit shows more). The total has all.")
+        output.note(
+            f"{len(stats.rows):,} of {total_rows:,} rows (--limit shows more). The total has all."
+        )
     if stats.by != Grouping.TOOL:
         output.note(ESTIMATE_NOTE)
     if stats.totals.unpriced_models:
