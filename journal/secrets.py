@@ -97,6 +97,7 @@ _RULES = (
         _at_word_start("sk-", 3) + r"[A-Za-z0-9_-]{20,}",
         _looks_random,
     ),
+    _Rule(SecretKind.API_KEY, ("k_live_",), _at_word_start("[sr]k_live_", 8) + r"[A-Za-z0-9]{16,}"),
     _Rule(SecretKind.GITHUB_TOKEN, ("gh",), _at_word_start("gh[pousr]_", 4) + r"[A-Za-z0-9]{30,}"),
     _Rule(SecretKind.GITHUB_TOKEN, ("_pat_",), _at_word_start("github_pat_", 11) + r"\w{30,}"),
     _Rule(
@@ -152,6 +153,14 @@ _RULES = (
         r"(?(quote)(?:(?!(?P=quote))[^\n]){4,200}+(?=(?P=quote))"
         r"""|(?:[^\s"'`&;,)\\]|[&;](?![\s&"']|$|[\w ]{1,30}=)){4,200}))""",
         _looks_like_password,
+        shows_prefix=False,
+    ),
+    _Rule(
+        SecretKind.PASSWORD,
+        ("assw", "ASSW"),
+        # This is Markdown, as a reply has it.
+        rf"{_PASSWORD}(?:\*\*:|:\*\*|:) `(?P<secret>[^\s`]{{6,200}}+)`",
+        lambda value: _looks_like_password(value) and re.search("[0-9]", value) is not None,
         shows_prefix=False,
     ),
     _Rule(

@@ -37,7 +37,7 @@ def test_the_tools(transcript, journal):
 
     async def conversation(client, ask):
         tools = (await client.list_tools()).tools
-        assert len(tools) == 5 and all(tool.annotations.read_only_hint for tool in tools)
+        assert len(tools) == 6 and all(tool.annotations.read_only_hint for tool in tools)
 
         (result,) = (await ask("search", query="wombat"))["results"]
         read = await ask("read_session", session_id="0000", around=result["hits"][0]["anchor"])
@@ -99,6 +99,91 @@ def test_paging_reaches_everything_in_bounded_replies(new, journal):
             found |= {result["session_id"] for result in page["results"]}
             offset = page["next_offset"]
         assert len(found) == 60
+
+    talk(journal, conversation)
+
+
+def test_an_outline_is_one_small_call_and_pages_on_request(transcript, journal):
+    for number in range(120):
+        transcript.prompt(f"handle case {number} " + "word " * 99).edit(f"/x/app/{number}.py")
+        transcript.reply("It is handled in the usual way. " * 30)
+    journal.ingest(transcript)
+
+    async def conversation(client, ask):
+        outline = await ask("outline", session_id="last")
+        assert len(json.dumps(outline)) < 6000 and "8 of 120 requests" in outline["condensed"]
+        assert outline["files"][-1] == "and 116 more" and outline["ended"]
+        read = await ask("read_session", session_id="0", start=outline["steps"][-1]["position"])
+        assert read["entries"][0]["text"].startswith("handle case 119")
+
+        steps, offset = [], 0
+        while offset is not None:
+            page = await ask("outline", session_id="0", full=True, offset=offset)
+            steps, offset = steps + page["steps"], page["next_offset"]
+        assert [step["request"].split()[2] for step in steps] == list(map(str, range(120)))
+
+    talk(journal, conversation)
+
+
+def test_the_filters_and_ids_in_digests(new, journal, tmp_path, monkeypatch):
+    (project := tmp_path / "here").mkdir()
+    wanted = new(cwd=project, gitBranch="fix/a", at="2026-04-01T10:00:00Z").chat("a wombat")
+    wanted.edit(project / "a.py").prompt("[Request interrupted by user]")
+    journal.ingest(wanted, new().chat("a wombat").edit("/x/app/a.py").reply())
+    journal.ok("tag", wanted.id, "zoo")
+    monkeypatch.chdir(project)
+
+    async def conversation(client, ask):
+        for given in ({"here": True}, {"branch": "fix/*"}, {"tag": "zoo"}, {"since": "2026-04"}):
+            found = (await ask("search", query="wombat", **given))["results"]
+            found += (await ask("recent_sessions", **given))["sessions"]
+            assert [one["session_id"] for one in found] == [wanted.id] * 2
+        assert (await ask("blame", path="a.py", until="2026-02"))["sessions"] == []
+        (left,) = (await ask("recent_sessions", unfinished=True))["sessions"]
+        assert left["reasons"][0].startswith("Interrupted")
+        for brief in (False, True):
+            assert wanted.id[:8] in str((await ask("digest", when="2026-04", brief=brief))["lines"])
+
+        refused = await client.call_tool("search", {"query": "wombat", "projekt": "app"})
+        assert refused.is_error and "no argument projekt" in refused.content[0].text
+
+    talk(journal, conversation)
+
+
+def test_blame_repeats_no_request_and_says_what_is_left(transcript, journal):
+    for number in range(12):
+        transcript.prompt(f"handle case {number}").edit("/x/app/a.py").edit("/x/app/a.py")
+    journal.ingest(transcript)
+
+    async def conversation(client, ask):
+        (found,) = (await ask("blame", path="a.py"))["sessions"]
+        assert (found["calls"], found["left_out"]) == (
+            24,
+            "8 earlier calls. skip_latest=8 gives more.",
+        )
+        (rest,) = (await ask("blame", path="a.py", skip_latest=8))["sessions"]
+        touches = rest["touches"] + found["touches"]
+        assert [(one["prompt"], one["lines_added"]) for one in touches] == [
+            (f"handle case {number}", 4) for number in range(12)
+        ]
+        assert "left_out" not in rest
+
+    talk(journal, conversation)
+
+
+def test_reading_only_the_words_or_the_end(transcript, journal):
+    journal.ingest(
+        transcript.prompt("one").bash("ls", "a.py").thinking("hm").reply("two").prompt("three")
+    )
+
+    async def conversation(client, ask):
+        async def texts(**given):
+            page = await ask("read_session", session_id="0", **given)
+            return [entry["text"] for entry in page["entries"]], page["next_start"]
+
+        assert await texts(limit=2) == (["one", "a.py"], 3)
+        assert await texts(limit=2, no_tools=True, no_thinking=True) == (["one", "two"], 5)
+        assert await texts(tail=2) == (["two", "three"], None)
 
     talk(journal, conversation)
 

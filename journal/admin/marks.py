@@ -9,6 +9,8 @@ from journal.query.secret_findings import Secret
 from journal.query.sessions import Session
 from journal.store import database, marks, tags
 
+_MIN_ID_CHARS = 4
+
 
 def change_star(journal: Path, id_prefix: str, *, remove: bool) -> Session:
     """Set or remove the star, and return the session as it was."""
@@ -49,7 +51,10 @@ def change_dismissals(journal: Path, ids: list[str], *, undo: bool) -> list[Secr
     with database.without_lock(journal) as db:
         every, chosen = secret_findings.every(db), []
         for wanted in ids:
-            if not (named := [secret for secret in every if wanted.lower() in secret.ids]):
+            named = [one for one in every if any(id_.startswith(wanted.lower()) for id_ in one.ids)]
+            if named[1:] or len(wanted) < _MIN_ID_CHARS:
+                raise JournalError(f"{wanted!r} is too little of a finding's id. Type more of it.")
+            if not named:
                 raise NotFoundError(
                     f"No finding has the id {wanted}. `journal secrets` lists them."
                 )

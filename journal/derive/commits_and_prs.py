@@ -15,7 +15,12 @@ from journal.outcomes.git_commands import Action, GitStep
 _COMMIT_REPORT = r"(?m)^\[([^\]\n]{1,200}?)(?: \([^)\n]+\))? ([0-9a-f]{7,40})\] (.*\S)"
 _PULL_REQUEST_URL = r"(?m)^https://[\w.-]+/([\w.-]+/[\w.-]+)/pull/([0-9]{1,9})$"
 # A pipe hides git's exit status, so its words have to tell that it made no commit.
-_NO_COMMIT = r"(?m)^(?:nothing (?:added )?to commit|no changes added|fatal: |Aborting commit)"
+_NO_COMMIT = (
+    r"(?m)^(?:nothing (?:added )?to commit|no changes added|fatal: |Aborting commit|husky - "
+    r"|Changes to be committed)|\.{3}Failed$"
+)
+# What is left of git's report where `tail` has cut it, or a wrapper has shortened it.
+_REST_OF_REPORT = r"(?m)^ (?:[0-9]+ files? changed|(?:create|delete) mode )|^ok(?: [0-9a-f]+)?$"
 _REMEMBERED = 50
 # In a rebase, an amended commit is told by its subject, which may have been reworded this much.
 _MIN_SIMILARITY = 0.6
@@ -122,8 +127,9 @@ def _made_commits(steps: list[GitStep], output: str, is_error: bool) -> list[_Ma
     has_failed = is_error or bool(re.search(_NO_COMMIT, output))
     reported = {one.step for one in made}
     for index, step in enumerate(steps):
-        is_unreported = index not in reported and (step.is_quiet or not reported)
-        if is_unreported and (not has_failed or _listed_hash(step.subject, output)):
+        has_sign = step.is_quiet or (not reported and re.search(_REST_OF_REPORT, output))
+        is_made = (has_sign and not has_failed) or _listed_hash(step.subject, output)
+        if is_made and index not in reported and (step.is_quiet or not reported):
             made.append(_Made(index, None, None, step.subject))
     return sorted(made, key=lambda one: one.step)
 

@@ -80,7 +80,7 @@ def _from_files(work: Work, session: ParsedSession, project_path: str) -> Subtit
         return Subtitle(f"Changed {titles.shorten(names)}{f' on {branch}' if branch else ''}")
     # "Review the changes in this branch" needs the branch. A title that was written has its topic.
     is_titled = facts.titles or session.summary or session.ref.parent_id
-    return Subtitle(f"On {branch}") if branch and not is_titled else None
+    return Subtitle(f"On {branch}") if branch == facts.last_branch and not is_titled else None
 
 
 def _more(total: int, noun: str) -> str:

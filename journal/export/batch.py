@@ -82,12 +82,11 @@ class Exporter:
         # JSON always includes the subagents.
         if options.include_subagents or self._form == ExportFormat.JSON:
             session_ids += [one.id for one in sessions.subagents(selected.db, selected.session.id)]
-        has_tools = not options.no_tools and self._form != ExportFormat.EVENTS
 
         def is_exported(where: str) -> bool:
             if where == MessageKind.THINKING:
                 return not options.no_thinking
-            return has_tools or where in list(MessageKind)
+            return not options.no_tools or where in list(MessageKind)
 
         return {
             secret.digest

@@ -2,23 +2,33 @@
 
 import re
 from bisect import bisect_left
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 from journal.formatting import digest_text, json_data, safe_markdown
-from journal.outcomes import headlines
 from journal.query.brief import ProjectBrief, Status, Thread
 from journal.query.dates import Span
 from journal.text import count
 
 # A week of 15 sessions gets this many words, and more sessions get more in proportion.
 WORDS, SESSIONS = 350, 15
-_HEADLINE_WORDS, _NEXT_WORDS, _NEXT_STEPS = 14, 24, 3
 _SAFE_URL = r"https?://[\w./~%-]+"
 # A line that is cut should not end on one of these.
 _DANGLING = (
     r"(?i)(?:[\s,;:—-]+(?:a|an|and|at|by|for|from|if|in|of|on|or|that|the|to|with))*[\s,;:—-]*$"
 )
+
+
+class _Lengths(NamedTuple):
+    headline_words: int
+    step_words: int
+    steps: int  # of one thread
+
+
+_USUAL, _TERSE = _Lengths(14, 24, 3), _Lengths(10, 10, 1)
+# So much of a headline tells which work a next step belongs to.
+_NAMING_WORDS = 4
 
 
 def markdown(
@@ -30,11 +40,13 @@ def markdown(
     threads = [thread for project in projects for thread in project.threads]
     session_ids = {id_ for thread in threads for id_ in thread.session_ids}
     budget = max(WORDS, WORDS * len(session_ids) // SESSIONS)
-    # Second subjects give way first, and then the least of what is done.
-    spare = sorted((one for one in threads if one.status == Status.DONE), key=_weight)
+    # Lines are shortened first, and then the least of the work is only counted.
+    spare = sorted(threads, key=_weight)
+    minor = 0 if spare[-1].is_minor else sum(one.is_minor for one in threads)
 
     def writer(cuts: int) -> _Writer:
-        return _Writer(is_terse=cuts > 0, hidden=set(map(id, spare[: max(cuts - 1, 0)])))
+        hidden = set(map(id, spare[: max(cuts - 1, minor)]))
+        return _Writer(_TERSE if cuts else _USUAL, hidden)
 
     def fits(cuts: int) -> bool:
         return len(writer(cuts).text(span, projects).split()) <= budget
@@ -48,12 +60,13 @@ def as_data(span: Span, projects: list[ProjectBrief]) -> dict[str, Any]:
     return {key: json_data.to_plain(value) for key, value in data.items()}
 
 
-def _weight(thread: Thread) -> tuple[bool, bool, int, int]:
-    return bool(thread.next), bool(thread.pull_request), len(thread.commits), len(thread.files)
+def _weight(thread: Thread) -> tuple[int, ...]:
+    is_open, has_pull_request = thread.status == Status.IN_PROGRESS, bool(thread.pull_request)
+    return not thread.is_minor, is_open, has_pull_request, len(thread.commits), len(thread.files)
 
 
 class _Writer(NamedTuple):
-    is_terse: bool
+    lengths: _Lengths
     hidden: set[int]  # the identities of the threads that are only counted
     short_ids: Mapping[str, str] | None = None
 
@@ -78,31 +91,45 @@ class _Writer(NamedTuple):
         lines: dict[Status, list[str]] = {status: [] for status in Status}
         for thread in shown:
             lines[thread.status].append(self._line(thread, project.path))
-        if left_out := len(project.threads) - len(shown):
-            lines[Status.DONE].append(count(left_out, "smaller item"))
+        left_out = Counter(one.status for one in project.threads if id(one) in self.hidden)
+        for status, number in left_out.items():
+            lines[status].append(count(number, "smaller item"))
         yield "Done", lines[Status.DONE]
         yield "In progress", lines[Status.IN_PROGRESS]
-        yield "Next", [line for thread in shown for line in _next_steps(thread)]
+        is_only = sum(thread.status == Status.IN_PROGRESS for thread in shown) == 1
+        yield "Next", [line for thread in shown for line in self._next_steps(thread, is_only)]
 
     def _line(self, thread: Thread, project_path: str) -> str:
-        text = _shortened(thread.headline, _HEADLINE_WORDS)
-        # A pull request's title covers its commits. Without one, a second subject says more.
-        further = thread.commits if thread.is_follow_up else thread.commits[1:]
+        text = _shortened(thread.headline, self.lengths.headline_words)
+        facts = [
+            ("follow-up to " if thread.is_follow_up else "")
+            + _reference(thread, project_path, text)
+        ]
+        # A new pull request's title covers its commits.
         is_summed_up = thread.pull_request and thread.pull_request.title and not thread.is_follow_up
-        if thread.is_follow_up:
-            text = f"Follow-up on “{text}”"
-        if further and not (self.is_terse or is_summed_up or headlines.is_chore(further[0])):
-            text += (": " if thread.is_follow_up else "; ") + _shortened(
-                further[0], _HEADLINE_WORDS
-            )
-        facts = [_reference(thread, project_path, text)]
-        if further and not is_summed_up:
+        if thread.commits[1:] and not is_summed_up:
             facts.append(count(len(thread.commits), "commit"))
-        elif thread.files[1:] and not (thread.commits or "more file" in text):
+        elif thread.files[1:] and not (thread.commits or is_summed_up or text.startswith("Update")):
             facts.append(count(len(thread.files), "file"))
         if self.short_ids:
             facts += [f"session {self.short_ids[id_]}" for id_ in thread.session_ids]
         return f"{text} ({', '.join(filter(None, facts))})" if any(facts) else text
+
+    def _next_steps(self, thread: Thread, is_only_one_open: bool) -> Iterator[str]:
+        where = ""
+        if thread.pull_request and thread.pull_request.number:
+            where = f"#{thread.pull_request.number}"
+        elif thread.branch:
+            where = safe_markdown.code(thread.branch)
+        elif not is_only_one_open:
+            where = _shortened(thread.headline, _NAMING_WORDS)
+        shown = thread.next[: self.lengths.steps]
+        for index, step in enumerate(shown, start=1):
+            facts = [where] if where and (index == 1 or not is_only_one_open) else []
+            if index == len(shown) < len(thread.next):
+                facts.append(f"and {len(thread.next) - index} more")
+            text = _shortened(step, self.lengths.step_words)
+            yield f"{text} ({', '.join(facts)})" if facts else text
 
 
 def _reference(thread: Thread, project_path: str, line: str) -> str:
@@ -115,16 +142,6 @@ def _reference(thread: Thread, project_path: str, line: str) -> str:
     name = "" if name.lower() in project_path.lower() else re.sub(r"[^\w.-]", "", name)
     label = f"{name}#{pull_request.number}" if pull_request.number else "pull request"
     return f"[{label}]({pull_request.url})" if re.fullmatch(_SAFE_URL, pull_request.url) else label
-
-
-def _next_steps(thread: Thread) -> Iterator[str]:
-    number = thread.pull_request and thread.pull_request.number
-    where = f"#{number}" if number else thread.branch and safe_markdown.code(thread.branch)
-    for index, step in enumerate(thread.next[:_NEXT_STEPS], start=1):
-        facts = [where] if where and index == 1 else []
-        if index == _NEXT_STEPS < len(thread.next):
-            facts.append(f"and {count(len(thread.next) - index, 'more to-do')}")
-        yield _shortened(step, _NEXT_WORDS) + (f" ({', '.join(facts)})" if facts else "")
 
 
 def _shortened(text: str, words: int) -> str:

@@ -10,8 +10,8 @@ from journal.query.session_links import Relation
 from journal.query.sessions import Session
 from journal.text import count
 
-STEPS_SHOWN = 9
-COMMITS_SHOWN, PULL_REQUESTS_SHOWN, FILES_SHOWN, TODOS_SHOWN, LINKS_SHOWN = 5, 4, 4, 6, 4
+STEPS_SHOWN = 8
+COMMITS_SHOWN, PULL_REQUESTS_SHOWN, FILES_SHOWN, TODOS_SHOWN, LINKS_SHOWN = 4, 3, 4, 6, 4
 # In choosing the steps to show, these count as so many changed lines.
 _COMMIT_WORTH, _PULL_REQUEST_WORTH = 50, 200
 
@@ -90,12 +90,13 @@ def step_facts(step: Step) -> str:
     return ", ".join([*facts, "interrupted"] if step.is_interrupted else facts)
 
 
-def step_times(steps: Sequence[Step]) -> list[str]:
-    """Give each step's time of day, with its date where that changes."""
-    days = [display.local_time(step.timestamp, "%b %d") for step in steps]
+def step_times(steps: Sequence[Step], started_at: str) -> list[tuple[str, str]]:
+    """Give each step's day, or "" where that has not changed, and its time of day."""
+    times = [started_at, *(step.timestamp or started_at for step in steps)]
+    days = [display.local_time(time, "%a %Y-%m-%d") for time in times]
     return [
-        display.local_time(step.timestamp, "%H:%M" if day == before else "%b %d %H:%M")
-        for step, day, before in zip(steps, days, [*days[:1], *days], strict=False)
+        ("" if day == before else day, display.local_time(time, "%H:%M"))
+        for time, day, before in zip(times[1:], days[1:], days, strict=False)
     ]
 
 
@@ -125,14 +126,11 @@ def sections(condensed: Condensed) -> list[Section]:
 
 def markdown(outline: Outline) -> Iterator[str]:
     """Yield the blocks with which a note opens."""
-    condensed, inline = condense(outline), safe_markdown.inline
+    condensed, inline = condense(outline, is_whole=True), safe_markdown.inline
     if steps := condensed.shown.steps:
         yield "\n".join(line for step in steps for line in _step_markdown(step))
-    if condensed.notice:
-        yield f"*{condensed.notice}*"
-    for name, lines, left_out, _ in sections(condensed):
+    for name, lines, *_ in sections(condensed):
         lines = [*map(safe_markdown.code if name == "Files" else inline, lines)]
-        lines += [f"and {left_out} more"] if left_out else []
         listed = "".join(f"\n- {line}" for line in lines) if lines[1:] else f" {lines[0]}"
         yield f"**{name}:**{listed}"
 

@@ -61,14 +61,19 @@ def search(
 
 
 def outline(
-    db: sqlite3.Connection, *, session_id: str, full: bool = False, offset: int = 0
+    db: sqlite3.Connection,
+    *,
+    session_id: str,
+    full: bool = False,
+    offset: int = 0,
+    tail: int | None = None,
 ) -> JsonObject:
     """What a session did, in one call: each request with what came of it, commits, files, how it
     ended and open to-dos. read_session starts at a step's position. A long session is condensed:
-    `full` pages through every step."""
+    `full` pages through every step, and `tail` gives the last few."""
     session = sessions.find(db, session_id)
     whole = outlines.of(db, session)
-    condensed = outline_text.condense(whole, is_whole=full)
+    condensed = outline_text.condense(whole, is_whole=full, tail=tail and clamp_limit(tail))
     reply = session_summary(session)
     if not (full and offset):
         for section in outline_text.sections(condensed):
@@ -87,10 +92,12 @@ def outline(
         for step in condensed.shown.steps[max(offset, 0) if full else 0 :]
     ]
     if full:
-        return reply | paginate("steps", steps, offset, len(whole.steps), share=1 / 3)
-    if condensed.left_out:
-        reply["condensed"] = f"{condensed.notice} full=true gives the rest.".strip()
-    return reply | {"steps": steps}
+        return reply | paginate("steps", steps, offset, len(condensed.shown.steps), share=1 / 3)
+    reply |= {"steps": fit_in_reply(steps, share=1 / 2)}
+    if condensed.left_out or len(reply["steps"]) < len(steps):
+        tally = f"{len(reply['steps'])} of {len(whole.steps)} requests"
+        reply["condensed"] = f"This has {tally}. full=true gives all, and whole lists."
+    return reply
 
 
 def recent_sessions(

@@ -10,6 +10,7 @@ from journal.outcomes import shell
 # Most commands have none of these, and need not be parsed.
 _WORTH_PARSING = re.compile(r" (?:commit|cherry-pick|revert|worktree add|pr create)\b")
 _GIT_OPTIONS_WITH_VALUE = ("-C", "-c", "--git-dir", "--work-tree")
+_QUIET = r"--quiet|-[a-ln-z]*q\w*|1?>(?:/dev/null)?"
 _MAX_SUBJECT_CHARS = 1000
 
 
@@ -33,7 +34,9 @@ def steps(command: str, cwd: str) -> list[GitStep]:
         return []
     found, branch = [], None
     for program in shell.programs(command, cwd):
-        name, *arguments = program.words
+        # Another program may run git, as in `uv run git commit`. Only git's report then counts.
+        is_wrapped = program.words[0] not in ("git", "gh") and "git" in program.words
+        name, *arguments = program.words[program.words.index("git") if is_wrapped else 0 :]
         name, directory = name.rpartition("/")[2].removesuffix(".exe"), program.directory
         if name == "gh" and arguments[:2] == ["pr", "create"]:
             head = _value(arguments, "-H", "--head").rpartition(":")[2] or branch
@@ -55,7 +58,7 @@ def steps(command: str, cwd: str) -> list[GitStep]:
             case ["commit", *rest] if "--dry-run" not in rest:
                 action = Action.AMEND if "--amend" in rest else Action.COMMIT
                 subject = _first_line(_value(rest, "-m", "--message") or program.stdin)
-                is_quiet = any(re.fullmatch(r"--quiet|-[a-ln-z]*q\w*", word) for word in rest)
+                is_quiet = not is_wrapped and any(re.fullmatch(_QUIET, word) for word in rest)
                 found.append(GitStep(action, directory, branch, subject, is_quiet))
     return found
 

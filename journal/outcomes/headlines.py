@@ -57,11 +57,11 @@ def ranked_commits(commits: list[MadeCommit]) -> list[MadeCommit]:
 
     return sorted(
         {commit.subject: commit for commit in commits}.values(),
-        key=lambda commit: (is_chore(commit.subject), bool(_SUPPORT.match(commit.subject))),
+        key=lambda commit: (_is_chore(commit.subject), bool(_SUPPORT.match(commit.subject))),
     )
 
 
-def is_chore(subject: str) -> bool:
+def _is_chore(subject: str) -> bool:
     return bool(_CHORE.search(subject)) and not _FEATURE.match(subject)
 
 

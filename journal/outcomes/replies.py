@@ -1,4 +1,4 @@
-"""Picking out of an agent's reply the sentences that say what happened, or what it asks.
+"""Picking out of an agent's reply the sentences that say what happened.
 
 The patterns are English. In another language, a reply's first sentences are taken as they come.
 """
@@ -23,10 +23,13 @@ _SENTENCE_END = re.compile(
     r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)(?<! vs\.)(?<!\.\.)(?<!etc\.) +|(?<=[。！？])"
 )
 # What it is about to do, which is no outcome.
+_LEAD_IN = r"(?i)(?:(?:ok(?:ay)?|now|next|first|then|so|good|great|right|got it|finally|and)\W+)*"
+_ANNOUNCEMENT = re.compile(
+    rf"{_LEAD_IN}(?:let me (?!know)|let's |i'm going to |i need to |time to )"
+    r"|(?:now|next),? i(?:'ll| will) |\w+ing .{0,80}\bnow\.$"
+)
 _INTENTION = re.compile(
-    r"(?i)(?:(?:ok(?:ay)?|now|next|first|then|so|good|great|right|got it|finally|and)\W+)*"
-    r"(?:let's|i'll|i will|i'm going to|i need to|time to|(?:writing|running|checking|starting) )"
-    r"|.{0,200}\blet me (?!know)|now (?!that|it|all|both|i have|i see|we have|you)"
+    rf"{_LEAD_IN}(?:i'll|i will) |.{{0,200}}\blet me (?!know)|(?:now|\w+ing) .*(?::|…|\.\.\.)$"
 )
 _PLEASANTRY = re.compile(
     r"(?i)(?:perfect|great|excellent|sure|got it|ok(?:ay)?|good (?:question|call|catch|instinct)"
@@ -42,13 +45,11 @@ _RESULT = re.compile(
     r"|added|removed|implemented|created|updated|renamed|resolved|merged|pushed|committed|built"
     r"|wrote|found|cause[ds]?|because)\b"
 )
-# Most replies close with an offer of more work, which nobody is waiting on.
-_OFFER = re.compile(
-    r"(?i)\b(?:want|would you like|need (?:me|any)|anything else|(?:shall|should) i also|can i help"
-    r"|what(?:'s| is) next|what (?:else|next)|makes? sense|sounds? (?:good|right)|does that"
-    r"|any (?:other|questions)|how can i|what can i|what are we)\b"
+_FAILURE = re.compile(
+    r"(?i)\b(?:i (?:could ?not|couldn't|can ?not|can't|was(?:n't| not) able to|was unable to)"
+    r"(?! find any)|(?:i'm|i am) (?:blocked|stuck)|still (?:fail|broken)"
+    r"|not (?:yet )?(?:fixed|solved|working)|nothing was committed)"
 )
-_CHOICE = re.compile(r"(?i)\bwhich\b")
 _NEXT_STEP = re.compile(r"(?i)next(?: step| action| up)?(?::| is(?: to)?|,) +(.+)")
 _CONDITION = re.compile(r"(?i),? (?:if you (?:want|like)|when (?:you're )?ready|pending your .*)$")
 # A step that speaks to the reader, or is only an option, does not belong in their own notes.
@@ -57,10 +58,10 @@ _ABOUT_READER = r"(?i)\byour?\b|^(?:optionally|await|wait|none|nothing)"
 
 def gist(reply: str, length: int, *, only_results: bool = False) -> str:
     """Return its first sentences that report something, or "" if it has none."""
-    sentences = [one for one in _statements(reply) if not only_results or _RESULT.search(one)]
-    done_at = next((at for at, one in enumerate(sentences[:-1]) if _DONE.fullmatch(one)), -1)
+    found = [one for one in _statements(reply) if not only_results or _RESULT.search(one)]
+    done_at = next((at for at, one in enumerate(found[:-1]) if _DONE.fullmatch(one)), -1)
     text = ""
-    for sentence in sentences[done_at + 1 :]:
+    for sentence in found[done_at + 1 :]:
         longer = f"{text} {sentence}".strip()
         if len(longer) > length:
             return _closed(text if len(text) > _MIN_GIST_CHARS else one_line(longer, length))
@@ -76,18 +77,12 @@ def announces_more(reply: str) -> bool:
     """Does it stop on what it was about to do, as "Now let me commit:" does?"""
     if reply.rstrip().endswith((":", "：")):
         return True
-    last = _last_paragraph(reply)[-1:]
-    # "I'll leave it as it is" may well be a last word.
-    return any(_INTENTION.match(one) and not re.match(r"I(?:'ll| will) ", one) for one in last)
+    last_line = next(reversed(last_lines(reply)), "")
+    return not is_list_item(last_line) and any(map(_ANNOUNCEMENT.match, sentences(last_line)[-1:]))
 
 
-def question(reply: str) -> str:
-    """Return the question that it closes with, unless that is a mere offer."""
-    closing = _last_paragraph(reply)
-    if not closing or not closing[-1].endswith(("?", "？")):
-        return ""
-    asked = " ".join(one for one in closing[-2:] if one.endswith(("?", "？")))
-    return asked if _CHOICE.search(asked) or not _OFFER.search(asked) else ""
+def reports_failure(text: str) -> bool:
+    return bool(_FAILURE.search(text))
 
 
 def next_step(recap: str) -> str:
@@ -105,13 +100,17 @@ def _prose(reply: str) -> str:
     return f"\n{_CODE}\n".join(_COMMENT.sub("", reply).split(_CODE)[::2])
 
 
-def _last_paragraph(reply: str) -> list[str]:
-    if reply.rstrip().endswith(_CODE):
-        return []
-    return _sentences(_COMMENT.sub("", reply[-_READ_CHARS:]).strip().rpartition("\n")[2])
+def last_lines(reply: str) -> list[str]:
+    """Return the lines at its end that are not blank, after any code block."""
+    end = _COMMENT.sub("", reply[-_READ_CHARS:]).rpartition(_CODE)[2]
+    return [line.strip() for line in end.split("\n") if line.strip()]
 
 
-def _sentences(line: str) -> list[str]:
+def is_list_item(line: str) -> bool:
+    return bool(_LIST_MARK.match(line))
+
+
+def sentences(line: str) -> list[str]:
     line = line.strip()
     if mark := _LIST_MARK.match(line):
         line = line[mark.end() :]
@@ -128,8 +127,9 @@ def _statements(reply: str) -> Iterator[str]:
             line = line[heading.end() :] if _RESULT.search(line) and "What" not in line else ""
         if line.startswith("|") or not any(map(str.isalnum, line)):
             continue
-        for sentence in _sentences(line):
-            if _PLEASANTRY.fullmatch(sentence) or _INTENTION.match(sentence):
+        for sentence in sentences(line):
+            is_intention = _ANNOUNCEMENT.match(sentence) or _INTENTION.match(sentence)
+            if is_intention or _PLEASANTRY.fullmatch(sentence):
                 continue
             if sentence[-1] in ":：":
                 is_dangling = following.startswith((_CODE, "|", "#"))
@@ -137,5 +137,5 @@ def _statements(reply: str) -> Iterator[str]:
                 if is_label or (is_dangling and not _RESULT.search(sentence)):
                     continue
                 sentence = _closed(sentence) if is_dangling else sentence
-            if sentence[-1] not in "?？":
+            if sentence[-1] not in "?？" and sentence[0] != "…":
                 yield sentence if sentence[-1] in ".:!。！：" else f"{sentence}."

@@ -19,8 +19,16 @@ _FOLLOW_UP = (_FILLER - {"test"}) | frozenset(
     could create did everything exactly fine first for great i i'd is it's just let let's lets lgtm
     like look looks make me nice of one open option or perfect please pls pr push right same second
     see ship should so sorry that's the them then these thing this those thx to too up us we will
-    with work works would y yup""".split()
+    with work works would y yup finding findings issue issues problems suggestions
+    bien bitte claro danke dale favor gerne gracias ja mach merci oui por sim sí vale weiter да
+    """.split()
 )
+_CJK_ASSENT = re.compile(
+    r"(?:はい|ええ|お願いします|続けて|ください|どうぞ|ありがとう(?:ございます)?|好的?|是的|可以|继续|谢谢|请|吧|네|예|계속|\W)+"
+)
+# One word is enough after these, as in "create README" and "keep the tests", or if it is a name.
+_BEFORE_OBJECT = frozenset("create change make open apply the a an".split())
+_NAME = re.compile(r"\w[./_]\w|#[0-9]|.{16}")
 # Words that open a request without being part of what it asks.
 _POLITE_OPENING = re.compile(
     r"(?i)(?:(?:ok(?:ay)?|so|now|hey|hi|yes|yeah|great|thanks|also|and|please|pls|let's|lets"
@@ -56,12 +64,17 @@ def says_something(agent: Agent, kind: MessageKind, text: str) -> bool:
         return text.startswith("/") and not agent.is_housekeeping(text)
     text = agent.replace_attachment_marks(text[:_READ_CHARS], "")
     if cjk.has_cjk(text):
-        return is_informative(agent, kind, text)
+        return is_informative(agent, kind, text) and not _CJK_ASSENT.fullmatch(text)
     words = [word.strip(".,!?:;()\"'") for word in text.lower().replace("’", "'").split()]
-    own = [word for word in words if word not in _FOLLOW_UP and any(map(str.isalpha, word))]
-    # One word is enough as the object of "create" or "change", but not in "yes, fix it".
-    is_object = len(own) == 1 and words[0] in ("create", "change", "make", "open", "apply")
-    return len(own) >= MIN_WORDS or is_object or any(len(w) >= MIN_LONE_WORD_CHARS for w in own)
+    own = [at for at, word in enumerate(words) if word not in _FOLLOW_UP and _has_meaning(word)]
+    return len(own) >= MIN_WORDS or any(
+        _NAME.search(words[at]) or (at and words[at - 1] in _BEFORE_OBJECT) for at in own
+    )
+
+
+def _has_meaning(word: str) -> bool:
+    """A bare number only picks one of the choices that were offered."""
+    return any(map(str.isalpha, word)) or bool(_NAME.search(word))
 
 
 def as_task(request: str) -> str:

@@ -55,6 +55,8 @@ def programs(command: str, cwd: str) -> Iterator[Program]:
             if words[:1] in (["cd"], ["pushd"]):
                 target = _expanded(words[1], variables) if words[1:] else "~"
                 directories[-1] = cwd if target == "-" else resolve(directories[-1], target)
+            elif words[:1] in (["bash"], ["sh"], ["zsh"]) and words[1:2] in (["-c"], ["-lc"]):
+                yield from programs(" ".join(words[2:3]), directories[-1])
             elif words:
                 yield Program([_expanded(one, variables) for one in words], stdin, directories[-1])
             words, stdin = [], ""

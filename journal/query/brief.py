@@ -8,7 +8,7 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from journal import secrets
-from journal.model.kinds import Detail, TitleSource
+from journal.model.kinds import Detail, SessionKind, TitleSource
 from journal.outcomes import headlines, replies, requests
 from journal.query import branches, endings, outline, sessions, unfinished
 from journal.query.branches import CheckedOut
@@ -20,10 +20,11 @@ from journal.query.session_details import PullRequest
 from journal.query.sessions import Session
 from journal.query.unfinished import ReasonKind
 from journal.store import row_ids, work_done
-from journal.store.work_done import FileEdit, Item, LinkedPullRequest, MadeCommit, Work
+from journal.store.work_done import Item, LinkedPullRequest, MadeCommit, Work
 
 _TYPED_TITLES = (TitleSource.PROMPT, TitleSource.COMMAND, TitleSource.TASK, TitleSource.DATE)
 _REQUEST_CHARS = 300
+_MINOR_MS = 90_000
 
 
 class Status(StrEnum):
@@ -43,6 +44,7 @@ class Thread(NamedTuple):
     files: list[str]
     next: list[str]
     session_ids: list[str]
+    is_minor: bool  # a minute's chat that changed nothing, and that nobody gave a title
 
 
 class ProjectBrief(NamedTuple):
@@ -60,6 +62,7 @@ class _Part(NamedTuple):
     work: Work
     ended_at: str  # the session's last words in the span
     is_open: bool = False
+    is_lasting: bool = False  # it left a plan or to-dos
     next: tuple[str, ...] = ()
     suggested: str = ""  # the next step that its closing recap names
 
@@ -74,9 +77,9 @@ def projects(db: sqlite3.Connection, span: Span, filters: Filters) -> list[Proje
     by_project: dict[tuple[str, str], list[_Part]] = defaultdict(list)
     for session in sessions.recent(db, filters._replace(days=span, include_trivial=True), None):
         parts = _parts(db, session, span) if session.parent_id is None else []
-        is_shown = filters.include_trivial or session.is_starred or not session.is_trivial
-        # A session that changed something is not too short for a stand-up.
-        if parts and (is_shown or any(parts[0].work)):
+        is_shown = filters.shows(session.is_trivial, session.is_starred)
+        # A session that changed something, or left a plan, is not too short for a stand-up.
+        if parts and (is_shown or any(parts[0].work) or parts[-1].is_lasting):
             by_project[session.project, session.project_path] += parts
     found = [
         ProjectBrief(name, path, _threads(db, path, parts, span))
@@ -101,7 +104,7 @@ def _parts(db: sqlite3.Connection, session: Session, span: Span) -> list[_Part]:
     ended_at = (said[-1].timestamp if said else None) or session.started_at
     parts: list[_Part] = []
     for branch, own in (by_branch or {None: Work([], [], [])}).items():
-        if parts:
+        if parts or (own.edits and not is_in_span(None)):
             # The title is about what the session did first.
             files = headlines.changed_files(own.edits, session.project_path)
             topic = f"Update {headlines.file_names(files)}" if files else topic
@@ -121,10 +124,13 @@ def _by_branch(work: Work, checked_out: CheckedOut) -> dict[str | None, Work]:
     def branch_of(item: Item) -> str | None:
         # Edits often begin on main. They belong with the commit that follows them, or else with
         # the branch that the session moved on to.
-        if not isinstance(item, FileEdit):
+        if isinstance(item, LinkedPullRequest):
             return headlines.own_branch(item.branch)
+        if isinstance(item, MadeCommit):
+            named = (one.branch for one in opened if one.title == item.subject)
+            return headlines.own_branch(item.branch) or headlines.own_branch(next(named, None))
         if (following := bisect_left(positions, item.position)) < len(landings):
-            return headlines.own_branch(landings[following].branch)
+            return branch_of(landings[following])
         own = headlines.own_branch(checked_out.at(item.position))
         return own or headlines.own_branch(last_branch)
 
@@ -154,7 +160,12 @@ def _with_loose_ends(
             steps.append(": ".join(["Carry out the plan", *reason.items]))
         elif reason.kind == ReasonKind.QUESTION:
             steps += [f"Open question: “{question}”" for question in reason.items]
-    part = part._replace(is_open=bool(reasons), next=tuple(steps))
+    has_failed = replies.reports_failure(endings.outcome(said, Work([], [], [])))
+    part = part._replace(
+        is_open=bool(reasons) or (has_failed and not part.work.commits),
+        is_lasting=unfinished.are_lasting(reasons),
+        next=tuple(steps),
+    )
     stop = endings.stop_of(db, dialogue)
     if stop.kind == StopKind.COMMITTING and stop.about and (stop.timestamp or "") < span.end:
         part = part._replace(topic=stop.about)
@@ -170,7 +181,7 @@ def _threads(db: sqlite3.Connection, path: str, parts: list[_Part], span: Span) 
     for part in sorted(parts, key=lambda part: min(part.times)):
         # Once the project has had another session, a recap's next step has probably been taken.
         if part.suggested and not part.next and part.ended_at == latest:
-            part = part._replace(next=(part.suggested,))
+            part = part._replace(next=(part.suggested,), is_open=not part.work.pull_requests)
         # Work on the main branch has nothing to tie it together but its session.
         groups[part.branch or (part.session.id,)].append(part)
     return [
@@ -203,18 +214,25 @@ def _split_by_pull_request(
         files=[file.path for file in headlines.changed_files(work.edits, path)],
         next=list(last.next),
         session_ids=list(dict.fromkeys(part.session.id for part in parts)),
+        is_minor=not (any(work) or last.is_open) and _is_passing(last.session),
     )
     for earlier in linked[:-1]:
         yield thread._replace(
             status=Status.DONE, headline=earlier.title or "", pull_request=earlier, next=[]
         )
     if linked:
+        # A pull request that was opened earlier has had its title told already.
+        headline = (opened and linked[-1].title) or thread.headline
+        is_follow_up = not opened and bool(linked[-1].title)
         thread = thread._replace(
-            headline=linked[-1].title or thread.headline,
-            pull_request=linked[-1],
-            is_follow_up=not opened and bool(linked[-1].title),
+            headline=headline, pull_request=linked[-1], is_follow_up=is_follow_up
         )
     yield thread
+
+
+def _is_passing(session: Session) -> bool:
+    is_brief = session.active_ms < _MINOR_MS and session.kind == SessionKind.MAIN
+    return is_brief and session.title_source in _TYPED_TITLES and not session.is_starred
 
 
 def _pull_requests_by_branch(

@@ -29,7 +29,7 @@ class SessionDay(NamedTuple):
     session_id: str
     short_id: str
     title: str
-    subtitle: str | None  # of the whole session
+    subtitle: str | None  # None where the session spans days, since it is about them all
     kind: SessionKind
     git_branch: str | None
     started_at: str  # that day
@@ -110,8 +110,7 @@ def days(
         totals.spend = totals.spend.plus(prices.spend(spent.tariff, spent.used))
     account = lru_cache(_SESSIONS_KEPT)(partial(_Account, db))
     return [
-        _day(db, date.fromisoformat(day), by_day[day], account, filters.include_trivial)
-        for day in sorted(by_day)
+        _day(db, date.fromisoformat(day), by_day[day], account, filters) for day in sorted(by_day)
     ]
 
 
@@ -120,10 +119,10 @@ def _day(
     day: date,
     by_root: dict[str, _DayTotals],
     account: Callable[[Session], "_Account"],
-    include_trivial: bool,
+    filters: Filters,
 ) -> Day:
     roots = sessions.by_ids(db, list(by_root)).values()
-    shown = [root for root in roots if include_trivial or root.is_starred or not root.is_trivial]
+    shown = [root for root in roots if filters.shows(root.is_trivial, root.is_starred)]
     by_project: dict[tuple[str, str], list[SessionDay]] = defaultdict(list)
     for root in shown:
         work = account(root).on(Span(day, day), by_root[root.id])
@@ -172,7 +171,7 @@ class _Account:
             session_id=root.id,
             short_id=sessions.short_id(self._db, root.id),
             title=root.title,
-            subtitle=root.subtitle,
+            subtitle=root.subtitle if is_on_day(None) and is_on_day(root.ended_at) else None,
             kind=root.kind,
             git_branch=root.git_branch,
             started_at=started_at,

@@ -6,12 +6,13 @@ import sqlite3
 from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
 from enum import StrEnum
+from itertools import takewhile
 from typing import NamedTuple
 
 from journal import clock, secrets
 from journal.model.calls import CallKind, as_tool_input
 from journal.model.kinds import Detail, MessageKind, SessionKind
-from journal.outcomes import git_commands, plans, replies
+from journal.outcomes import git_commands, plans, questions, replies
 from journal.query import session_links
 from journal.query.dialogue import Dialogue, Said
 from journal.query.session_links import Relation
@@ -27,7 +28,7 @@ _QUESTION_CHARS = 200
 _RUNNING = timedelta(minutes=10)
 # A reply to the late notice of a background job, which has no bearing on the work.
 _ABOUT_NOTICE = r"(?i).{0,40}\b(?:stale|notification|background (?:task|command|job))"
-_TELLS_OF_COMMIT = r"(?i)commit|push|\bPR\b|pull request"
+_TELLS_OF_COMMIT = r"(?i)commit|\bPR\b|pull request"
 _ONLY_HASH = r"^Committed as `?[0-9a-f]{7,40}`?"
 
 
@@ -74,6 +75,8 @@ def stop_of(db: sqlite3.Connection, dialogue: Dialogue) -> Stop:
         return Stop(StopKind.FINISHED)
     else:
         stop = _stop_in_message(last)
+    if stop.kind == StopKind.QUESTION and _is_settled(dialogue, stop):
+        return stop._replace(kind=StopKind.FINISHED, about="")
     if stop.kind not in (StopKind.FINISHED, StopKind.PLAN) and not stop.about:
         request = dialogue.request_behind(stop.position)
         stop = stop._replace(about=dialogue.request_line(request, _QUOTED_CHARS) if request else "")
@@ -87,6 +90,12 @@ def _bears_on_stop(dialogue: Dialogue, said: Said) -> bool:
     return said.detail not in (Detail.AWAY, Detail.NOTIFICATION)
 
 
+def _is_settled(dialogue: Dialogue, question: Stop) -> bool:
+    later = takewhile(lambda said: said.position > question.position, dialogue.backwards())
+    is_answered = any(said.kind == MessageKind.PROMPT for said in later)
+    return is_answered or questions.is_small_talk(question.about)
+
+
 def _stop_in_message(last: Said) -> Stop:
     kind, about = StopKind.FINISHED, ""
     if last.detail == Detail.INTERRUPT:
@@ -95,7 +104,7 @@ def _stop_in_message(last: Said) -> Stop:
         kind = StopKind.ERROR
     elif last.is_request:
         kind = StopKind.NO_REPLY
-    elif about := replies.question(secrets.mask(last.text)):
+    elif about := questions.closing(secrets.mask(last.text)):
         kind = StopKind.QUESTION
     elif replies.announces_more(last.text):
         kind = StopKind.CUT_OFF

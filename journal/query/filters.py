@@ -34,6 +34,9 @@ class Filters(NamedTuple):
         named = (self.project, self.here, self.branch, self.tags, self.starred, self.machine)
         return any(named) or self.days != Span()
 
+    def shows(self, is_trivial: bool, is_starred: bool) -> bool:
+        return self.include_trivial or is_starred or not is_trivial
+
 
 class Condition(NamedTuple):
     sql: str  # about a session called `s`

@@ -17,7 +17,7 @@ from journal.store.database import select_named
 from journal.text import printable
 
 ID_LENGTH = 8
-_CHARS_BEFORE, _CHARS_AFTER = 50, 20
+_CHARS_BEFORE, _CHARS_AFTER = 40, 20
 # This much of a line is read on each side, so that what is cut off is still seen to be a secret.
 _REACH = 2000
 # What stands beside one secret is often another, of a shape that is not known.
@@ -138,7 +138,9 @@ def _context(text: str, match: secrets.SecretMatch) -> str:
     after = hidden(match.end, min(line_end, match.end + _REACH)).rstrip()
     before = f"…{before[-_CHARS_BEFORE:]}" if before[_CHARS_BEFORE:] else before
     after = f"{after[:_CHARS_AFTER]}…" if after[_CHARS_AFTER:] else after
-    return before + match.masked + after
+    # A private key's first line says what kind it is.
+    heading = re.match(r"-----BEGIN [A-Z ]+-----", text[match.start : match.end])
+    return before + (heading[0] if heading else "") + match.masked + after
 
 
 def _secret(digest: str, places: list[Finding], is_dismissed: bool) -> Secret:

@@ -75,7 +75,7 @@ def _planners(db: sqlite3.Connection, session: Session, dialogue: Dialogue) -> l
 
 
 def _implementers(db: sqlite3.Connection, session: Session, dialogue: Dialogue) -> list[str]:
-    """Return the later sessions that open with one of its plans, or that read its plan's file."""
+    """Return the later sessions that open with one of its plans, or act on its plan's file."""
     if not (proposed := _proposed_plans(db, dialogue, dialogue.number)):
         return []
     written = _plan_files(db, dialogue.number, "<>")
@@ -86,7 +86,7 @@ def _implementers(db: sqlite3.Connection, session: Session, dialogue: Dialogue) 
             (plan := _opening_plan(db, dialogue, number))
             and any(plans.are_same(plan, one) for one in proposed)
         )
-        or (written and written & _plan_files(db, number, "="))
+        or (written and written & _plan_files(db, number, "=") and _changed_files(db, number))
     ]
 
 
@@ -124,3 +124,8 @@ def _plan_files(db: sqlite3.Connection, number: int, operator: str) -> set[str]:
         row_ids.id_range(number),
     )
     return {path for (path,) in rows}
+
+
+def _changed_files(db: sqlite3.Connection, number: int) -> int:
+    sql = "SELECT files_changed FROM sessions WHERE number = ?"
+    return int(db.execute(sql, [number]).fetchone()[0])

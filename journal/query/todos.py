@@ -1,16 +1,20 @@
 """What is still open on a session's to-do list, going by the calls in its transcript."""
 
+import re
 import sqlite3
 
 from journal import secrets
 from journal.model.calls import CallKind, Todo, TodoStatus
 from journal.query.dialogue import Dialogue
 from journal.query.sessions import Session
-from journal.store import planning_calls
+from journal.store import planning_calls, row_ids, work_done
 from journal.text import clean, one_line
 
 _TEXT_CHARS = 200
 _OPEN = (TodoStatus.IN_PROGRESS, TodoStatus.PENDING)
+# An agent often does the last item on its list without ticking it off.
+_COMMITTING = re.compile(r"(?i)commit(?: and push)?(?: (?:the|all))?(?: changes| fix| work)?")
+_WRAPPING_UP = re.compile(r"(?i)commit.*|(?:push|open|create)\b.*\b(?:PR|pull request)")
 
 
 def still_open(
@@ -37,10 +41,16 @@ def still_open(
             if item.key and (old or (is_own and item.text)):
                 old = old or item
                 shared[item.key] = Todo(item.key, item.text or old.text, item.status or old.status)
+    still = [item for item in (*private, *shared.values()) if item.status in _OPEN]
+    if any(_WRAPPING_UP.match(item.text) for item in still):
+        landed = work_done.load(db, session.id).between(own[-1].position, row_ids.MAX_POSITION)
+        if landed.pull_requests or landed.commits:
+            done = _WRAPPING_UP if landed.pull_requests else _COMMITTING
+            still = [item for item in still if not done.fullmatch(item.text)]
     return [
         item._replace(text=one_line(secrets.mask(clean(item.text)), _TEXT_CHARS))
         for status in _OPEN
-        for item in (*private, *shared.values())
+        for item in still
         if item.status == status and item.text.strip()
     ]
 

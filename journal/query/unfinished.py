@@ -6,6 +6,7 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from journal.model.kinds import SessionKind
+from journal.outcomes import headlines
 from journal.query import endings, session_links, sessions, todos
 from journal.query.dialogue import Dialogue
 from journal.query.endings import Stop, StopKind
@@ -38,9 +39,16 @@ class Unfinished(NamedTuple):
 
 def latest_first(db: sqlite3.Connection, filters: Filters) -> Iterator[Unfinished]:
     """Sessions are read one by one, so take no more than are needed."""
-    for session in sessions.recent(db, filters, None):
-        if found := reasons(db, session):
+    for session in sessions.recent(db, filters._replace(include_trivial=True), None):
+        found = reasons(db, session)
+        # A short session matters too if it left a plan, to-dos or changes behind.
+        matters = session.files_changed or are_lasting(found)
+        if found and (matters or filters.shows(session.is_trivial, session.is_starred)):
             yield Unfinished(session, found)
+
+
+def are_lasting(found: list[Reason]) -> bool:
+    return any(reason.kind in (ReasonKind.TODOS, ReasonKind.PLAN) for reason in found)
 
 
 def reasons(db: sqlite3.Connection, session: Session, until: str = "9") -> list[Reason]:
@@ -56,13 +64,29 @@ def reasons(db: sqlite3.Connection, session: Session, until: str = "9") -> list[
         more = f"; and {len(items) - _TODOS_NAMED} more" if items[_TODOS_NAMED:] else ""
         text = f"{count(len(items), 'open to-do')}: {'; '.join(items[:_TODOS_NAMED])}{more}"
         found.append(Reason(ReasonKind.TODOS, text, items))
+    if not found or _has_later_commit(db, session, until):
+        return []
     # What another session went on with is that one's to finish.
-    is_handed_on = found and any(
+    is_handed_on = any(
         link.relation in (Relation.FORK, Relation.CARRIED_OUT_IN)
         and link.ended_at > (stop.timestamp or "")
         for link in session_links.of(db, session, dialogue)
     )
     return [] if is_handed_on else found
+
+
+def _has_later_commit(db: sqlite3.Connection, session: Session, until: str) -> bool:
+    """Has a later session taken the work further on its branch?"""
+    row = (
+        headlines.own_branch(session.git_branch)
+        and db.execute(
+            """SELECT 1 FROM commits CROSS JOIN sessions ON sessions.id = session_id
+        WHERE branch = ?1 AND timestamp < ?2 AND started_at > ?3
+            AND project_id = (SELECT project_id FROM sessions WHERE id = ?4)""",
+            [session.git_branch, until, session.ended_at, session.id],
+        ).fetchone()
+    )
+    return bool(row)
 
 
 def _of_stop(db: sqlite3.Connection, session: Session, stop: Stop) -> Reason | None:

@@ -22,9 +22,9 @@ def test_a_day_tells_what_was_asked_and_done(new, journal):
         "",
         "## app",
         "",
-        "- **Importer** (1m, <$0.01)",
+        "- **Importer** (`00000001`, 1m, <$0.01)",
         "  - Asked: “make the importer resumable please”, and 1 more",
-        "  - Ended: Done. It resumes now.",
+        "  - Ended: It resumes now.",
         "  - Changed: `io.py` (+2 -1)",
         "  - Committed: Resume imports",
         "  - Pull request: https://example.com/o/r/pull/7",
@@ -44,6 +44,7 @@ def test_a_session_that_spans_days_is_on_each_with_that_days_part(transcript, jo
         (["monday"], ["a.py"]),
         (["wednesday"], ["b.py"]),
     ]
+    assert [w["subtitle"] for w in parts] == [None, None]
     assert sum(w["cost_usd"] for w in parts) == journal.json("stats")["totals"]["cost_usd"]
     assert journal.ok("digest", "2026-03-03") == "No sessions on Tuesday, 3 March 2026.\n"
 

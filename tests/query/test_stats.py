@@ -55,3 +55,35 @@ def test_active_time_leaves_out_idle_gaps(transcript, journal):
     totals = journal.ingest(transcript.prompt("b").prompt("c")).json("stats")["totals"]
 
     assert (totals["active_ms"], totals["cache_hit_rate"]) == (20_000, 0.9)
+
+
+def test_by_session_counts_a_subagent_with_its_parent(new, journal):
+    small, large = new().chat(), new().chat().title("Large")
+    journal.ingest(small, large, large.delegate("look").reply(output_tokens=9000))
+
+    rows = journal.json("stats", "--by", "session")["rows"]
+
+    assert (rows[0]["key"], rows[0]["title"]) == (large.id, "Large")
+    assert [row["output_tokens"] for row in rows] == [9060, 40]
+    _, out, err = journal.run("stats", "--by", "session", "--limit", "1")
+    assert f"{large.id[:8]} Large" in out and small.id[:8] not in out and "1 of 2 rows" in err
+
+
+def test_by_branch_splits_a_session_where_it_switched(new, journal):
+    moved = new().reply(output_tokens=1).using(gitBranch="fix/a").reply(output_tokens=20)
+    moved.using(gitBranch="HEAD").reply(output_tokens=300).using(gitBranch="main")
+    moved.at("2026-03-05T10:00:00Z").reply(output_tokens=4000)
+    journal.ingest(moved, new(cwd="/x/site").reply(), new(gitBranch="").reply())
+
+    def tokens(*filters):
+        found = journal.json("stats", "--by", "branch", *filters)
+        assert sum(row["active_ms"] for row in found["rows"]) == found["totals"]["active_ms"]
+        return {(row["project"], row["key"]): row["output_tokens"] for row in found["rows"]}
+
+    assert tokens() == {
+        ("app", "main"): 4001,
+        ("app", "fix/a"): 320,
+        ("app", "(none)"): 20,
+        ("site", "main"): 20,
+    }
+    assert tokens("--since", "2026-03-05") == {("app", "main"): 4000}

@@ -3,6 +3,7 @@ import re
 import pytest
 
 from tests.driver import wait_until
+from tests.web.server import serving
 
 SESSION = "/-/journal/session/"
 
@@ -128,3 +129,18 @@ def test_the_demo_is_labelled_and_apart(journal, serve, command):
     assert "invented sample sessions" in web.get("/").text
     assert len({one["project"] for one in sessions}) >= 3
     assert all(one["tags"] == ["sample"] for one in sessions) and not journal.db.parent.exists()
+
+
+def test_pages_tell_what_came_of_a_session_and_what_it_left(new, journal):
+    left = new("left").chat("ship it").edit("/x/app/<b>.py").prompt("[Request interrupted by user]")
+    journal.ingest(left, new("over").chat())
+
+    with serving(journal) as web:
+        for page in ("", "search?q=ship", "session/left"):
+            assert "Changed &lt;b&gt;.py" in web.get(f"/-/journal/{page}").text
+        assert "Interrupted while working on" in web.get(f"{SESSION}left").text
+        unfinished = web.get("/?unfinished=1").text
+        assert "Interrupted while" in unfinished and f"{SESSION}over" not in unfinished
+        assert "**In progress**" in web.get("/-/journal/day/2026-03-02").text
+        assert f'href="{SESSION}over"' in web.get("/-/journal/stats?by=session").text
+        assert "main · app" in web.get("/-/journal/stats?by=branch").text

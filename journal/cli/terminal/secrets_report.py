@@ -24,7 +24,7 @@ def print_secrets(found: list[Secret], short_ids: dict[str, str]) -> None:
         for secret in unlikely:
             first = secret.first
             start = f"{first.id}  {len(secret.findings):>3}× {short_ids[first.session_id]}  "
-            output.write(styled(start, Style.DIM) + styled(fit(first.context, width - len(start))))
+            output.write(styled(start, Style.DIM) + styled(_context(first, width - len(start))))
 
 
 def _print_likely(secret: Secret, short_ids: dict[str, str], width: int) -> None:
@@ -35,7 +35,7 @@ def _print_likely(secret: Secret, short_ids: dict[str, str], width: int) -> None
     spread = f"{count(len(secret.findings), 'time')} in {count(len(by_session), 'session')}"
     heading = [styled(first.id, Style.BOLD), styled(first.severity, _STYLES[first.severity])]
     output.write("  ".join([*heading, styled(first.kind, Style.BOLD), styled(spread, Style.DIM)]))
-    output.write("  " + styled(fit(first.context, width - 2)))
+    output.write("  " + styled(_context(first, width - 2)))
     for finding in list(by_session.values())[:_SESSIONS_SHOWN]:
         short_id, when = short_ids[finding.session_id], display.local_time(finding.timestamp)
         facts = " · ".join(filter(None, [when, finding.where, finding.project, finding.title]))
@@ -44,6 +44,12 @@ def _print_likely(secret: Secret, short_ids: dict[str, str], width: int) -> None
         output.write(f"  and {len(by_session) - _SESSIONS_SHOWN} more, which --json lists")
     show = ["journal", "show", short_ids[first.session_id], "--redact", "--around", first.anchor]
     output.write(styled(f"  {shlex.join(show)}\n", Style.DIM))
+
+
+def _context(finding: Finding, width: int) -> str:
+    """Cut its start where the secret's own place would be out of sight."""
+    excess = finding.context.rfind(finding.masked) + len(finding.masked) + 1 - width
+    return fit(f"…{finding.context[excess + 1 :]}" if excess > 0 else finding.context, width)
 
 
 def print_tally(found: list[Secret], *, only_dismissed: bool) -> None:
