@@ -18,7 +18,7 @@ _CODE = "```"
 _COMMENT = re.compile(r"<!--.*?-->", re.DOTALL)
 _LIST_MARK = re.compile(r"(?:[-*•>]+|[0-9]+[.)])(?: +|$)")
 _LINK = re.compile(r"\[([^\]\n]{1,200})\]\([^)\s]{1,500}\)")
-_EMOJI = re.compile("[\u2600-\u27bf\u2b50\ufe0f\U0001f300-\U0001faff] ?")
+_EMOJI = re.compile("[\u2600-\u27bf\u2b50\ufe0f\U0001f300-\U0001faff]\u200d? ?")
 _SENTENCE_END = re.compile(
     r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)(?<! vs\.)(?<!\.\.)(?<!etc\.) +|(?<=[。！？])"
 )
@@ -111,7 +111,7 @@ def is_list_item(line: str) -> bool:
 
 
 def sentences(line: str) -> list[str]:
-    line = line.strip()
+    line = " ".join(line.split())
     if mark := _LIST_MARK.match(line):
         line = line[mark.end() :]
     line = _EMOJI.sub("", _LINK.sub(r"\1", line.replace("**", "")))

@@ -12,6 +12,8 @@ from journal import paths
 
 # What follows this much of a command is not read.
 _MAX_CHARS = 200_000
+# A variable matters as a path or a subject, and may be made of itself again and again.
+_MAX_VALUE_CHARS = 300
 _HERE_DOCUMENT = re.compile(r"(?<!<)<<-? ?(?:'(\w+)'|\"(\w+)\"|\\?([A-Za-z_]\w*))")
 # A here-document's number stands in its place. Stored text has no NULs.
 _MARK = re.compile("\0([0-9]+)\0")
@@ -48,7 +50,8 @@ def programs(command: str, cwd: str) -> Iterator[Program]:
             elif mark := _MARK.search(word):
                 words.append(documents[int(mark[1])])  # as in "$(cat <<EOF …)"
             elif not words and (assigned := _ASSIGNMENT.match(word)):
-                variables[assigned[1]] = _expanded(_unquoted(assigned[2]), variables)
+                value = _expanded(_unquoted(assigned[2]), variables)
+                variables[assigned[1]] = value[:_MAX_VALUE_CHARS]
             elif words or not _WRAPPER.fullmatch(word):
                 words.append(_unquoted(word))
         elif operator := token["operator"]:
@@ -103,5 +106,4 @@ def _unquoted(word: str) -> str:
 def _expanded(word: str, variables: dict[str, str]) -> str:
     if word.startswith(("$(mktemp", "`mktemp")):
         return f"{_TEMPORARY}/mktemp"
-    expanded = _VARIABLE.sub(lambda match: variables.get(match[1], match[0]), word[:_MAX_CHARS])
-    return expanded[:_MAX_CHARS]
+    return _VARIABLE.sub(lambda match: variables.get(match[1], match[0]), word)

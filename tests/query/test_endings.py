@@ -48,6 +48,7 @@ def propose(transcript, plan=PLAN):
             "It is in `io.py`, e.g. here.",
         ),
         ("設定を更新しました。", "設定を更新しました。"),
+        ("It\xa0works\there 👩\u200d🔬 too.", "It works here too."),
         ("You're welcome!", "The importer resumes now, and all 42 tests pass."),
     ],
 )
