@@ -101,10 +101,12 @@ class _Writer(NamedTuple):
 
     def _line(self, thread: Thread, project_path: str) -> str:
         text = _shortened(thread.headline, self.lengths.headline_words)
-        facts = [
-            ("follow-up to " if thread.is_follow_up else "")
-            + _reference(thread, project_path, text)
-        ]
+        reference = _reference(thread, project_path, text)
+        if thread.is_follow_up and thread.commits[1:]:
+            text = f"Follow-up to “{text}”"
+        elif thread.is_follow_up:
+            reference = f"follow-up to {reference}"
+        facts = [reference]
         # A new pull request's title covers its commits.
         is_summed_up = thread.pull_request and thread.pull_request.title and not thread.is_follow_up
         if thread.commits[1:] and not is_summed_up:

@@ -53,12 +53,25 @@ def file_names(files: list[ChangedFile]) -> str:
 
 
 def ranked_commits(commits: list[MadeCommit]) -> list[MadeCommit]:
-    """The first commit is the task as a rule, and later ones refine it. A subject comes once."""
+    """Put first what fits a branch's name, and then the earliest. A subject comes once.
 
-    return sorted(
-        {commit.subject: commit for commit in commits}.values(),
-        key=lambda commit: (_is_chore(commit.subject), bool(_SUPPORT.match(commit.subject))),
-    )
+    The first commit is the task as a rule, and later ones refine it.
+    """
+
+    branches = {commit.branch for commit in commits}
+
+    def rank(commit: MadeCommit) -> tuple[bool, bool, bool]:
+        subject = commit.subject
+        is_fitting = any(fits_branch(subject, branch) for branch in branches)
+        return _is_chore(subject), bool(_SUPPORT.match(subject)), not is_fitting
+
+    return sorted({commit.subject: commit for commit in commits}.values(), key=rank)
+
+
+def fits_branch(subject: str, branch: str | None) -> bool:
+    """Does a subject have one of the longer words of a branch's name?"""
+    words = re.findall("[a-z]{5,}", (own_branch(branch) or "").rpartition("/")[2])
+    return any(word in subject.lower() for word in words)
 
 
 def _is_chore(subject: str) -> bool:

@@ -17,6 +17,9 @@ _OFFER = re.compile(
     r"(?i)\b(?:(?:want|like|need) me to|(?:shall|should) i also|commit|push|PR|pull request)\b"
 )
 _ASKS_FOR_DECISION = re.compile(r"(?i)\bor\b|\b(?:should|shall|(?:can|could|do|did) you|is it)\b")
+_WHETHER = re.compile(
+    r"(?i)(?:(?:do you )?want me to|would you like me to|(?:should|shall) (?:i|we)) "
+)
 
 
 def holds_up(question: str) -> bool:
@@ -41,3 +44,10 @@ def closing(reply: str) -> str:
         return ""
     asked = " ".join(one for one in last if one.endswith("?"))
     return asked if holds_up(asked) else ""
+
+
+def as_step(question: str) -> str:
+    """Word an agent's question as a step for the person who was asked."""
+    if not (offer := _WHETHER.match(question)):
+        return f"Open question: “{question}”"
+    return f"Decide whether to {question[offer.end() :].partition('?')[0]}"

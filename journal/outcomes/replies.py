@@ -14,6 +14,7 @@ _READ_CHARS = 6000
 _MIN_WORDS = 3
 # Once there is this much, a sentence that does not fit is left out, and not cut.
 _MIN_GIST_CHARS = 50
+_MIN_TITLE_WORDS = 5
 _CODE = "```"
 _COMMENT = re.compile(r"<!--.*?-->", re.DOTALL)
 _LIST_MARK = re.compile(r"(?:[-*•>]+|[0-9]+[.)])(?: +|$)")
@@ -26,7 +27,7 @@ _SENTENCE_END = re.compile(
 _LEAD_IN = r"(?i)(?:(?:ok(?:ay)?|now|next|first|then|so|good|great|right|got it|finally|and)\W+)*"
 _ANNOUNCEMENT = re.compile(
     rf"{_LEAD_IN}(?:let me (?!know)|let's |i'm going to |i need to |time to )"
-    r"|(?:now|next),? i(?:'ll| will) |\w+ing .{0,80}\bnow\.$"
+    r"|(?:now|next),? i(?:'ll| will) |now \w+ing (?:the|it|a) |\w+ing .{0,80}\bnow\.$"
 )
 _INTENTION = re.compile(
     rf"{_LEAD_IN}(?:i'll|i will) |.{{0,200}}\blet me (?!know)|(?:now|\w+ing) .*(?::|…|\.\.\.)$"
@@ -81,6 +82,10 @@ def announces_more(reply: str) -> bool:
     return not is_list_item(last_line) and any(map(_ANNOUNCEMENT.match, sentences(last_line)[-1:]))
 
 
+def reports_result(text: str) -> bool:
+    return bool(_RESULT.search(text))
+
+
 def reports_failure(text: str) -> bool:
     return bool(_FAILURE.search(text))
 
@@ -121,13 +126,17 @@ def sentences(line: str) -> list[str]:
 def _statements(reply: str) -> Iterator[str]:
     """Yield its sentences without code, tables, labels, pleasantries, intentions and questions."""
     lines = [line.strip() for line in _prose(reply[:_READ_CHARS]).split("\n") if line.strip()]
+    is_at_start = True
     for line, following in zip(lines, [*lines[1:], _CODE], strict=False):
         if heading := re.match(r"#+ +", line):
             # Most headings only name a section.
-            line = line[heading.end() :] if _RESULT.search(line) and "What" not in line else ""
+            line = line[heading.end() :]
+            is_title = is_at_start and len(line.split()) >= _MIN_TITLE_WORDS
+            line = line if (is_title or _RESULT.search(line)) and "What" not in line else ""
         if line.startswith("|") or not any(map(str.isalnum, line)):
             continue
-        for sentence in sentences(line):
+        # The start of each item in a list says more than the whole of its first.
+        for sentence in sentences(line)[: 1 if is_list_item(line) else None]:
             is_intention = _ANNOUNCEMENT.match(sentence) or _INTENTION.match(sentence)
             if is_intention or _PLEASANTRY.fullmatch(sentence):
                 continue
@@ -138,4 +147,5 @@ def _statements(reply: str) -> Iterator[str]:
                     continue
                 sentence = _closed(sentence) if is_dangling else sentence
             if sentence[-1] not in "?？" and sentence[0] != "…":
+                is_at_start = False
                 yield sentence if sentence[-1] in ".:!。！：" else f"{sentence}."

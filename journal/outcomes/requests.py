@@ -77,6 +77,10 @@ def _has_meaning(word: str) -> bool:
     return any(map(str.isalpha, word)) or bool(_NAME.search(word))
 
 
+def is_chore(request: str) -> bool:
+    return bool(re.search(r"(?i)\b(?:commit|push|PR|ship)\b", request[:_READ_CHARS]))
+
+
 def as_task(request: str) -> str:
     """Turn "ok, can you fix the build? It broke today" into "Fix the build"."""
     text = " ".join(request[:_READ_CHARS].split())

@@ -1,5 +1,6 @@
 """A stand-up: the work of some days by project, and by pull request or branch across sessions."""
 
+import re
 import sqlite3
 from bisect import bisect_left
 from collections import defaultdict
@@ -9,21 +10,22 @@ from typing import NamedTuple
 
 from journal import secrets
 from journal.model.kinds import Detail, SessionKind, TitleSource
-from journal.outcomes import headlines, replies, requests
-from journal.query import branches, endings, outline, sessions, unfinished
+from journal.outcomes import headlines, questions, replies, requests
+from journal.query import branches, endings, outline, sessions, stops, unfinished
 from journal.query.branches import CheckedOut
 from journal.query.dates import Span
 from journal.query.dialogue import Dialogue, Said
-from journal.query.endings import StopKind
 from journal.query.filters import Filters
 from journal.query.session_details import PullRequest
 from journal.query.sessions import Session
+from journal.query.stops import StopKind
 from journal.query.unfinished import ReasonKind
 from journal.store import row_ids, work_done
 from journal.store.work_done import Item, LinkedPullRequest, MadeCommit, Work
 
 _TYPED_TITLES = (TitleSource.PROMPT, TitleSource.COMMAND, TitleSource.TASK, TitleSource.DATE)
 _REQUEST_CHARS = 300
+_CHANGE = re.compile(r"(?:Add|Fix|Implement|Move|Migrate|Refactor|Remove|Restructure|Support) ")
 _MINOR_MS = 90_000
 
 
@@ -127,8 +129,14 @@ def _by_branch(work: Work, checked_out: CheckedOut) -> dict[str | None, Work]:
         if isinstance(item, LinkedPullRequest):
             return headlines.own_branch(item.branch)
         if isinstance(item, MadeCommit):
-            named = (one.branch for one in opened if one.title == item.subject)
-            return headlines.own_branch(item.branch) or headlines.own_branch(next(named, None))
+            # A commit on main may have been moved to the branch that was made next.
+            later = landings[bisect_left(positions, item.position) :]
+            moved_to = next((it for it in later if headlines.own_branch(it.branch)), item)
+            is_its_title = (
+                isinstance(moved_to, LinkedPullRequest) and moved_to.title == item.subject
+            )
+            is_moved = is_its_title or headlines.fits_branch(item.subject, moved_to.branch)
+            return headlines.own_branch(item.branch) or (moved_to.branch if is_moved else None)
         if (following := bisect_left(positions, item.position)) < len(landings):
             return branch_of(landings[following])
         own = headlines.own_branch(checked_out.at(item.position))
@@ -159,14 +167,14 @@ def _with_loose_ends(
         elif reason.kind == ReasonKind.PLAN:
             steps.append(": ".join(["Carry out the plan", *reason.items]))
         elif reason.kind == ReasonKind.QUESTION:
-            steps += [f"Open question: “{question}”" for question in reason.items]
-    has_failed = replies.reports_failure(endings.outcome(said, Work([], [], [])))
+            steps += map(questions.as_step, reason.items)
+    has_failed = replies.reports_failure(endings.outcome(dialogue, said, Work([], [], [])))
     part = part._replace(
         is_open=bool(reasons) or (has_failed and not part.work.commits),
         is_lasting=unfinished.are_lasting(reasons),
         next=tuple(steps),
     )
-    stop = endings.stop_of(db, dialogue)
+    stop = stops.of(db, dialogue)
     if stop.kind == StopKind.COMMITTING and stop.about and (stop.timestamp or "") < span.end:
         part = part._replace(topic=stop.about)
     if said and said[-1].detail == Detail.AWAY:
@@ -204,9 +212,13 @@ def _split_by_pull_request(
     commits = [secrets.mask(one.subject) for one in headlines.ranked_commits(work.commits)]
     opened = list({one.url: one for one in work.pull_requests}.values())
     linked = outline.masked_pull_requests(Work([], opened or list(filter(None, [known])), []))
+    # A title that names a change covers several commits better than one of them does.
+    is_titled = (
+        commits[1:] and parts[0].topic == parts[0].session.title and _CHANGE.match(parts[0].topic)
+    )
     thread = Thread(
         status=Status.IN_PROGRESS if last.is_open else Status.DONE,
-        headline=next(iter(commits), parts[0].topic),
+        headline=parts[0].topic if is_titled or not commits else commits[0],
         pull_request=None,
         is_follow_up=False,
         branch=parts[0].branch and secrets.mask(parts[0].branch),
@@ -221,8 +233,8 @@ def _split_by_pull_request(
             status=Status.DONE, headline=earlier.title or "", pull_request=earlier, next=[]
         )
     if linked:
-        # A pull request that was opened earlier has had its title told already.
-        headline = (opened and linked[-1].title) or thread.headline
+        # Where it was opened earlier, a lone commit says more than its title does.
+        headline = ((opened or commits[1:]) and linked[-1].title) or thread.headline
         is_follow_up = not opened and bool(linked[-1].title)
         thread = thread._replace(
             headline=headline, pull_request=linked[-1], is_follow_up=is_follow_up

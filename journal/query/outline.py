@@ -108,7 +108,9 @@ def _step(dialogue: Dialogue, said: list[Said], work: Work) -> Step:
         anchor=request.anchor,
         timestamp=request.timestamp,
         request=dialogue.request_line(request, REQUEST_LENGTH),
-        result=endings.outcome([s for s in told if s.detail != Detail.AWAY], done, RESULT_LENGTH),
+        result=endings.outcome(
+            dialogue, [s for s in told if s.detail != Detail.AWAY], done, RESULT_LENGTH
+        ),
         is_interrupted=said[-1].detail == Detail.INTERRUPT,
         files_changed=len({edit.path for edit in work.edits}),
         lines_changed=sum(edit.lines_added + edit.lines_removed for edit in work.edits),

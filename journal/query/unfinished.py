@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 from journal.model.kinds import SessionKind
 from journal.outcomes import headlines
-from journal.query import endings, session_links, sessions, todos
+from journal.query import session_links, sessions, stops, todos
 from journal.query.dialogue import Dialogue
-from journal.query.endings import Stop, StopKind
 from journal.query.filters import Filters
 from journal.query.session_links import Relation
 from journal.query.sessions import Session
+from journal.query.stops import Stop, StopKind
 from journal.store import work_done
 from journal.text import count
 
@@ -57,7 +57,7 @@ def reasons(db: sqlite3.Connection, session: Session, until: str = "9") -> list[
         return []
     dialogue = Dialogue(db, sessions.number(db, session.id))
     found = []
-    stop = endings.stop_of(db, dialogue)
+    stop = stops.of(db, dialogue)
     if (stop.timestamp or "") < until and (reason := _of_stop(db, session, stop)):
         found.append(reason)
     if items := [todo.text for todo in todos.still_open(db, session, dialogue, until)]:
@@ -99,7 +99,7 @@ def _of_stop(db: sqlite3.Connection, session: Session, stop: Stop) -> Reason | N
         return None
     if stop.kind == StopKind.CUT_OFF and not _has_uncommitted_edits(db, session):
         return None
-    return Reason(ReasonKind.INTERRUPT, endings.describe(stop).removesuffix("."), items)
+    return Reason(ReasonKind.INTERRUPT, stops.describe(stop).removesuffix("."), items)
 
 
 def _has_uncommitted_edits(db: sqlite3.Connection, session: Session) -> bool:

@@ -42,6 +42,13 @@ def test_a_plan_without_edits_is_only_planned(transcript, journal):
     assert subtitle(journal.ingest(transcript)) == "Planned: Move the cache to disk."
 
 
+def test_the_commit_that_fits_the_branch_leads(transcript, journal):
+    for subject in ("Drain the buffer", "Let replicate relay"):
+        commit(transcript.chat(), subject, branch="sam/replicate")
+
+    assert subtitle(journal.ingest(transcript)) == "Let replicate relay, and 1 more commit"
+
+
 def test_a_review_names_its_branch(new, journal):
     journal.ingest(new(gitBranch="sam/retry-uploads").chat("review the changes in this branch"))
 

@@ -116,6 +116,27 @@ def test_work_that_failed_is_not_done_and_a_passing_chat_is_only_counted(new, jo
     ]
 
 
+def test_several_commits_go_by_a_title_that_names_the_change(transcript, journal):
+    commit(commit(transcript.chat().title("Add progress bars"), "Count bytes"), "Draw them")
+    journal.ingest(transcript.reply("Want me to open a PR? If so, against which base?"))
+
+    assert brief(journal)[3:] == [
+        "- Add progress bars (2 commits)",
+        "**Next**",
+        "- Decide whether to open a PR",
+    ]
+
+
+def test_a_commit_on_main_joins_the_branch_that_it_was_moved_to(transcript, journal):
+    commit(commit(transcript.chat(), "Fix a typo"), "Split the force flag")
+    journal.ingest(commit(transcript, "Hint at it", branch="sam/force-flags").reply())
+
+    assert brief(journal)[3:] == [
+        "- Fix a typo",
+        "- Split the force flag (`sam/force-flags`, 2 commits)",
+    ]
+
+
 def test_a_quiet_week(journal):
     assert brief(journal.ingest()) == ["No sessions from 2026-03-02 to 2026-03-08."]
 

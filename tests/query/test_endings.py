@@ -49,7 +49,6 @@ def propose(transcript, plan=PLAN):
         ),
         ("設定を更新しました。", "設定を更新しました。"),
         ("It\xa0works\there 👩\u200d🔬 too.", "It works here too."),
-        ("You're welcome!", "The importer resumes now, and all 42 tests pass."),
     ],
 )
 def test_an_ending_is_what_the_last_reply_reports(worked, journal, reply, expected):
@@ -64,7 +63,9 @@ def test_an_intention_is_no_ending(worked, journal, last, is_marked):
     journal.ingest(worked.reply(last).prompt(INTERRUPT) if is_marked else worked.reply(last))
 
     why = f"Interrupted while working on “{ASKED}”"
-    assert ending(journal) == f"The importer resumes now, and all 42 tests pass. {why}."
+    assert (
+        ending(journal) == f"{why}. Before that: The importer resumes now, and all 42 tests pass."
+    )
     assert f"  - Ended: {ending(journal)}\n" in journal.ok("digest", "2026-03-02")
     assert reasons(journal) == {worked.id: [why]}
 
@@ -78,7 +79,7 @@ def test_a_turn_that_goes_on_past_midnight_is_not_interrupted(worked, journal):
 def test_a_transcript_that_breaks_off_in_its_commit_is_not_listed(worked, journal):
     journal.ingest(worked.call("Bash", {"command": "git commit -m 'Resume imports'"}))
 
-    assert ending(journal).endswith("Interrupted while committing “Resume imports”.")
+    assert ending(journal).startswith("Interrupted while committing “Resume imports”.")
     assert reasons(journal) == {}
 
 
@@ -90,6 +91,42 @@ def test_a_turn_that_may_be_under_way_is_not_called_interrupted(new, journal):
     journal.ingest(new(at=datetime.now(UTC).isoformat()).prompt(ASKED).edit("/x/app/io.py"))
 
     assert ending(journal).startswith("Still running") and reasons(journal) == {}
+
+
+def test_thanks_and_their_reply_are_passed_over(worked, journal):
+    journal.ingest(worked.prompt("thanks!").reply("You're welcome!"))
+
+    assert ending(journal) == "The importer resumes now, and all 42 tests pass."
+
+
+def test_a_terse_reply_is_not_passed_over_for_an_earlier_state(worked, journal):
+    journal.ingest(worked.prompt("rename the offset column").reply("Done."))
+    assert ending(journal) == "Replied “Done” to “rename the offset column”."
+
+    journal.ingest(worked.prompt("do both phases").reply("Phase one is complete.").reply("done"))
+    assert ending(journal) == "Phase one is complete. Then it said “done”."
+
+
+def test_an_aside_after_a_recap_keeps_the_recap(worked, journal):
+    worked.record("system", subtype="away_summary", content="We made imports resumable.")
+    journal.ingest(worked.prompt("suggest a tagline").reply("Imports that never give up."))
+
+    assert (
+        ending(journal)
+        == "We made imports resumable. Its last reply: “Imports that never give up.”"
+    )
+
+
+def test_a_claim_of_an_edit_that_failed_is_corrected(transcript, journal):
+    transcript.prompt(ASKED).edit("/x/app/a.md", is_error=True).reply("I have created the file.")
+
+    assert ending(journal.ingest(transcript)).endswith("so they changed no file.")
+
+
+def test_an_interrupted_chore_is_named_as_that(worked, journal):
+    journal.ingest(worked.prompt("ok, create a PR").bash("git status").prompt(INTERRUPT))
+
+    assert ending(journal).startswith("Interrupted while working on “ok, create a PR”.")
 
 
 def test_a_bare_hash_gets_its_subject(worked, journal):
@@ -212,7 +249,7 @@ def test_odd_input_is_passed_over(worked, journal, tool, given):
 def test_a_plan_is_open_until_a_session_carries_it_out(transcript, new, journal):
     journal.ingest(propose(transcript.chat()))
     assert reasons(journal) == {transcript.id: ["A plan that no session took up: Cache on disk"]}
-    assert ending(journal).endswith("Interrupted after it proposed the plan “Cache on disk”.")
+    assert ending(journal).startswith("Interrupted after it proposed the plan “Cache on disk”.")
 
     later = "2026-03-02T11:00:00Z"
     unrelated = new(at=later).prompt("Implement the following plan:\n\n# Another\n\nText").reply()
