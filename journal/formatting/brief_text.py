@@ -14,6 +14,8 @@ from journal.text import count
 # A week of 15 sessions gets this many words, and more sessions get more in proportion.
 WORDS, SESSIONS = 350, 15
 _SAFE_URL = r"https?://[\w./~%-]+"
+# A headline that opens so would hide that files were changed.
+_ONLY_LOOKING = r"(?:Review|Check|Understand|Explore|Investigate|Debug|Look|Take a look) "
 # A line that is cut should not end on one of these.
 _DANGLING = (
     r"(?i)(?:[\s,;:—-]+(?:a|an|and|at|by|for|from|if|in|of|on|or|that|the|to|with))*[\s,;:—-]*$"
@@ -111,6 +113,11 @@ class _Writer(NamedTuple):
         is_summed_up = thread.pull_request and thread.pull_request.title and not thread.is_follow_up
         if thread.commits[1:] and not is_summed_up:
             facts.append(count(len(thread.commits), "commit"))
+        elif thread.files and not thread.commits and re.match(_ONLY_LOOKING, thread.headline):
+            name = safe_markdown.code(thread.files[0].rpartition("/")[2])
+            facts.append(
+                f"changed {count(len(thread.files), 'file') if thread.files[1:] else name}"
+            )
         elif thread.files[1:] and not (thread.commits or is_summed_up or text.startswith("Update")):
             facts.append(count(len(thread.files), "file"))
         if self.short_ids:

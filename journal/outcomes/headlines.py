@@ -53,17 +53,18 @@ def file_names(files: list[ChangedFile]) -> str:
 
 
 def ranked_commits(commits: list[MadeCommit]) -> list[MadeCommit]:
-    """Put first what fits a branch's name, and then the earliest. A subject comes once.
+    """Put first what fits the busiest branch's name, and then the earliest. A subject comes once.
 
     The first commit is the task as a rule, and later ones refine it.
     """
 
-    branches = {commit.branch for commit in commits}
+    branches = Counter(own_branch(commit.branch) or "" for commit in commits)
+    del branches[""]
+    busiest = max(branches, key=branches.__getitem__, default=None)
 
     def rank(commit: MadeCommit) -> tuple[bool, bool, bool]:
         subject = commit.subject
-        is_fitting = any(fits_branch(subject, branch) for branch in branches)
-        return _is_chore(subject), bool(_SUPPORT.match(subject)), not is_fitting
+        return _is_chore(subject), bool(_SUPPORT.match(subject)), not fits_branch(subject, busiest)
 
     return sorted({commit.subject: commit for commit in commits}.values(), key=rank)
 

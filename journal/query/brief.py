@@ -170,7 +170,10 @@ def _with_loose_ends(
             steps += map(questions.as_step, reason.items)
     has_failed = replies.reports_failure(endings.outcome(dialogue, said, Work([], [], [])))
     part = part._replace(
-        is_open=bool(reasons) or (has_failed and not part.work.commits),
+        # A mere chat that was interrupted is not work in progress.
+        is_open=bool(
+            steps or (reasons and any(part.work)) or (has_failed and not part.work.commits)
+        ),
         is_lasting=unfinished.are_lasting(reasons),
         next=tuple(steps),
     )

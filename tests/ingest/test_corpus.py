@@ -1,5 +1,7 @@
 """The figures that a separate script counted in the real transcripts."""
 
+import re
+
 import pytest
 
 PROJECTS_UNDER = """SELECT DISTINCT path FROM sessions JOIN projects ON projects.id = project_id
@@ -65,3 +67,28 @@ def test_every_session_exports(corpus, tmp_path, form):
     saved = corpus.json("export", "--all", "--format", form, "--output-dir", tmp_path / "out")
 
     assert len({one["path"] for one in saved}) == len(corpus.listed("--all"))
+
+
+def test_sessions_that_changed_a_file_have_a_subtitle(corpus):
+    ((changed, subtitled),) = corpus.rows(
+        "SELECT count(*), count(subtitle) FROM sessions WHERE files_changed"
+    )
+
+    assert changed > 50 and subtitled >= 0.95 * changed
+
+
+def test_no_session_ends_on_what_it_was_about_to_do(corpus):
+    ids = corpus.listed("100")
+    endings = [corpus.json("show", id_, "--outline")["ending"] for id_ in ids]
+
+    assert len(ids) == 71
+    assert [
+        text for text in endings if not text or re.search(r"(?i)let me (?!know)|:$", text)
+    ] == []
+
+
+def test_branches_add_up_to_the_whole(corpus):
+    found = corpus.json("stats", "--by", "branch")
+
+    for name in ("active_ms", "tool_calls", "output_tokens", "cost_usd"):
+        assert sum(row[name] or 0 for row in found["rows"]) == pytest.approx(found["totals"][name])

@@ -137,6 +137,13 @@ def test_a_commit_on_main_joins_the_branch_that_it_was_moved_to(transcript, jour
     ]
 
 
+def test_a_review_says_what_it_changed_and_an_interrupted_chat_is_not_in_progress(new, journal):
+    review = new().chat().edit("/x/app/NEWS.md").reply().title("Review the news")
+    journal.ingest(review, new().chat().title("Chat").prompt("[Request interrupted by user]"))
+
+    assert brief(journal)[2:] == ["**Done**", "- Chat", "- Review the news (changed `NEWS.md`)"]
+
+
 def test_a_quiet_week(journal):
     assert brief(journal.ingest()) == ["No sessions from 2026-03-02 to 2026-03-08."]
 
