@@ -2,29 +2,22 @@
 
 import re
 import sqlite3
-from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator
 from enum import StrEnum
 from typing import NamedTuple
 
 from journal import secrets
-from journal.model.kinds import Detail, SessionKind, TitleSource
-from journal.outcomes import headlines, questions, replies, requests
-from journal.query import branches, endings, outline, sessions, stops, unfinished
-from journal.query.branches import CheckedOut
+from journal.model.kinds import SessionKind
+from journal.outcomes import headlines
+from journal.query import brief_parts, outline, sessions
+from journal.query.brief_parts import TYPED_TITLES, Part
 from journal.query.dates import Span
-from journal.query.dialogue import Dialogue, Said
 from journal.query.filters import Filters
 from journal.query.session_details import PullRequest
 from journal.query.sessions import Session
-from journal.query.stops import StopKind
-from journal.query.unfinished import ReasonKind
-from journal.store import row_ids, work_done
-from journal.store.work_done import Item, LinkedPullRequest, MadeCommit, Work
+from journal.store.work_done import LinkedPullRequest, Work
 
-_TYPED_TITLES = (TitleSource.PROMPT, TitleSource.COMMAND, TitleSource.TASK, TitleSource.DATE)
-_REQUEST_CHARS = 300
 _CHANGE = re.compile(r"(?:Add|Fix|Implement|Move|Migrate|Refactor|Remove|Restructure|Support) ")
 _MINOR_MS = 90_000
 
@@ -55,30 +48,11 @@ class ProjectBrief(NamedTuple):
     threads: list[Thread]  # in the order in which they were begun
 
 
-class _Part(NamedTuple):
-    """What one session did for one thread."""
-
-    session: Session
-    topic: str  # what the session was about, for where the work has no words of its own
-    branch: str | None
-    work: Work
-    ended_at: str  # the session's last words in the span
-    is_open: bool = False
-    is_lasting: bool = False  # it left a plan or to-dos
-    next: tuple[str, ...] = ()
-    suggested: str = ""  # the next step that its closing recap names
-
-    @property
-    def times(self) -> list[str]:
-        items: list[Item] = [*self.work.commits, *self.work.pull_requests, *self.work.edits]
-        return [item.timestamp or "" for item in items] or [self.session.started_at]
-
-
 def projects(db: sqlite3.Connection, span: Span, filters: Filters) -> list[ProjectBrief]:
     """Return the projects that were worked on, the one with the most threads first."""
-    by_project: dict[tuple[str, str], list[_Part]] = defaultdict(list)
+    by_project: dict[tuple[str, str], list[Part]] = defaultdict(list)
     for session in sessions.recent(db, filters._replace(days=span, include_trivial=True), None):
-        parts = _parts(db, session, span) if session.parent_id is None else []
+        parts = brief_parts.of(db, session, span) if session.parent_id is None else []
         is_shown = filters.shows(session.is_trivial, session.is_starred)
         # A session that changed something, or left a plan, is not too short for a stand-up.
         if parts and (is_shown or any(parts[0].work) or parts[-1].is_lasting):
@@ -90,120 +64,28 @@ def projects(db: sqlite3.Connection, span: Span, filters: Filters) -> list[Proje
     return sorted(found, key=lambda one: (-len(one.threads), one.project))
 
 
-def _parts(db: sqlite3.Connection, session: Session, span: Span) -> list[_Part]:
-    """Split what a session did in the span by branch. What it left open goes with the last part."""
-    dialogue = Dialogue(db, sessions.number(db, session.id))
-    is_in_span = span.test(default=session.started_at)
-    said = [one for one in dialogue.own() if is_in_span(one.timestamp)]
-    work = work_done.load(db, session.id).where(lambda item: is_in_span(item.timestamp))
-    by_branch = _by_branch(work, branches.of(db, session.id, session.git_branch))
-    request = next(filter(dialogue.says_something, said), None)
-    if not (by_branch or request):
-        return []
-    topic = _title_as_words(session.title)
-    if request and session.title_source in _TYPED_TITLES:
-        topic = requests.as_task(dialogue.request_line(request, _REQUEST_CHARS))
-    ended_at = (said[-1].timestamp if said else None) or session.started_at
-    parts: list[_Part] = []
-    for branch, own in (by_branch or {None: Work([], [], [])}).items():
-        if parts or (own.edits and not is_in_span(None)):
-            # The title is about what the session did first.
-            files = headlines.changed_files(own.edits, session.project_path)
-            topic = f"Update {headlines.file_names(files)}" if files else topic
-        parts.append(_Part(session, topic, branch, own, ended_at))
-    return [*parts[:-1], _with_loose_ends(db, parts[-1], dialogue, said, span)]
-
-
-def _by_branch(work: Work, checked_out: CheckedOut) -> dict[str | None, Work]:
-    """The branch that was worked on last comes last. None stands for the main ones."""
-    # A pull request that is only linked to is no work in itself.
-    opened = [one for one in work.pull_requests if one.title]
-    landings: list[MadeCommit | LinkedPullRequest] = [*work.commits, *opened]
-    landings.sort(key=lambda item: item.position)
-    positions = [item.position for item in landings]
-    last_branch = checked_out.at(row_ids.MAX_POSITION)
-
-    def branch_of(item: Item) -> str | None:
-        # Edits often begin on main. They belong with the commit that follows them, or else with
-        # the branch that the session moved on to.
-        if isinstance(item, LinkedPullRequest):
-            return headlines.own_branch(item.branch)
-        if isinstance(item, MadeCommit):
-            # A commit on main may have been moved to the branch that was made next.
-            later = landings[bisect_left(positions, item.position) :]
-            moved_to = next((it for it in later if headlines.own_branch(it.branch)), item)
-            is_its_title = (
-                isinstance(moved_to, LinkedPullRequest) and moved_to.title == item.subject
-            )
-            is_moved = is_its_title or headlines.fits_branch(item.subject, moved_to.branch)
-            return headlines.own_branch(item.branch) or (moved_to.branch if is_moved else None)
-        if (following := bisect_left(positions, item.position)) < len(landings):
-            return branch_of(landings[following])
-        own = headlines.own_branch(checked_out.at(item.position))
-        return own or headlines.own_branch(last_branch)
-
-    grouped: dict[str | None, set[Item]] = {}
-    for item in sorted([*landings, *work.edits], key=lambda item: item.position):
-        name = branch_of(item)
-        grouped[name] = grouped.pop(name, set())
-        grouped[name].add(item)
-    return {name: work.where(own.__contains__) for name, own in grouped.items()}
-
-
-def _title_as_words(title: str) -> str:
-    """People often name a session as they would a branch: `fix-pid-collision`."""
-    is_slug = "-" in title and title.replace("-", "").isalpha() and title.islower()
-    return title.replace("-", " ").capitalize() if is_slug else title
-
-
-def _with_loose_ends(
-    db: sqlite3.Connection, part: _Part, dialogue: Dialogue, said: list[Said], span: Span
-) -> _Part:
-    reasons = unfinished.reasons(db, part.session, span.end)
-    steps = []
-    for reason in reasons:
-        if reason.kind == ReasonKind.TODOS:
-            steps += reason.items
-        elif reason.kind == ReasonKind.PLAN:
-            steps.append(": ".join(["Carry out the plan", *reason.items]))
-        elif reason.kind == ReasonKind.QUESTION:
-            steps += map(questions.as_step, reason.items)
-    has_failed = replies.reports_failure(endings.outcome(dialogue, said, Work([], [], [])))
-    part = part._replace(
-        # A mere chat that was interrupted is not work in progress.
-        is_open=bool(
-            steps or (reasons and any(part.work)) or (has_failed and not part.work.commits)
-        ),
-        is_lasting=unfinished.are_lasting(reasons),
-        next=tuple(steps),
-    )
-    stop = stops.of(db, dialogue)
-    if stop.kind == StopKind.COMMITTING and stop.about and (stop.timestamp or "") < span.end:
-        part = part._replace(topic=stop.about)
-    if said and said[-1].detail == Detail.AWAY:
-        part = part._replace(suggested=replies.next_step(secrets.mask(said[-1].text)))
-    return part
-
-
-def _threads(db: sqlite3.Connection, path: str, parts: list[_Part], span: Span) -> list[Thread]:
+def _threads(db: sqlite3.Connection, path: str, parts: list[Part], span: Span) -> list[Thread]:
     known = _pull_requests_by_branch(db, path, span)
-    groups: dict[object, list[_Part]] = defaultdict(list)
+    groups: dict[object, list[Part]] = defaultdict(list)
     latest = max(part.ended_at for part in parts)
     for part in sorted(parts, key=lambda part: min(part.times)):
         # Once the project has had another session, a recap's next step has probably been taken.
         if part.suggested and not part.next and part.ended_at == latest:
             part = part._replace(next=(part.suggested,), is_open=not part.work.pull_requests)
-        # Work on the main branch has nothing to tie it together but its session.
-        groups[part.branch or (part.session.id,)].append(part)
+        # Work on the main branch has only a pull request, or its session, to tie it together.
+        url = part.pull_request and part.pull_request.url
+        groups[part.branch or (url or part.session.id,)].append(part)
     return [
         thread
         for group in groups.values()
-        for thread in _split_by_pull_request(group, known.get(group[0].branch or ""), path)
+        for thread in _split_by_pull_request(
+            group, group[0].pull_request or known.get(group[0].branch or ""), path
+        )
     ]
 
 
 def _split_by_pull_request(
-    parts: list[_Part], known: LinkedPullRequest | None, path: str
+    parts: list[Part], known: LinkedPullRequest | None, path: str
 ) -> Iterator[Thread]:
     """A branch has one pull request as a rule, but each that was opened gets its line."""
     work = Work([], [], [])
@@ -247,7 +129,7 @@ def _split_by_pull_request(
 
 def _is_passing(session: Session) -> bool:
     is_brief = session.active_ms < _MINOR_MS and session.kind == SessionKind.MAIN
-    return is_brief and session.title_source in _TYPED_TITLES and not session.is_starred
+    return is_brief and session.title_source in TYPED_TITLES and not session.is_starred
 
 
 def _pull_requests_by_branch(

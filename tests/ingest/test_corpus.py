@@ -78,7 +78,7 @@ def test_sessions_that_changed_a_file_have_a_subtitle(corpus):
 
 
 def test_no_session_ends_on_what_it_was_about_to_do(corpus):
-    ids = corpus.listed("100")
+    ids = corpus.listed()
     endings = [corpus.json("show", id_, "--outline")["ending"] for id_ in ids]
 
     assert len(ids) == 71

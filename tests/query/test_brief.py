@@ -137,11 +137,20 @@ def test_a_commit_on_main_joins_the_branch_that_it_was_moved_to(transcript, jour
     ]
 
 
-def test_a_review_says_what_it_changed_and_an_interrupted_chat_is_not_in_progress(new, journal):
+def test_a_title_that_would_hide_the_changes_gives_way_to_them(new, journal):
     review = new().chat().edit("/x/app/NEWS.md").reply().title("Review the news")
-    journal.ingest(review, new().chat().title("Chat").prompt("[Request interrupted by user]"))
+    journal.ingest(
+        review, new(at="2026-03-03T10:00:00Z").chat("ship it").edit("/x/app/a.py").reply()
+    )
 
-    assert brief(journal)[2:] == ["**Done**", "- Chat", "- Review the news (changed `NEWS.md`)"]
+    assert brief(journal)[3:] == ["- Review the news (changed `NEWS.md`)", "- Update a.py"]
+
+
+def test_a_linked_pull_request_ties_sessions_together_without_a_branch(new, journal):
+    for subject in ("Resume imports", "Save the offset"):
+        commit(new().chat(), subject).note("pr-link", prUrl=URL, prNumber=7).reply().save()
+
+    assert brief(journal.ingest())[3:] == [f"- Resume imports ([#7]({URL}), 2 commits)"]
 
 
 def test_a_quiet_week(journal):
