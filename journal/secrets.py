@@ -13,6 +13,8 @@ from typing import NamedTuple
 # This many characters of a key stay visible, so that its owner can tell which key it is.
 VISIBLE_PREFIX = 4
 MASK = "[redacted]"
+# Reading this far sees the whole of any secret that starts within a line's worth of text.
+SCANNED_CHARS = 16_000
 
 _PLACEHOLDER = (
     r"(?i)x{5}|\*{3}|\.{3}|…|example|placeholder|redacted|changeme|your[-_]|dummy|[-_]here$"

@@ -44,12 +44,9 @@ class Reading:
         loader = SessionLoader(db, PriceList(config.prices), redact=options.redact)
         entries_around = None if pager and pager.can_jump else ENTRIES_AROUND
         self._view, self._hit = view_at_hit.load(loader, session_id, self._around, entries_around)
-        shown = list(filter(self._is_shown, self._view.entries))
-        wanted = shown[-options.tail :] if options.tail else shown
-        self._is_tail = len(wanted) < len(shown)
-        if self._is_tail:
-            last = [one for one in self._view.entries if one.position >= wanted[0].position]
-            self._view = self._view._replace(entries=last)
+        self._is_tail = False
+        if options.tail:
+            self._keep_last(options.tail)
         self._short_ids = related_short_ids(db, self._view)
 
     def write_json(self) -> None:
@@ -76,6 +73,13 @@ class Reading:
         if self._hit and self._pager.can_jump:
             blocks, first_line = page.scroll_to_hit(blocks)
         self._pager.show(blocks, first_line=first_line, stay_open=stay_open)
+
+    def _keep_last(self, count: int) -> None:
+        shown = list(filter(self._is_shown, self._view.entries))
+        self._is_tail = len(shown) > count
+        if self._is_tail:
+            last = [one for one in self._view.entries if one.position >= shown[-count].position]
+            self._view = self._view._replace(entries=last)
 
     def _is_shown(self, entry: Entry) -> bool:
         choice = EntryChoice(self._options.no_tools, no_thinking=not self._options.thinking)

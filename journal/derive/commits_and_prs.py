@@ -1,7 +1,6 @@
 """The commits and pull requests that a shell command made, going by it and by what it printed."""
 
 import re
-from difflib import SequenceMatcher
 from typing import NamedTuple
 
 from msgspec import Struct
@@ -97,7 +96,7 @@ class GitRecorder:
                 url=url[0],
                 repository=url[1],
                 number=int(url[2]),
-                title=step.subject or None if step else None,
+                title=(step.subject or None) if step else None,
                 branch=(step.branch if step else None) or record.branch,
             )
             self._batch.pull_requests.append(row)
@@ -127,9 +126,11 @@ def _made_commits(steps: list[GitStep], output: str, is_error: bool) -> list[_Ma
     has_failed = is_error or bool(re.search(_NO_COMMIT, output))
     reported = {one.step for one in made}
     for index, step in enumerate(steps):
-        has_sign = step.is_quiet or (not reported and re.search(_REST_OF_REPORT, output))
-        is_made = (has_sign and not has_failed) or _listed_hash(step.subject, output)
-        if is_made and index not in reported and (step.is_quiet or not reported):
+        # Where git reported some commits, a step that is not quiet would be among them.
+        if index in reported or (reported and not step.is_quiet):
+            continue
+        has_sign = step.is_quiet or re.search(_REST_OF_REPORT, output)
+        if (has_sign and not has_failed) or _listed_hash(step.subject, output):
             made.append(_Made(index, None, None, step.subject))
     return sorted(made, key=lambda one: one.step)
 
@@ -151,6 +152,7 @@ def _amended(recent: list[RecentCommit], subject: str, branch: str | None) -> Re
         )
     if not subject:
         return next(iter(latest_first), None)
+    from difflib import SequenceMatcher
 
     def similarity(one: RecentCommit) -> float:
         return SequenceMatcher(None, one.subject[:200], subject[:200]).ratio()

@@ -11,8 +11,6 @@ from journal.outcomes import requests
 from journal.text import one_line, printable
 
 TITLE_LENGTH = 100
-# Far enough to see the whole of any secret that starts within a title.
-_SCANNED_CHARS = 16_000
 
 
 class ChosenTitle(NamedTuple):
@@ -40,7 +38,7 @@ def choose(
 
 def shorten(text: str) -> str:
     """Mask secrets, and then cut the text to one line."""
-    return one_line(printable(secrets.mask(text.lstrip()[:_SCANNED_CHARS])), TITLE_LENGTH)
+    return one_line(printable(secrets.mask(text.lstrip()[: secrets.SCANNED_CHARS])), TITLE_LENGTH)
 
 
 def from_request(agent: Agent, request: Text) -> str:
@@ -52,5 +50,5 @@ def from_request(agent: Agent, request: Text) -> str:
 
 
 def _without_marks(agent: Agent, text: str) -> str:
-    words = agent.replace_attachment_marks(text[:_SCANNED_CHARS], " ")
+    words = agent.replace_attachment_marks(text[: secrets.SCANNED_CHARS], " ")
     return shorten(words.lstrip("# \n")) or shorten(text)

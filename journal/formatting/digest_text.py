@@ -26,9 +26,9 @@ def span_name(span: Span) -> str:
 
 
 def no_sessions(span: Span) -> str:
-    name = span_name(span)
-    when = "on " if span.first == span.last else "from " if span.first else ""
-    return f"No sessions {when}{name if when else name.lower()}.\n"
+    if span.first is None:
+        return f"No sessions up to {span.last}.\n"
+    return f"No sessions {'on' if span.first == span.last else 'from'} {span_name(span)}.\n"
 
 
 def markdown(span: Span, days: list[Day]) -> str:

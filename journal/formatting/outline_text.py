@@ -126,11 +126,10 @@ def sections(condensed: Condensed) -> list[Section]:
 
 def markdown(outline: Outline) -> Iterator[str]:
     """Yield the blocks with which a note opens."""
-    condensed, inline = condense(outline, is_whole=True), safe_markdown.inline
-    if steps := condensed.shown.steps:
-        yield "\n".join(line for step in steps for line in _step_markdown(step))
-    for name, lines, *_ in sections(condensed):
-        lines = [*map(safe_markdown.code if name == "Files" else inline, lines)]
+    if outline.steps:
+        yield "\n".join(line for step in outline.steps for line in _step_markdown(step))
+    for name, lines, *_ in sections(Condensed(whole=outline, shown=outline)):
+        lines = [*map(safe_markdown.code if name == "Files" else safe_markdown.inline, lines)]
         listed = "".join(f"\n- {line}" for line in lines) if lines[1:] else f" {lines[0]}"
         yield f"**{name}:**{listed}"
 

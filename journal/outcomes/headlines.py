@@ -57,7 +57,6 @@ def ranked_commits(commits: list[MadeCommit]) -> list[MadeCommit]:
 
     The first commit is the task as a rule, and later ones refine it.
     """
-
     branches = Counter(own_branch(commit.branch) or "" for commit in commits)
     del branches[""]
     busiest = max(branches, key=branches.__getitem__, default=None)

@@ -1,9 +1,7 @@
 """Naming a plan, and telling that two texts are one plan."""
 
-import re
+from journal.agents.common import plan_markdown
 
-_HEADING = re.compile(r"^#+ +(?:Plan: *)?(\S.*)", re.MULTILINE)
-_CODE_BLOCK = re.compile(r"^ *```.*?^ *```", re.MULTILINE | re.DOTALL)
 # Headings that every plan has.
 _SECTIONS = frozenset("plan|implementation plan|context|goal|overview|summary".split("|"))
 _READ_CHARS = 4000
@@ -12,11 +10,11 @@ _COMPARED_CHARS = 200
 
 def name(plan: str) -> str:
     """Return its first heading, or its first line of prose where that heading says nothing."""
-    text = _CODE_BLOCK.sub("", plan[:_READ_CHARS])
-    heading = _HEADING.search(text)
-    if heading and heading[1].strip().lower() not in _SECTIONS:
-        return heading[1].strip()
-    lines = (line.strip() for line in text.split("\n"))
+    start = plan[:_READ_CHARS]
+    heading = plan_markdown.heading(start).strip()
+    if heading and heading.lower() not in _SECTIONS:
+        return heading
+    lines = (line.strip() for line in plan_markdown.without_code(start).split("\n"))
     return next((line.lstrip("-*0123456789. ") for line in lines if line[:1] not in "#"), "")
 
 

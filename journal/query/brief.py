@@ -96,7 +96,7 @@ def _split_by_pull_request(
     last = max(parts, key=lambda part: (part.ended_at, max(part.times)))
     commits = [secrets.mask(one.subject) for one in headlines.ranked_commits(work.commits)]
     opened = list({one.url: one for one in work.pull_requests}.values())
-    linked = outline.masked_pull_requests(Work([], opened or list(filter(None, [known])), []))
+    linked = outline.masked_pull_requests(opened or ([known] if known else []))
     # A title that names a change covers several commits better than one of them does.
     is_titled = (
         commits[1:] and parts[0].topic == parts[0].session.title and _CHANGE.match(parts[0].topic)

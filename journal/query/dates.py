@@ -72,9 +72,10 @@ def _days(text: str, today: date) -> tuple[date, date]:
     """Return the first and the last day of a day, a week or a month."""
     word = text.strip().lower()
     try:
-        first, last = _period(word, today) or 2 * (
-            _relative(word, today) or date.fromisoformat(word.upper()),
-        )
+        if period := _period(word, today):
+            first, last = period
+        else:
+            first = last = _relative(word, today) or date.fromisoformat(word.upper())
     except (ValueError, OverflowError):
         raise JournalError(f"{text!r} is not a date. Use {EXAMPLES}.") from None
     return min(max(first, _EARLIEST), _LATEST), min(max(last, _EARLIEST), _LATEST)

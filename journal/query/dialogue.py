@@ -12,9 +12,6 @@ from journal.outcomes import plans, requests
 from journal.store import row_ids
 from journal.text import one_line
 
-# A secret that starts in a line's worth of text is detected only if its end is read too.
-_SCANNED_CHARS = 16_000
-
 
 class Said(NamedTuple):
     position: int
@@ -77,7 +74,7 @@ class Dialogue:
 
     def request_line(self, said: Said, length: int) -> str:
         """Return a request on one line, with its secrets masked."""
-        text = secrets.mask(said.text[:_SCANNED_CHARS])
+        text = secrets.mask(said.text[: secrets.SCANNED_CHARS])
         if said.detail == Detail.PLAN:
             text = f"Carry out the plan: {plans.name(self.agent.plan_in(text))}"
         return one_line(text, length)

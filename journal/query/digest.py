@@ -164,6 +164,7 @@ class _Account:
         said = [one for one in self._said if is_on_day(one.timestamp)]
         work = self._work.where(lambda item: is_on_day(item.timestamp))
         asked = [one for one in said if one.is_request and one.text]
+        lines = {one: dialogue.request_line(one, ASKED_LENGTH) for one in asked}
         started_at = root.started_at
         if started_at < day.start:
             started_at = next((one.timestamp for one in asked if one.timestamp), totals.first_slot)
@@ -178,15 +179,11 @@ class _Account:
             active_ms=totals.active_ms,
             cost_usd=round(totals.spend.cost_usd, 6),
             unpriced_models=sorted(totals.spend.unpriced_models),
-            asked=[dialogue.request_line(one, ASKED_LENGTH) for one in asked],
-            requests=[
-                dialogue.request_line(one, ASKED_LENGTH)
-                for one in asked
-                if dialogue.says_something(one)
-            ],
+            asked=list(lines.values()),
+            requests=[line for one, line in lines.items() if dialogue.says_something(one)],
             outcome=endings.of(self._db, root, dialogue, said, work, until=day.end),
             files=headlines.changed_files(work.edits, root.project_path),
-            commits=outline.masked_commits(work),
-            pull_requests=outline.masked_pull_requests(work),
+            commits=outline.masked_commits(work.commits),
+            pull_requests=outline.masked_pull_requests(work.pull_requests),
             notes=[secrets.mask(note) for note in root.notes],
         )

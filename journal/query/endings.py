@@ -6,10 +6,10 @@ import sqlite3
 from typing import NamedTuple
 
 from journal import secrets
-from journal.model.calls import CallKind, as_tool_input
+from journal.model.calls import CallKind
 from journal.model.kinds import Detail, MessageKind, SessionKind
 from journal.outcomes import replies
-from journal.query import session_links, stops
+from journal.query import describe_call, session_links, stops
 from journal.query.dialogue import Dialogue, Said
 from journal.query.session_links import Relation
 from journal.query.sessions import Session
@@ -145,6 +145,7 @@ def _has_failed_edit(db: sqlite3.Connection, dialogue: Dialogue, said: list[Said
         row_ids.id_range(dialogue.number, start, said[-1].position),
     )
     views = (
-        dialogue.agent.describe(name, as_tool_input(json.loads(given))) for name, given in failed
+        describe_call.describe(dialogue.agent.name, name, json.loads(given))
+        for name, given in failed
     )
     return any(view.kind == CallKind.EDIT for view in views)

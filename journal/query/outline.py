@@ -15,7 +15,7 @@ from journal.query.session_details import Commit, PullRequest
 from journal.query.session_links import Link
 from journal.query.sessions import Session
 from journal.store import row_ids, work_done
-from journal.store.work_done import Work
+from journal.store.work_done import LinkedPullRequest, MadeCommit, Work
 
 REQUEST_LENGTH = 160
 RESULT_LENGTH = 200
@@ -59,8 +59,8 @@ def of(db: sqlite3.Connection, session: Session) -> Outline:
     return Outline(
         links=session_links.of(db, session, dialogue),
         steps=_steps(dialogue, said, work),
-        commits=masked_commits(work),
-        pull_requests=masked_pull_requests(work),
+        commits=masked_commits(work.commits),
+        pull_requests=masked_pull_requests(work.pull_requests),
         files=headlines.changed_files(work.edits, session.project_path),
         ending=endings.of(db, session, dialogue, said, work),
         open_todos=[
@@ -70,16 +70,16 @@ def of(db: sqlite3.Connection, session: Session) -> Outline:
     )
 
 
-def masked_commits(work: Work) -> list[Commit]:
-    return [Commit(one.sha, secrets.mask(one.subject)) for one in work.commits]
+def masked_commits(commits: list[MadeCommit]) -> list[Commit]:
+    return [Commit(one.sha, secrets.mask(one.subject)) for one in commits]
 
 
-def masked_pull_requests(work: Work) -> list[PullRequest]:
+def masked_pull_requests(pull_requests: list[LinkedPullRequest]) -> list[PullRequest]:
     return [
         PullRequest(
             secrets.mask(it.url), it.repository, it.number, it.title and secrets.mask(it.title)
         )
-        for it in work.pull_requests
+        for it in pull_requests
     ]
 
 

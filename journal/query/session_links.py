@@ -5,7 +5,7 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from journal.model.calls import CallKind
-from journal.model.kinds import SessionKind
+from journal.model.kinds import Claim, SessionKind
 from journal.outcomes import plans
 from journal.query import sessions
 from journal.query.dialogue import Dialogue
@@ -49,13 +49,14 @@ def of(db: sqlite3.Connection, session: Session, dialogue: Dialogue) -> list[Lin
 def _forks_and_origins(db: sqlite3.Connection, session: Session) -> dict[str, Relation]:
     # Of two sessions with the same replies, the origin has the better claim, or else ended first.
     sharing = db.execute(
-        """SELECT DISTINCT other.session_id,
+        f"""SELECT DISTINCT other.session_id,
             (other.claim, ended_at, other.session_id) < (own.claim, :ended_at, :id)
         FROM shared_usage AS own CROSS JOIN shared_usage AS other USING (message_id)
         CROSS JOIN sessions ON sessions.id = other.session_id
         WHERE own.session_id = :id AND other.session_id <> :id AND kind = 'main'
-            AND (other.claim = 0 OR own.claim = 0 OR NOT EXISTS (
-                SELECT 1 FROM shared_usage WHERE message_id = own.message_id AND claim = 0))
+            AND ({Claim.NAMED} IN (other.claim, own.claim) OR NOT EXISTS (
+                SELECT 1 FROM shared_usage
+                WHERE message_id = own.message_id AND claim = {Claim.NAMED}))
         UNION ALL
         SELECT value, 1 FROM session_labels WHERE session_id = :id AND kind = 'origin'
         UNION ALL

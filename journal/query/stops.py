@@ -8,9 +8,10 @@ from itertools import takewhile
 from typing import NamedTuple
 
 from journal import clock, secrets
-from journal.model.calls import CallKind, as_tool_input
+from journal.model.calls import CallKind
 from journal.model.kinds import Detail, MessageKind
 from journal.outcomes import git_commands, plans, questions, replies, requests
+from journal.query import describe_call
 from journal.query.dialogue import Dialogue, Said
 from journal.store import row_ids
 from journal.text import one_line
@@ -111,7 +112,7 @@ def _stop_in_call(db: sqlite3.Connection, dialogue: Dialogue, after: int) -> Sto
     if row is None:
         return None
     position, timestamp, tool, given, is_open, is_declined = row
-    view = dialogue.agent.describe(tool, as_tool_input(json.loads(given)))
+    view = describe_call.describe(dialogue.agent.name, tool, json.loads(given))
     kind = StopKind.INTERRUPTED if is_declined else StopKind.CUT_OFF
     about, asked = one_line(secrets.mask(view.subject), QUOTED_CHARS), " ".join(view.questions)
     if view.kind == CallKind.PLAN:

@@ -77,16 +77,15 @@ def reasons(db: sqlite3.Connection, session: Session, until: str = "9") -> list[
 
 def _has_later_commit(db: sqlite3.Connection, session: Session, until: str) -> bool:
     """Has a later session taken the work further on its branch?"""
-    row = (
-        headlines.own_branch(session.git_branch)
-        and db.execute(
-            """SELECT 1 FROM commits CROSS JOIN sessions ON sessions.id = session_id
+    if not headlines.own_branch(session.git_branch):
+        return False
+    row = db.execute(
+        """SELECT 1 FROM commits CROSS JOIN sessions ON sessions.id = session_id
         WHERE branch = ?1 AND timestamp < ?2 AND started_at > ?3
             AND project_id = (SELECT project_id FROM sessions WHERE id = ?4)""",
-            [session.git_branch, until, session.ended_at, session.id],
-        ).fetchone()
-    )
-    return bool(row)
+        [session.git_branch, until, session.ended_at, session.id],
+    ).fetchone()
+    return row is not None
 
 
 def _of_stop(db: sqlite3.Connection, session: Session, stop: Stop) -> Reason | None:

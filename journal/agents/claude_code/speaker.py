@@ -4,6 +4,7 @@ import re
 from enum import Enum, auto
 
 from journal.agents.claude_code import machine_text, paste_marks, schema
+from journal.agents.common import plan_markdown
 from journal.model.events import ChapterBreak, Event, Text, Title
 from journal.model.kinds import Detail, MessageKind, TitleSource
 from journal.text import clean
@@ -18,8 +19,6 @@ _ADDED_PARTS = ("system-reminder", "ide_opened_file", "ide_selection", "ide_diag
 _SLASH_COMMAND = re.compile(r"/[A-Za-z][\w:-]*(?:\s|$)")
 # A person may open with these words too, so a plan also needs a heading or Claude Code's footer.
 _PLAN_OPENING = re.compile(r"Implement the following plan:\r?\n")
-_PLAN_HEADING = re.compile(r"^#+ +(?:Plan: *)?(\S.*)", re.MULTILINE)
-_CODE_BLOCK = re.compile(r"^ *```.*?^ *```", re.MULTILINE | re.DOTALL)
 _PLAN_FOOTER = "from before exiting plan mode"
 
 
@@ -63,7 +62,7 @@ def classify(
         said.kind = MessageKind.TASK
     elif plan is not None or (author != Author.PERSON and _is_plan(words)):
         said.kind, said.detail, text = MessageKind.NOTICE, Detail.PLAN, text or clean(plan or "")
-        if heading := _heading(clean(plan or text)):
+        if heading := plan_markdown.heading(clean(plan or text)):
             after.append(Title(TitleSource.PLAN, heading))
     elif author == Author.PROGRAM:
         said.kind, said.detail = MessageKind.NOTICE, Detail.NOTIFICATION
@@ -122,12 +121,7 @@ def _classify_untagged(said: Text, author: Author) -> Text | None:
 
 
 def _is_plan(text: str) -> bool:
-    return bool(_PLAN_OPENING.match(text) and (_PLAN_FOOTER in text or _heading(text)))
-
-
-def _heading(plan: str) -> str | None:
-    found = _PLAN_HEADING.search(_CODE_BLOCK.sub("", plan))
-    return found[1] if found else None
+    return bool(_PLAN_OPENING.match(text) and (_PLAN_FOOTER in text or plan_markdown.heading(text)))
 
 
 def _inside_tag(text: str, name: str) -> str:

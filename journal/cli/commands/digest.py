@@ -30,14 +30,17 @@ def command(
 ) -> None:
     """Summarise what you did, by day and project, as Markdown."""
     span = digest_span.choose(when, filters.days)
-    with open_journal(config) as db:
-        if is_brief:
+    if is_brief:
+        with open_journal(config) as db:
             projects = brief.projects(db, span, filters)
-            data, text = brief_text.as_data(span, projects), brief_text.markdown(span, projects)
+        if as_json:
+            output.write_json(brief_text.as_data(span, projects))
         else:
-            days = digest.days(db, span, filters, PriceList(config.prices))
-            data, text = digest_text.as_data(span, days), digest_text.markdown(span, days)
+            output.write(brief_text.markdown(span, projects).removesuffix("\n"))
+        return
+    with open_journal(config) as db:
+        days = digest.days(db, span, filters, PriceList(config.prices))
     if as_json:
-        output.write_json(data)
+        output.write_json(digest_text.as_data(span, days))
     else:
-        output.write(text.removesuffix("\n"))
+        output.write(digest_text.markdown(span, days).removesuffix("\n"))

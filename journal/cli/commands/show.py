@@ -40,7 +40,9 @@ def command(
         return exit_status.OK
     from journal.cli.reading import Reading, ReadingOptions
 
-    chosen = ReadingOptions(thinking, no_tools, full, redact, tail)
+    chosen = ReadingOptions(
+        thinking=thinking, no_tools=no_tools, full=full, redact=redact, tail=tail
+    )
     if session_id is None:
         if as_json or not picker.can_open():
             raise picker.missing_id()
