@@ -25,6 +25,7 @@ class Config(NamedTuple):
     sources: tuple[Path, ...] = ()
     exclude: tuple[str, ...] = ()
     aliases: Mapping[str, str] = {}
+    fold_clones: bool = True
     machine: str | None = None
     min_user_messages: int | None = None
     min_assistant_text_chars: int | None = None
@@ -157,6 +158,12 @@ def _count(value: object, _base: Path) -> int:
     return value
 
 
+def _switch(value: object, _base: Path) -> bool:
+    if not isinstance(value, bool):
+        raise ValueError(f"must be true or false, without quotes, not {value!r}")
+    return value
+
+
 def _table(value: object) -> dict[str, object]:
     if not isinstance(value, dict):
         raise ValueError(f"needs a table, not {value!r}")
@@ -198,6 +205,7 @@ _SETTINGS: dict[str, Callable[[object, Path], object]] = {
     "sources": lambda value, base: tuple(absolute(item, base) for item in _texts(value, base)),
     "exclude": lambda value, base: tuple(map(os.path.expanduser, _texts(value, base))),
     "aliases": _aliases,
+    "fold_clones": _switch,
     "machine": _text,
     "min_user_messages": _count,
     "min_assistant_text_chars": _count,

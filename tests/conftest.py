@@ -13,6 +13,7 @@ pytest.register_assert_rewrite("tests.driver")
 from journal.store import migrations  # noqa: E402
 from tests.builder import TEN_O_CLOCK, Transcript, line  # noqa: E402
 from tests.driver import CORPUS, ROOT, Journal  # noqa: E402
+from tests.repositories import Repo  # noqa: E402
 from tests.web.server import serving  # noqa: E402
 
 _UNSET = (
@@ -141,6 +142,24 @@ def stand_in(home):
         path.chmod(0o755)
 
     return install
+
+
+@pytest.fixture
+def git(home, real_path, needs):
+    """Puts the real git on PATH."""
+    program = shutil.which("git", path=real_path)
+    needs(program, "git is not installed")
+    (home / "bin/git").symlink_to(program)
+    return home / "bin/git"
+
+
+@pytest.fixture
+def repo(git, home, monkeypatch):
+    """A repository with one old commit, as the current directory."""
+    made = Repo(home / "code/shop").put("README.md", "# Shop\n")
+    made.commit("Start", at="2026-01-05T09:00:00Z")
+    monkeypatch.chdir(made.path)
+    return made
 
 
 @pytest.fixture

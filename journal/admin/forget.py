@@ -13,7 +13,7 @@ from journal.errors import BusyError, JournalError, NotFoundError
 from journal.ingest import deriving, forgotten_history, pipeline, set_aside, sources
 from journal.ingest.healing import Healer
 from journal.model.kinds import FileRole, MarkKind, ProblemKind
-from journal.query import forget_impact, sessions
+from journal.query import filters, forget_impact, sessions
 from journal.query.filters import Filters
 from journal.query.forget_impact import RowlessFamily, SourceFile
 from journal.query.sessions import Session
@@ -26,6 +26,7 @@ from journal.store import (
     marks,
     problems,
     repair_leftovers,
+    session_lookups,
     session_refs,
     sqlite_errors,
     transactions,
@@ -105,7 +106,7 @@ def erase(db: sqlite3.Connection, config: Config, machine_id: str, session_ids: 
     remember_keys(db, db, session_ids)
     members = [session_refs.get(db, id_) for id_ in _with_subagents(db, session_ids)]
     removal.remove_sessions(db, config, machine_id, members)
-    erasure.delete_unused_directories(db)
+    removal.remove_unused_directories(db, config, machine_id)
     erasure.schedule_scrub(db)
     forgotten_history.erase_from_archive(db)
 
@@ -165,6 +166,14 @@ def of_project(db: sqlite3.Connection, project: str) -> list[str]:
     found = sessions.recent(db, Filters(project=project, include_trivial=True), limit=None)
     if len(names := sorted({session.project for session in found})) > 1:
         raise JournalError(f"{project} fits several projects: {', '.join(names)}. Name one.")
+    # The name of one clone does not stand for the others here, as it does in a filter.
+    named = filters.named_paths(db, project)
+    if named and named.keys().isdisjoint(named.values()):
+        clone, *others = sorted(named)
+        if others:
+            raise JournalError(f"{project} fits several clones: {clone}, {others[0]}. Name one.")
+        theirs = session_lookups.working_in(db, [clone])
+        found = [one._replace(project_path=clone) for one in found if one.id in theirs]
     ids = [session.id for session in found]
     rowless = forget_impact.archived_without_rows(db, ids)
     return ids + sorted({one.family_id for one in rowless if _was_launched_among(one, found)})

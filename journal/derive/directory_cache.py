@@ -16,6 +16,7 @@ class DirectoryCache:
         self.machine_id = machine_id  # only this machine's disk can be asked
         self._known: dict[tuple[str, str], Directory] = {}
         self._newly_known: list[str] = []
+        self._new_in: set[str] = set()  # the repositories with a directory that was just looked up
         # Whether to ask again about a directory of which the disk said nothing before.
         self.retries_unknown = True
 
@@ -31,12 +32,29 @@ class DirectoryCache:
                 directories.save(self._db, machine_id, path, found)
                 if stored:
                     self._newly_known.append(path)
+        if found and found.checkout and found.path and machine_id == self.machine_id:
+            self._new_in.add(found.path)
         self._known[machine_id, path] = found or UNKNOWN_DIRECTORY
         return self._known[machine_id, path]
 
     def _may_retry(self, path: str) -> bool:
         """Earlier releases did not find a directory that the disk has in another Unicode form."""
         return self.retries_unknown or (paths.is_absolute(path) and files.as_on_disk(path) != path)
+
+    def read_origins(self) -> None:
+        """Read the remotes of the repositories that were just looked up, and of their clones."""
+        roots, self._new_in = self._new_in, set()
+        if not roots:
+            return
+        known = [one for one in directories.repositories(self._db, self.machine_id) if one.is_here]
+        if not self.retries_unknown:
+            roots -= {one.path for one in known if one.origin is not None}
+        origins = {root: git.origin(root) for root in roots}
+        # A repository that was moved is a clone of one that is gone.
+        shared = set(filter(None, origins.values()))
+        origins |= {one.path: git.origin(one.path) for one in known if one.origin in shared}
+        for root, origin in origins.items():
+            directories.save_origin(self._db, self.machine_id, root, origin)
 
     def take_newly_known(self) -> list[str]:
         """Return the paths that were unknown when other sessions were filed, and are known now."""

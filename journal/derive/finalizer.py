@@ -22,6 +22,7 @@ from journal.derive import (
     subject_matter,
     subtitles,
 )
+from journal.derive.clone_folding import CloneFolding
 from journal.derive.directory_cache import DirectoryCache
 from journal.derive.session_facts import Facts
 from journal.derive.session_row import ParsedSession
@@ -60,10 +61,11 @@ class Finalizer:
         self._aliases = config.aliases
         self._thresholds = Thresholds.of(config)
         self._summaries: dict[str, str] = {}
+        self._clones = CloneFolding(db, config, machine_id)
         self.directories = DirectoryCache(db, machine_id)
 
     def finalize(self, changes: Changes) -> None:
-        db, affected = self._db, set(changes)
+        db, affected = self._db, set(changes) | self._clones.update()
         if not affected:
             return
         self._summaries = {}
@@ -79,6 +81,8 @@ class Finalizer:
                 self._finalize_family(family_id, members, changes)
             cwds = self.directories.take_newly_known()
             affected = {id_ for _, id_ in session_lookups.with_labels(db, LabelKind.CWD, cwds)}
+            self.directories.read_origins()
+            affected |= self._clones.update()
             changes = {}
         session_writer.delete_empty_projects(db)
         session_writer.rename_projects(db, unique_names(session_writer.project_paths(db)))
@@ -175,6 +179,7 @@ class Finalizer:
             WorkingDirs(facts.cwds, facts.worktrees, facts.relocated_to, agent.launch_dirs),
             partial(self.directories.look_up, machine_id, agent.launch_dirs),
             self._aliases,
+            self._clones.projects,
         )
         session = ParsedSession(
             ref=ref,

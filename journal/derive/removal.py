@@ -7,6 +7,7 @@ from journal.derive.finalizer import Finalizer
 from journal.model.sessions import SessionRef
 from journal.store import derivations, erasure, session_writer
 from journal.store.row_writer import RowWriter
+from journal.store.search_index import SearchIndex
 
 
 def remove_sessions(
@@ -22,3 +23,9 @@ def remove_sessions(
     # Nothing says any longer whose subagents they were, so their parents are named here.
     changes = writer.flush() | {one.family_id: 0 for one in sessions}
     Finalizer(db, writer.index, config, machine_id).finalize(changes)
+
+
+def remove_unused_directories(db: sqlite3.Connection, config: Config, machine_id: str) -> None:
+    """A project whose path was one of them takes that of another clone."""
+    erasure.delete_unused_directories(db)
+    Finalizer(db, SearchIndex(db), config, machine_id).finalize({})

@@ -54,8 +54,10 @@ def derive_stale(
     requests: YieldRequests | None = None,
 ) -> Derived:
     """With `force`, erase the summaries of forgotten sessions even if nothing is stale."""
-    settings = json.dumps([config.aliases, Thresholds.of(config), config.machine], sort_keys=True)
-    staleness.on_derive_starting(db, settings)
+    settings: list[object] = [config.aliases, Thresholds.of(config), config.machine]
+    # The default adds nothing, so that an upgrade does not count as a change of settings.
+    settings += [] if config.fold_clones else ["clones apart"]
+    staleness.on_derive_starting(db, json.dumps(settings, sort_keys=True))
     stale = staleness.stale_sessions(db)
     wanted = [one for one in stale if which.includes(one)]
     pending = [StateKey.VOCABULARY_PENDING]

@@ -107,3 +107,18 @@ class Directory(NamedTuple):
 
 
 UNKNOWN_DIRECTORY = Directory(DirectoryKind.UNKNOWN)
+
+
+class SeenRepository(NamedTuple):
+    """What one machine's disk last said about a git repository."""
+
+    path: str
+    origin: str | None  # empty if it has none, and None if that is not known
+    is_here: bool  # on this machine
+    is_gone: bool
+
+
+class Clone(NamedTuple):
+    path: str
+    origin: str
+    project_path: str

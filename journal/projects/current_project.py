@@ -26,4 +26,4 @@ def path_spellings(typed: str, aliases: Mapping[str, str]) -> list[str]:
 
 
 def _resolver(cwd: str, aliases: Mapping[str, str]) -> ProjectResolver:
-    return ProjectResolver(WorkingDirs({cwd: 1}), git.locate, aliases)
+    return ProjectResolver(WorkingDirs({cwd: 1}), git.locate, aliases, clones={})

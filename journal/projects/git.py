@@ -1,14 +1,18 @@
-"""Finding the git repository that a directory is in, by reading `.git` and starting no process."""
+"""Finding a directory's git repository, and its origin, by reading `.git` and starting no process."""
 
 import os
+import re
 from pathlib import Path
 
 from journal import files, paths
 from journal.model.kinds import DirectoryKind
 from journal.model.sources import UNKNOWN_DIRECTORY, Directory
+from journal.projects.clones import origin_name
 from journal.text import composed
 
-_MAX_POINTER_BYTES = 8192
+_MAX_FILE_CHARS = 2**20
+_ORIGIN_URL = r"""(?mx) ^[ \t]* \[ (?i:remote) (?:[ \t]+"origin"|\.origin) \]
+    (?: .* \n (?![ \t]*\[) )*? [ \t]* (?i:url) [ \t]*=[ \t]* ( "[^"\n]*" | [^#;\n]* )"""
 
 
 def locate(cwd: str) -> Directory:
@@ -30,12 +34,23 @@ def locate(cwd: str) -> Directory:
     return UNKNOWN_DIRECTORY
 
 
+def origin(repository: str) -> str | None:
+    """Return the remote called `origin`, "" if there is none, or None if no repository is there."""
+    marker = os.path.join(files.as_on_disk(repository), ".git")
+    # A submodule's `.git` points elsewhere, and a bare repository has none.
+    git_dir = _pointed_to(repository, marker) or (marker if os.path.isdir(marker) else None)
+    settings = _read(os.path.join(git_dir or files.as_on_disk(repository), "config"))
+    if url := re.search(_ORIGIN_URL, settings):
+        spelled = url[1].strip().strip('"').replace("\\\\", "\\")
+        return spelled and origin_name(spelled, repository)
+    return "" if git_dir or settings else None
+
+
 def _main_repository(worktree: str, marker: str) -> str | None:
     """A linked worktree's `.git` is a file that points into its main repository's."""
-    pointer = _first_line(marker)
-    if not pointer.startswith("gitdir:"):
+    if (pointed_to := _pointed_to(worktree, marker)) is None:
         return None
-    git_dir = Path(paths.join(worktree, pointer.removeprefix("gitdir:").strip()))
+    git_dir = Path(pointed_to)
     if common := _first_line(files.as_on_disk(str(git_dir / "commondir"))):
         shared = Path(paths.join(str(git_dir), common))
     elif git_dir.parent.name == "worktrees":
@@ -46,11 +61,20 @@ def _main_repository(worktree: str, marker: str) -> str | None:
     return str(shared.parent if shared.name in (".git", ".bare") else shared)
 
 
+def _pointed_to(folder: str, marker: str) -> str | None:
+    label, _, path = _first_line(marker).partition(":")
+    return paths.join(folder, path.strip()) if label == "gitdir" else None
+
+
 def _first_line(path: str) -> str:
+    return _read(path).partition("\n")[0].strip()
+
+
+def _read(path: str) -> str:
     try:
         if not os.path.isfile(path):
             return ""
         with open(path, encoding="utf-8", errors="replace") as file:
-            return file.readline(_MAX_POINTER_BYTES).strip().replace("\0", "")
+            return file.read(_MAX_FILE_CHARS).replace("\0", "")
     except OSError:
         return ""

@@ -23,13 +23,21 @@ class WorkingDirs(NamedTuple):
 
 
 class ProjectResolver:
-    """For one session. `look_up` says what the disk has at a path or an encoded folder name."""
+    """For one session. `look_up` says what the disk has at a path or an encoded folder name.
+
+    `clones` has the project of each repository that is filed under another.
+    """
 
     def __init__(
-        self, dirs: WorkingDirs, look_up: Callable[[str], Directory], aliases: Mapping[str, str]
+        self,
+        dirs: WorkingDirs,
+        look_up: Callable[[str], Directory],
+        aliases: Mapping[str, str],
+        clones: Mapping[str, str],
     ) -> None:
         self._look_up = look_up
         self._aliases = aliases
+        self._clones = clones
         self._launch_dirs = dirs.launch_dirs
         self._relocated_to = dirs.relocated_to and paths.normal(dirs.relocated_to)
         self._worktrees = {paths.normal(w): paths.normal(o) for w, o in dirs.worktrees.items()}
@@ -74,14 +82,15 @@ class ProjectResolver:
                     is_worktree = folder == found.project != found.checkout
                     checkout = found.checkout if is_worktree else above
                     return Location(self._follow_aliases(above), checkout)
-        return found
+        return found._replace(project=self._clones.get(found.project, found.project))
 
     def canonical_path(self, path: str) -> str:
         """Return the path that a file in a worktree, or under an alias, has in its project."""
         path = paths.normal(path)
         candidates = list(self._checkouts)
         if worktree := worktrees.guess_from_path(path):
-            candidates.append(worktree._replace(project=self._follow_aliases(worktree.project)))
+            project = self._clones.get(worktree.project) or self._follow_aliases(worktree.project)
+            candidates.append(worktree._replace(project=project))
         for old in sorted(self._aliases, reverse=True):
             candidates.append(Location(self._follow_aliases(old), old))
         for location in candidates:

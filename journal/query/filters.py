@@ -11,7 +11,7 @@ from journal.agents import registry
 from journal.errors import NotFoundError
 from journal.projects import worktrees
 from journal.query.dates import Span
-from journal.store import tags
+from journal.store import clones, tags
 from journal.text import clean, composed, without_surrogates
 
 # SQL about a session called `s`.
@@ -59,14 +59,15 @@ def selected_roots(db: sqlite3.Connection, filters: Filters) -> Condition:
         tests.append(sql)
         values.extend(map(without_surrogates, given))
 
-    in_projects = "s.project_id IN (SELECT value FROM json_each(?))"
+    in_projects = """s.project_id IN (
+        SELECT id FROM projects WHERE path IN (SELECT value FROM json_each(?)))"""
     if filters.project:
-        ids = project_ids(db, filters.project)
-        require(f"({in_projects} OR s.launch_dir = ?)", json.dumps(ids), filters.project)
+        projects = json.dumps([*named_paths(db, filters.project).values()])
+        require(f"({in_projects} OR s.launch_dir = ?)", projects, filters.project)
     if filters.here:
-        if not (ids := _projects_at(db, filters.here)):
+        if not (found := _projects_at(db, filters.here)):
             raise NotFoundError(f"No session has worked in {filters.here}.")
-        require(in_projects, json.dumps(ids))
+        require(in_projects, json.dumps([*found.values()]))
     if filters.days.first or filters.days.last:
         require("s.ended_at >= ? AND s.started_at < ?", filters.days.start, filters.days.end)
     if filters.branch:
@@ -95,23 +96,21 @@ def listed_roots(db: sqlite3.Connection, filters: Filters) -> Condition:
     return Condition(sql if filters.include_trivial else f"{sql} AND {IS_SHOWN}", values)
 
 
-def project_ids(db: sqlite3.Connection, wanted: str) -> list[int]:
-    """Return the projects that a name, a path or an agent's name for a directory refers to.
+def named_paths(db: sqlite3.Connection, wanted: str) -> dict[str, str]:
+    """Return the projects and clones that a name, a path or an agent's name for one refers to.
 
-    The list is empty where `wanted` is only a folder that sessions were launched from.
+    Each comes with its project's path. There are none where `wanted` is only a folder that sessions
+    were launched from.
     """
     wanted = composed(clean(without_surrogates(wanted)))
-    projects = db.execute("SELECT id, path, name FROM projects").fetchall()
+    names, known = dict(db.execute("SELECT name, path FROM projects")), _known_paths(db)
     folded = wanted.casefold().rstrip("/")
-    found = (
-        [id_ for id_, path, name in projects if wanted in (name, path)]
-        or [id_ for id_, path, _ in projects if _is_launch_dir_of(path, wanted)]
-        or [
-            id_
-            for id_, path, _ in projects
-            if paths.slashed(path).casefold().endswith(f"/{folded}")
-        ]
+    fitting = (
+        [path for path in known if path in (wanted, names.get(wanted))]
+        or [path for path in known if _is_launch_dir_of(path, wanted)]
+        or [path for path in known if paths.slashed(path).casefold().endswith(f"/{folded}")]
     )
+    found = {path: known[path] for path in fitting}
     path = os.path.expanduser(wanted)
     if not found and (paths.is_absolute(path) or path.startswith(".") or os.path.isdir(path)):
         found = _projects_at(db, path if paths.is_absolute(path) else os.path.abspath(path))
@@ -119,26 +118,43 @@ def project_ids(db: sqlite3.Connection, wanted: str) -> list[int]:
         return found
     import difflib
 
-    close = difflib.get_close_matches(wanted, [name for _, _, name in projects], n=1)
+    close = difflib.get_close_matches(wanted, names, n=1)
     hint = f"Did you mean {close[0]}?" if close else "`journal stats --by project` lists them."
     raise NotFoundError(f"No project is called {wanted}. {hint}")
+
+
+def _known_paths(db: sqlite3.Connection) -> dict[str, str]:
+    """Map the path of each project, and of each of its other clones, to the project's."""
+    projects = {path: path for (path,) in db.execute("SELECT path FROM projects")}
+    folded = clones.folded(clones.every(db))
+    return {path: project for path, project in folded.items() if project in projects} | projects
 
 
 def _is_launch_dir_of(directory: str, name: str) -> bool:
     return any(agent.launch_dirs.matches(directory, name) for agent in registry.every())
 
 
-def _projects_at(db: sqlite3.Connection, directory: str) -> list[int]:
-    """Return the project that a directory is part of, or else those below it."""
-    directory = paths.normal(directory)
-    projects = dict(db.execute("SELECT path, id FROM projects"))
+def _projects_at(db: sqlite3.Connection, directory: str) -> dict[str, str]:
+    """Return the project or clone that a directory is part of, or else those below it."""
+    directory, known = paths.normal(directory), _known_paths(db)
     folders = list(paths.ancestors(directory))
     if worktree := worktrees.guess_from_path(directory):
         folders.append(worktree.project)
     for folder in folders:
-        if folder in projects and (folder == directory or not paths.is_general(folder)):
-            return [projects[folder]]
-    return [id_ for path, id_ in projects.items() if paths.below(path, directory) is not None]
+        if folder in known and (folder == directory or not paths.is_general(folder)):
+            return {folder: known[folder]}
+    below = {path: known[path] for path in known if paths.below(path, directory) is not None}
+    return below or _projects_of_new_clone(db, directory)
+
+
+def _projects_of_new_clone(db: sqlite3.Connection, directory: str) -> dict[str, str]:
+    """No session has worked in this clone yet, but some may have in others."""
+    from journal.projects import git
+
+    repository = git.locate(directory).path
+    origin = repository and git.origin(repository)
+    fitting = [one for one in sorted(clones.every(db)) if origin in (one.origin, one.path)]
+    return {directory: one.project_path for one in fitting[:1]}
 
 
 def forks_without_origin(db: sqlite3.Connection, filters: Filters) -> set[int]:

@@ -55,6 +55,18 @@ def with_labels(
     ).fetchall()
 
 
+def working_in(db: sqlite3.Connection, repositories: Iterable[str]) -> set[str]:
+    """Return the sessions that are filed under one of these, or that have a directory in one."""
+    rows = db.execute(
+        """WITH wanted AS (SELECT value FROM json_each(?))
+        SELECT id FROM sessions WHERE project_id IN (SELECT id FROM projects WHERE path IN wanted)
+        UNION SELECT session_id FROM session_labels
+        WHERE kind = 'cwd' AND value IN (SELECT path FROM directories WHERE root IN wanted)""",
+        [json.dumps(list(repositories))],
+    )
+    return {session_id for (session_id,) in rows}
+
+
 def team_members(db: sqlite3.Connection) -> list[tuple[str, str, int, int]]:
     """List each main session of a team: the team, its id, and its start and end as epoch times."""
     return db.execute(

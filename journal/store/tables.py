@@ -66,6 +66,7 @@ _TABLES = (
     Table("forgotten_keys", _USER, keeps_sessions_out=True),
     Table("derivations", _DERIVED, Owner.SESSION_ID, is_merged=False),
     Table("projects", _DERIVED, is_merged=False),
+    Table("clones", _DERIVED, is_merged=False),
     Table(
         "sessions",
         _DERIVED,

@@ -1,0 +1,30 @@
+"""Keeping the list of clones current, and finding the sessions that a change to it moves."""
+
+import sqlite3
+
+from journal.config import Config
+from journal.model.sources import Clone
+from journal.projects.clones import fold
+from journal.store import clones, directories, session_lookups
+
+
+class CloneFolding:
+    def __init__(self, db: sqlite3.Connection, config: Config, machine_id: str) -> None:
+        self._db = db
+        self._config = config
+        self._machine_id = machine_id
+        self._stored = clones.every(db)
+        self.projects = clones.folded(self._stored)
+
+    def update(self) -> set[str]:
+        """Go by the directories that are known now. Return the sessions to file again."""
+        db, before = self._db, self.projects
+        current: set[Clone] = set()
+        if self._config.fold_clones:
+            current = fold(directories.repositories(db, self._machine_id), self._config.aliases)
+        if current == self._stored:
+            return set()
+        clones.replace(db, current)
+        self._stored, self.projects = current, clones.folded(current)
+        moved = {path for path, _ in before.items() ^ self.projects.items()}
+        return session_lookups.working_in(db, moved | {before.get(path, path) for path in moved})

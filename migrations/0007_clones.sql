@@ -1,0 +1,13 @@
+-- Nothing here reads or rewrites a table, so it is quick, and works on a damaged journal.
+
+-- For a repository: its remote, without credentials. Empty if it has none, and null if that is not
+-- known. `is_gone` is 1 if the repository was no longer there at the last look.
+ALTER TABLE directories ADD COLUMN origin TEXT;
+ALTER TABLE directories ADD COLUMN is_gone INTEGER NOT NULL DEFAULT 0;
+
+-- Each repository that has a remote or a clone, with the project that it is filed under.
+CREATE TABLE clones (
+    path TEXT PRIMARY KEY NOT NULL,
+    origin TEXT NOT NULL,
+    project_path TEXT NOT NULL
+);
