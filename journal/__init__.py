@@ -6,6 +6,12 @@ The names in `__all__` are the public Python API: see docs/python.md. All else i
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from journal.api import (
+        Blame,
+        Blames,
+        Evidence,
+        Failure,
+        Fix,
+        FixStep,
         Hit,
         Journal,
         JournalError,
@@ -15,10 +21,17 @@ if TYPE_CHECKING:
         Results,
         Session,
         ToolCall,
+        Touch,
         open,
     )
 
 __all__ = [
+    "Blame",
+    "Blames",
+    "Evidence",
+    "Failure",
+    "Fix",
+    "FixStep",
     "Hit",
     "Journal",
     "JournalError",
@@ -28,6 +41,7 @@ __all__ = [
     "Results",
     "Session",
     "ToolCall",
+    "Touch",
     "open",
 ]
 

@@ -8,14 +8,23 @@ from typing import Literal, Self, TypedDict, Unpack
 
 from journal import config, files, search
 from journal.errors import JournalError, NotFoundError
-from journal.query import dates, entries, sessions
+from journal.query import blame, dates, entries, sessions
+from journal.query.blame.results import Blame, Touch
 from journal.query.entries import Message, ToolCall
+from journal.query.failures import Failure, Fix, FixStep
 from journal.query.filters import Filters
 from journal.query.sessions import Session
 from journal.search import Hit, Result, Results
 from journal.store import database
+from journal.tracing.evidence import Evidence
 
 __all__ = [
+    "Blame",
+    "Blames",
+    "Evidence",
+    "Failure",
+    "Fix",
+    "FixStep",
     "Hit",
     "Journal",
     "JournalError",
@@ -25,6 +34,7 @@ __all__ = [
     "Results",
     "Session",
     "ToolCall",
+    "Touch",
     "open",
 ]
 
@@ -38,6 +48,14 @@ class _FilterArguments(TypedDict, total=False):
     starred: bool
     machine: str | None
     include_trivial: bool
+
+
+class Blames(list[Blame]):
+    """A list, with `notices` that say where git or the file could not be read."""
+
+    def __init__(self, found: Sequence[Blame], notices: Sequence[str]) -> None:
+        super().__init__(found)
+        self.notices = tuple(notices)
 
 
 class Journal:
@@ -106,6 +124,29 @@ class Journal:
         """Return a session's messages and tool calls in order, with secrets unmasked."""
         with database.reading(self.path) as db:
             return entries.window(db, sessions.find(db, session_id).id)
+
+    def blame(
+        self,
+        path: str | os.PathLike[str] | None = None,
+        *,
+        commit: str | None = None,
+        edits: bool = False,
+        limit: int = 20,
+        **filters: Unpack[_FilterArguments],
+    ) -> Blames:
+        """Return the same sessions as `journal blame`."""
+        _check_counts(limit)
+        with database.reading(self.path) as db:
+            answer = blame.ask(
+                db,
+                config.load(self.path).aliases,
+                _filters(**filters),
+                path=path if path is None else os.fspath(path),
+                commit=commit,
+                only_edits=edits,
+                limit=limit,
+            )
+        return Blames(answer.found, answer.notices)
 
     def subagents(self, session_id: str) -> list[Session]:
         with database.reading(self.path) as db:

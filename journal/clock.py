@@ -1,6 +1,6 @@
 """Converting between stored timestamps, which are UTC text, and local times."""
 
-from datetime import UTC, date, datetime, time
+from datetime import UTC, date, datetime, time, timedelta
 
 
 def stamp(moment: datetime) -> str:
@@ -15,6 +15,10 @@ def now() -> str:
 def from_epoch(seconds: float) -> str:
     """Return the stored form of a Unix time, clamped to a range that `datetime` accepts."""
     return stamp(datetime.fromtimestamp(min(max(seconds, 0), 2**33), UTC))
+
+
+def shifted(stored: str, by: timedelta) -> str:
+    return from_epoch(datetime.fromisoformat(stored).timestamp() + by.total_seconds())
 
 
 def local(stored: str) -> datetime:

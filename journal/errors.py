@@ -17,6 +17,10 @@ class ModelError(JournalError):
     """The model for search by meaning cannot be fetched or run."""
 
 
+class GitError(JournalError):
+    """Git cannot answer: it is missing, or there is no such repository or revision."""
+
+
 class DamageError(JournalError):
     """Some of the journal's bytes are not what was stored."""
 

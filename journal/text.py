@@ -1,6 +1,7 @@
 """Making untrusted text safe to store, to print and to use in a file name."""
 
 import re
+from collections.abc import Sequence
 
 SLUG_LENGTH = 60
 # File systems limit a name to 255 bytes, and one character can take four.
@@ -66,6 +67,18 @@ def slugify(title: str) -> str:
     )
     slug = "-".join("".join(kept).split())[:SLUG_LENGTH]
     return slug.encode()[:SLUG_BYTES].decode(errors="ignore").strip("-") or "session"
+
+
+def common_length(one: Sequence[object], other: Sequence[object]) -> int:
+    """Count the items that two sequences share at their starts."""
+    differences = (at for at, (a, b) in enumerate(zip(one, other, strict=False)) if a != b)
+    return next(differences, min(len(one), len(other)))
+
+
+def line_names(ranges: Sequence[tuple[int, int]]) -> str:
+    """Name ranges of lines, such as `line 7` or `lines 7-9, 12`."""
+    names = ", ".join(str(first) if first == last else f"{first}-{last}" for first, last in ranges)
+    return f"line {names}" if names.isdecimal() else f"lines {names}"
 
 
 def count(number: int, noun: str) -> str:

@@ -17,7 +17,7 @@ from journal.errors import JournalError
 
 # The headings of `journal --help`, each with its commands.
 SECTIONS = {
-    "Find and read": ("search", "browse", "list", "show", "blame"),
+    "Find and read": ("search", "browse", "list", "show", "blame", "commands"),
     "Continue a session": ("resume", "restore"),
     "Browse and connect": ("serve", "demo", "mcp"),
     "Report and export": ("digest", "stats", "secrets", "export"),
@@ -27,7 +27,7 @@ SECTIONS = {
 }
 COMMANDS = tuple(name for names in SECTIONS.values() for name in names)
 # These take any word that is none of their options as text, as in `journal search rm -rf`.
-_TAKE_FREE_TEXT = ("search", "browse", "note")
+_TAKE_FREE_TEXT = ("search", "browse", "commands", "note")
 _NAME_WIDTH = max(map(len, COMMANDS))
 
 

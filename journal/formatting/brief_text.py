@@ -120,6 +120,8 @@ class _Writer(NamedTuple):
             )
         elif thread.files[1:] and not (thread.commits or is_summed_up or text.startswith("Update")):
             facts.append(count(len(thread.files), "file"))
+        if thread.is_never_committed:
+            facts.append("not committed")
         if self.short_ids:
             facts += [f"session {self.short_ids[id_]}" for id_ in thread.session_ids]
         return f"{text} ({', '.join(filter(None, facts))})" if any(facts) else text

@@ -127,6 +127,14 @@ def details(work: SessionDay) -> Iterator[str]:
     if commits := work.commits[:COMMITS_SHOWN]:
         subjects = "; ".join(safe_markdown.inline(commit.subject) for commit in commits)
         yield f"  - Committed: {subjects}{_and_more(commits, work.commits)}"
+    if commits := work.other_commits[:COMMITS_SHOWN]:
+        lines = (f"{(one.sha or '')[:7]} {safe_markdown.inline(one.subject)}" for one in commits)
+        yield f"  - Committed in: {'; '.join(lines)}{_and_more(commits, work.other_commits)}"
+    if work.is_never_committed:
+        yield f"  - Not committed: {display.NEVER_COMMITTED}"
+    elif left := work.uncommitted_files[:FILES_SHOWN]:
+        names = ", ".join(map(safe_markdown.code, left))
+        yield f"  - Not committed: {names}{_and_more(left, work.uncommitted_files)}"
     for pull_request in work.pull_requests:
         text = f"{pull_request.url} {pull_request.title or ''}"
         yield f"  - Pull request: {safe_markdown.inline(text)}"

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from journal.query.sessions import Session
 
 if TYPE_CHECKING:
-    from journal.query.blame import Blame
+    from journal.query.blame.results import Blame
     from journal.query.unfinished import Unfinished
     from journal.search import Results
 
@@ -68,6 +68,9 @@ def blame(found: list["Blame"]) -> list[dict[str, Any]]:
             "title": result.session.title,
             "project": result.session.project,
             "started_at": result.session.started_at,
+            "evidence": to_plain(result.evidence),
+            "prompt": result.prompt,
+            "command": result.command,
             "touches": to_plain(result.touches),
         }
         for result in found

@@ -62,6 +62,8 @@ def condense(outline: Outline, *, is_whole: bool = False, tail: int | None = Non
             links=outline.links[-LINKS_SHOWN:],
             steps=_main_steps(outline.steps),
             commits=outline.commits[:COMMITS_SHOWN],
+            other_commits=outline.other_commits[:COMMITS_SHOWN],
+            uncommitted_files=outline.uncommitted_files[:FILES_SHOWN],
             pull_requests=outline.pull_requests[:PULL_REQUESTS_SHOWN],
             files=outline.files[:FILES_SHOWN],
             open_todos=outline.open_todos[:TODOS_SHOWN],
@@ -103,7 +105,13 @@ def step_times(steps: Sequence[Step], started_at: str) -> list[tuple[str, str]]:
 def sections(condensed: Condensed) -> list[Section]:
     """Word all that follows the steps, leaving out what is empty."""
     outline, left_out = condensed.shown, condensed.left_out
-    commits = [f"{(one.sha or '')[:7]} {one.subject}".strip() for one in outline.commits]
+    commits, other_commits = (
+        [f"{(one.sha or '')[:7]} {one.subject}".strip() for one in listed]
+        for listed in (outline.commits, outline.other_commits)
+    )
+    uncommitted = outline.uncommitted_files, left_out.get("uncommitted_files", 0)
+    if outline.is_never_committed:
+        uncommitted = [display.NEVER_COMMITTED], 0
     pull_requests = [f"{one.url} {one.title or ''}".strip() for one in outline.pull_requests]
     files = [f"{one.path} +{one.lines_added} -{one.lines_removed}" for one in outline.files]
     todos = [
@@ -112,6 +120,8 @@ def sections(condensed: Condensed) -> list[Section]:
     ]
     found = [
         Section("Commits", commits, left_out.get("commits", 0)),
+        Section("Committed in", other_commits, left_out.get("other_commits", 0)),
+        Section("Not committed", *uncommitted),
         Section("Pull requests", pull_requests, left_out.get("pull_requests", 0)),
         Section("Files", files, left_out.get("files", 0)),
         Section("Ended", [outline.ending] if outline.ending else [], 0),

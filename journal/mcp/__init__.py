@@ -15,7 +15,7 @@ from mcp.types import ToolAnnotations
 
 from journal.config import Config
 from journal.errors import JournalError
-from journal.mcp import reading, tools
+from journal.mcp import blaming, reading, tools
 from journal.mcp.paging import MAX_REPLY_CHARS, JsonObject, compact_json
 from journal.projects import current_project
 from journal.query import dates, journal_status
@@ -36,7 +36,8 @@ _TOOLS: tuple[Callable[..., JsonObject], ...] = (
     tools.outline,
     reading.read_session,
     tools.recent_sessions,
-    tools.blame,
+    blaming.blame,
+    tools.commands,
     tools.digest,
 )
 

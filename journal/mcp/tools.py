@@ -1,28 +1,28 @@
 """The MCP tools that find sessions and sum them up. Clients see these names and docstrings."""
 
 import sqlite3
-from itertools import groupby, islice
+from itertools import islice
 from typing import Literal
 
 from journal import search as engine
 from journal.config import Config
-from journal.formatting import brief_text, digest_text, display, json_data, outline_text
+from journal.formatting import brief_text, digest_text, display, fix_text, json_data, outline_text
 from journal.mcp.paging import JsonObject, clamp_limit, fit_in_reply, paginate
 from journal.mcp.reading import session_summary
-from journal.model.kinds import FileAction
-from journal.projects import current_project
-from journal.query import blame as file_history
 from journal.query import brief as stand_up
+from journal.query import commands as history
 from journal.query import digest as days_work
 from journal.query import digest_span, sessions
 from journal.query import outline as outlines
 from journal.query import unfinished as loose_ends
-from journal.query.blame import Blame, FileEvent
+from journal.query.commands import CommandOrder
+from journal.query.failures import Failure
 from journal.query.filters import Filters
 from journal.query.prices import PriceList
+from journal.tracing.landings import Landings
 
 _LINE_CHARS = 1500
-_TOUCHES_PER_SESSION = 8
+_FIX_STEPS = 10
 # A larger one would overflow SQLite's integers.
 _MAX_OFFSET = 10**9
 
@@ -41,7 +41,7 @@ def search(
     sort: Literal["relevance", "date", "oldest"] = "relevance",
 ) -> JsonObject:
     """Search past sessions for words, "a phrase", code or a description. Narrow the text with
-    kinds (prompt, reply, tool, commit…), tool (its name), errors (failed calls) or session."""
+    kinds (prompt, reply, tool, commit…), tool (its name), errors (failed calls, with their fixes) or session."""
     found = engine.run(
         db,
         query,
@@ -56,12 +56,28 @@ def search(
         if not display.result_subtitle(result):
             del data["subtitle"]
         for hit in data["hits"]:
-            del hit["highlights"]
+            del hit["highlights"], hit["failure"]
+        for hit, own in zip(result.hits, data["hits"], strict=True):
+            own |= {"failure": _failure(hit.failure)} if hit.failure else {}
     return reply | paginate("results", reply["results"], offset, found.total)
+
+
+def _failure(failure: Failure) -> JsonObject:
+    if failure.fix is None:
+        return {**_cut_command(failure.command), "fix": None}
+    heading, steps, left_out = fix_text.condense(failure.fix, _FIX_STEPS)
+    steps += [f"and {left_out} more"] if left_out else []
+    fix = {"summary": heading, "anchor": failure.fix.anchor, "steps": steps}
+    return {**_cut_command(failure.command), "fix": fix}
+
+
+def _cut_command(command: str) -> JsonObject:
+    return {"command": command[:_LINE_CHARS], **({"is_cut": True} if command[_LINE_CHARS:] else {})}
 
 
 def outline(
     db: sqlite3.Connection,
+    config: Config,
     *,
     session_id: str,
     full: bool = False,
@@ -72,7 +88,7 @@ def outline(
     ended and open to-dos. read_session starts at a step's position. A long session is condensed:
     `full` pages through every step, and `tail` gives the last few."""
     session = sessions.find(db, session_id)
-    whole = outlines.of(db, session)
+    whole = outlines.of(db, session, Landings(db, config.aliases))
     condensed = outline_text.condense(whole, is_whole=full, tail=tail and clamp_limit(tail))
     reply = session_summary(session)
     if not (full and offset):
@@ -122,51 +138,21 @@ def recent_sessions(
     return paginate("sessions", listed, offset, sessions.count(db, filters).listed)
 
 
-def blame(
+def commands(
     db: sqlite3.Connection,
-    config: Config,
     filters: Filters,
     *,
-    path: str,
+    query: str = "",
+    sort: Literal["date", "count"] = "date",
     limit: int = 10,
     offset: int = 0,
-    skip_latest: int = 0,
 ) -> JsonObject:
-    """The sessions that changed or read a file, with the requests that led to it. A touch sums
-    up a run of calls for one request. skip_latest pages back through each session's touches."""
-    start = max(offset, 0)
-    end = start + clamp_limit(limit)
-    spellings = current_project.path_spellings(path.replace("\0", ""), config.aliases)
-    # One more is fetched to learn whether there is a next page.
-    found = file_history.of_file(db, spellings, path, filters, end + 1)
-    shown = [_blamed_session(one, max(skip_latest, 0)) for one in found[start:end]]
-    return paginate("sessions", shown, offset, len(found))
-
-
-def _blamed_session(found: Blame, skipped: int) -> JsonObject:
-    """Give the last few changes to a file, or the last few reads if it was never changed."""
-    changes = [event for event in found.touches if event.action != FileAction.READ]
-    calls = changes or found.touches
-    grouped = groupby(calls, key=lambda event: (event.prompt, event.session_id, event.path))
-    runs = [list(run) for _, run in grouped]
-    end = max(len(runs) - skipped, 0)
-    start = max(end - _TOUCHES_PER_SESSION, 0)
-    (data,) = json_data.blame([found._replace(touches=[])])
-    data |= {"calls": len(calls), "touches": list(map(_summed, runs[start:end]))}
-    if changes and len(changes) < len(found.touches):
-        data["reads_left_out"] = len(found.touches) - len(changes)
-    if start:
-        earlier = sum(map(len, runs[:start]))
-        data["left_out"] = f"{earlier} earlier calls. skip_latest={len(runs) - start} gives more."
-    return data
-
-
-def _summed(run: list[FileEvent]) -> JsonObject:
-    first = run[0]._replace(
-        lines_added=sum(event.lines_added for event in run),
-        lines_removed=sum(event.lines_removed for event in run),
-    )
-    return {**json_data.to_plain(first), "calls": len(run)}
+    """Shell commands that were run and have all the words of query, each once, with how often and
+    when it last worked. read_session around the anchor has all of one that is cut."""
+    start = min(max(offset, 0), _MAX_OFFSET)
+    found = history.matching(db, query, filters, CommandOrder(sort), clamp_limit(limit), start)
+    listed = [json_data.to_plain(one) | _cut_command(one.command) for one in found.commands]
+    return paginate("commands", listed, offset, found.total)
 
 
 def digest(
@@ -180,14 +166,13 @@ def digest(
 ) -> JsonObject:
     """What was done, with session ids. when: a day (today by default), week, last-week, 2026-02,
     2026-W07 or FIRST..LAST. brief: a short stand-up of done, in progress and next."""
-    span = digest_span.choose(when, filters.days)
+    span, landings = digest_span.choose(when, filters.days), Landings(db, config.aliases)
     if brief:
-        projects = stand_up.projects(db, span, filters)
+        projects = stand_up.projects(db, span, filters, landings)
         ids = {id_ for one in projects for thread in one.threads for id_ in thread.session_ids}
         text = brief_text.markdown(span, projects, {id_: sessions.short_id(db, id_) for id_ in ids})
     else:
-        text = digest_text.markdown(
-            span, days_work.days(db, span, filters, PriceList(config.prices))
-        )
+        days = days_work.days(db, span, filters, PriceList(config.prices), landings=landings)
+        text = digest_text.markdown(span, days)
     lines = [line[:_LINE_CHARS] for line in text.split("\n") if line]
     return paginate("lines", lines[max(offset, 0) :], offset, len(lines))

@@ -55,6 +55,7 @@ class CallView(NamedTuple):
     is_everyday: bool = False
     # For COMMAND
     command: str = ""
+    is_background: bool = False  # its result says only that it was started
     # For EDIT and READ
     action: FileAction | None = None
     path: str = ""

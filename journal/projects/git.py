@@ -1,4 +1,4 @@
-"""Finding a directory's git repository, and its origin, by reading `.git` and starting no process."""
+"""Finding a directory's git repository and its origin, by reading `.git`. No process is started."""
 
 import os
 import re

@@ -5,7 +5,7 @@ import sqlite3
 from collections import defaultdict
 from collections.abc import Iterator
 from enum import StrEnum
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from journal import secrets
 from journal.model.kinds import SessionKind
@@ -16,7 +16,10 @@ from journal.query.dates import Span
 from journal.query.filters import Filters
 from journal.query.session_details import PullRequest
 from journal.query.sessions import Session
-from journal.store.work_done import LinkedPullRequest, Work
+from journal.store.work_done import LinkedPullRequest, MadeCommit, Work
+
+if TYPE_CHECKING:
+    from journal.tracing.landings import Landings
 
 _CHANGE = re.compile(r"(?:Add|Fix|Implement|Move|Migrate|Refactor|Remove|Restructure|Support) ")
 _MINOR_MS = 90_000
@@ -40,6 +43,7 @@ class Thread(NamedTuple):
     next: list[str]
     session_ids: list[str]
     is_minor: bool  # a minute's chat that changed nothing, and that nobody gave a title
+    is_never_committed: bool  # git says that no commit has any of it
 
 
 class ProjectBrief(NamedTuple):
@@ -48,11 +52,13 @@ class ProjectBrief(NamedTuple):
     threads: list[Thread]  # in the order in which they were begun
 
 
-def projects(db: sqlite3.Connection, span: Span, filters: Filters) -> list[ProjectBrief]:
+def projects(
+    db: sqlite3.Connection, span: Span, filters: Filters, landings: "Landings"
+) -> list[ProjectBrief]:
     """Return the projects that were worked on, the one with the most threads first."""
     by_project: dict[tuple[str, str], list[Part]] = defaultdict(list)
     for session in sessions.recent(db, filters._replace(days=span, include_trivial=True), None):
-        parts = brief_parts.of(db, session, span) if session.parent_id is None else []
+        parts = brief_parts.of(db, session, span, landings) if session.parent_id is None else []
         is_shown = filters.shows(session.is_trivial, session.is_starred)
         # A session that changed something, or left a plan, is not too short for a stand-up.
         if parts and (is_shown or any(parts[0].work) or parts[-1].is_lasting):
@@ -94,7 +100,16 @@ def _split_by_pull_request(
         work.pull_requests.extend(part.work.pull_requests)
         work.edits.extend(part.work.edits)
     last = max(parts, key=lambda part: (part.ended_at, max(part.times)))
+    # Two sessions' edits may be in one commit, and one of the two may have made it.
+    own = {one.subject for one in work.commits}
+    others = {one.sha: one for part in parts for one in part.in_git.other_commits}.values()
+    work.commits.extend(
+        MadeCommit(0, None, one.sha, one.subject, parts[0].branch)
+        for one in others
+        if one.subject not in own
+    )
     commits = [secrets.mask(one.subject) for one in headlines.ranked_commits(work.commits)]
+    editing = [part for part in parts if part.work.edits]
     opened = list({one.url: one for one in work.pull_requests}.values())
     linked = outline.masked_pull_requests(opened or ([known] if known else []))
     # A title that names a change covers several commits better than one of them does.
@@ -112,6 +127,8 @@ def _split_by_pull_request(
         next=list(last.next),
         session_ids=list(dict.fromkeys(part.session.id for part in parts)),
         is_minor=not (any(work) or last.is_open) and _is_passing(last.session),
+        is_never_committed=bool(editing and not commits)
+        and all(part.in_git.is_never_committed for part in editing),
     )
     for earlier in linked[:-1]:
         yield thread._replace(

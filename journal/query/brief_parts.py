@@ -2,20 +2,24 @@
 
 import sqlite3
 from bisect import bisect_left
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from journal import secrets
 from journal.model.kinds import Detail, TitleSource
 from journal.outcomes import headlines, questions, replies, requests
-from journal.query import branches, endings, sessions, stops, unfinished
+from journal.query import branches, endings, sessions, stops, unfinished, work_in_git
 from journal.query.branches import CheckedOut
 from journal.query.dates import Span
 from journal.query.dialogue import Dialogue, Said
 from journal.query.sessions import Session
 from journal.query.stops import StopKind
 from journal.query.unfinished import ReasonKind
+from journal.query.work_in_git import InGit
 from journal.store import row_ids, work_done
 from journal.store.work_done import Item, LinkedPullRequest, MadeCommit, Work
+
+if TYPE_CHECKING:
+    from journal.tracing.landings import Landings
 
 TYPED_TITLES = (TitleSource.PROMPT, TitleSource.COMMAND, TitleSource.TASK, TitleSource.DATE)
 _REQUEST_CHARS = 300
@@ -30,6 +34,7 @@ class Part(NamedTuple):
     work: Work
     ended_at: str  # the session's last words in the span
     pull_request: LinkedPullRequest | None  # that the session names, where no branch leads to one
+    in_git: InGit
     is_open: bool = False
     is_lasting: bool = False  # it left a plan or to-dos
     next: tuple[str, ...] = ()
@@ -41,12 +46,13 @@ class Part(NamedTuple):
         return [item.timestamp or "" for item in items] or [self.session.started_at]
 
 
-def of(db: sqlite3.Connection, session: Session, span: Span) -> list[Part]:
+def of(db: sqlite3.Connection, session: Session, span: Span, landings: "Landings") -> list[Part]:
     """Split what a session did in the span by branch. What it left open goes with the last part."""
     dialogue = Dialogue(db, sessions.number(db, session.id))
     is_in_span = span.test(default=session.started_at)
     said = [one for one in dialogue.own() if is_in_span(one.timestamp)]
-    work = work_done.load(db, session.id).where(lambda item: is_in_span(item.timestamp))
+    all_work = work_done.load(db, session.id)
+    work = all_work.where(lambda item: is_in_span(item.timestamp))
     by_branch = _by_branch(work, branches.of(db, session.id, session.git_branch))
     request = next(filter(dialogue.says_something, said), None)
     if not (by_branch or request):
@@ -66,7 +72,10 @@ def of(db: sqlite3.Connection, session: Session, span: Span) -> list[Part]:
             for one in work.pull_requests
             if branch is None and not (headlines.own_branch(one.branch) and by_branch)
         ]
-        parts.append(Part(session, topic, branch, own, ended_at, links[-1] if links else None))
+        times = {edit.timestamp for edit in own.edits}
+        in_git = work_in_git.of(landings, session, all_work, times.__contains__)
+        link = links[-1] if links else None
+        parts.append(Part(session, topic, branch, own, ended_at, link, in_git))
     return [*parts[:-1], _with_loose_ends(db, parts[-1], dialogue, said, span)]
 
 

@@ -6,13 +6,13 @@ from collections import defaultdict
 from collections.abc import Callable, Container
 from datetime import date
 from functools import lru_cache, partial
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from journal import secrets
 from journal.model.kinds import SessionKind
 from journal.outcomes import headlines
 from journal.outcomes.headlines import ChangedFile
-from journal.query import endings, outline, sessions, spending
+from journal.query import endings, outline, sessions, spending, work_in_git
 from journal.query.dates import LOCAL_DAY, Span
 from journal.query.dialogue import Dialogue
 from journal.query.filters import Filters, selected_roots
@@ -20,6 +20,9 @@ from journal.query.prices import PriceList, Spend
 from journal.query.session_details import Commit, PullRequest
 from journal.query.sessions import Session
 from journal.store import work_done
+
+if TYPE_CHECKING:
+    from journal.tracing.landings import Landings
 
 ASKED_LENGTH = 200
 _SESSIONS_KEPT = 32
@@ -43,6 +46,10 @@ class SessionDay(NamedTuple):
     commits: list[Commit]
     pull_requests: list[PullRequest]
     notes: list[str]
+    # These are the fields of `InGit`, for that day's edits.
+    other_commits: list[Commit]
+    uncommitted_files: list[str]
+    is_never_committed: bool
 
 
 class ProjectDay(NamedTuple):
@@ -77,10 +84,11 @@ def days(
     filters: Filters,
     prices: PriceList,
     only: Container[str] | None = None,
+    landings: "Landings | None" = None,
 ) -> list[Day]:
     """Return the days in `span` on which anything happened, earliest first.
 
-    `only` has the ids of the sessions to take, if not all.
+    `only` has the ids of the sessions to take, if not all. Git is read only with `landings`.
     """
     where, values = selected_roots(db, filters)
     members = db.execute(
@@ -108,7 +116,7 @@ def days(
         totals = by_day[spent.day][root_ids[spent.session]]
         totals.first_slot = min(totals.first_slot, spent.first_slot)
         totals.spend = totals.spend.plus(prices.spend(spent.tariff, spent.used))
-    account = lru_cache(_SESSIONS_KEPT)(partial(_Account, db))
+    account = lru_cache(_SESSIONS_KEPT)(partial(_Account, db, landings))
     return [
         _day(db, date.fromisoformat(day), by_day[day], account, filters) for day in sorted(by_day)
     ]
@@ -151,8 +159,9 @@ def _day(
 class _Account:
     """All that a session did, read once for however many days it spans."""
 
-    def __init__(self, db: sqlite3.Connection, root: Session) -> None:
+    def __init__(self, db: sqlite3.Connection, landings: "Landings | None", root: Session) -> None:
         self._db = db
+        self._landings = landings
         self._root = root
         self._dialogue = Dialogue(db, sessions.number(db, root.id))
         self._said = self._dialogue.own()
@@ -186,4 +195,5 @@ class _Account:
             commits=outline.masked_commits(work.commits),
             pull_requests=outline.masked_pull_requests(work.pull_requests),
             notes=[secrets.mask(note) for note in root.notes],
+            **work_in_git.of(self._landings, root, self._work, is_on_day)._asdict(),
         )

@@ -154,7 +154,7 @@ def _projects_of_new_clone(db: sqlite3.Connection, directory: str) -> dict[str, 
     repository = git.locate(directory).path
     origin = repository and git.origin(repository)
     fitting = [one for one in sorted(clones.every(db)) if origin in (one.origin, one.path)]
-    return {directory: one.project_path for one in fitting[:1]}
+    return {directory: fitting[0].project_path} if fitting else {}
 
 
 def forks_without_origin(db: sqlite3.Connection, filters: Filters) -> set[int]:

@@ -2,20 +2,23 @@
 
 import sqlite3
 from bisect import bisect_left
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from journal import secrets
 from journal.model.calls import TodoStatus
 from journal.model.kinds import Detail, MessageKind
 from journal.outcomes import headlines
 from journal.outcomes.headlines import ChangedFile
-from journal.query import endings, session_links, sessions, todos
+from journal.query import endings, session_links, sessions, todos, work_in_git
 from journal.query.dialogue import Dialogue, Said
 from journal.query.session_details import Commit, PullRequest
 from journal.query.session_links import Link
 from journal.query.sessions import Session
 from journal.store import row_ids, work_done
 from journal.store.work_done import LinkedPullRequest, MadeCommit, Work
+
+if TYPE_CHECKING:
+    from journal.tracing.landings import Landings
 
 REQUEST_LENGTH = 160
 RESULT_LENGTH = 200
@@ -51,9 +54,14 @@ class Outline(NamedTuple):
     files: list[ChangedFile]
     ending: str | None
     open_todos: list[OpenTodo]
+    # These are the fields of `InGit`.
+    other_commits: list[Commit]
+    uncommitted_files: list[str]
+    is_never_committed: bool
 
 
-def of(db: sqlite3.Connection, session: Session) -> Outline:
+def of(db: sqlite3.Connection, session: Session, landings: "Landings | None" = None) -> Outline:
+    """Git is read only with `landings`."""
     dialogue = Dialogue(db, sessions.number(db, session.id))
     said, work = dialogue.own(), work_done.load(db, session.id)
     return Outline(
@@ -67,6 +75,7 @@ def of(db: sqlite3.Connection, session: Session) -> Outline:
             OpenTodo(todo.text, todo.status or TodoStatus.PENDING)
             for todo in todos.still_open(db, session, dialogue)
         ],
+        **work_in_git.of(landings, session, work)._asdict(),
     )
 
 

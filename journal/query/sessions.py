@@ -12,7 +12,7 @@ from journal.model.kinds import MarkKind, SessionKind, TitleSource
 from journal.model.sessions import UNNAMED_HISTORY_PREFIX
 from journal.query.filters import IS_SHOWN, Filters, branch_label, listed_roots, selected_roots
 from journal.store.database import select_named
-from journal.text import one_line, without_surrogates
+from journal.text import common_length, one_line, without_surrogates
 
 SHORT_ID_LENGTH = 8
 # This stands for an id wherever one is taken.
@@ -169,16 +169,10 @@ def short_id(db: sqlite3.Connection, session_id: str) -> str:
             (SELECT min(id) FROM sessions WHERE id > ?1)""",
         [session_id],
     ).fetchone()
-    shared = max(_common_length(session_id, other or "") for other in (before, after))
+    shared = max(common_length(session_id, other or "") for other in (before, after))
     usual = _prefix_length(session_id, agent or registry.DEFAULT) + SHORT_ID_LENGTH
     # An id that is cut at a separator reads better without it.
     return session_id[: max(usual, shared + 1)].rstrip("@")
-
-
-def _common_length(one: str, other: str) -> int:
-    """Count the characters that two ids share at their starts."""
-    differences = (at for at, (a, b) in enumerate(zip(one, other, strict=False)) if a != b)
-    return next(differences, min(len(one), len(other)))
 
 
 def _prefix_length(session_id: str, agent: str) -> int:

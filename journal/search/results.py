@@ -3,6 +3,7 @@
 from enum import StrEnum
 from typing import NamedTuple
 
+from journal.query.failures import Failure
 from journal.query.sessions import Session
 
 
@@ -34,6 +35,7 @@ class Hit(NamedTuple):
     anchor: str | None
     tool: str | None
     by_meaning: bool = False  # it has none of the query's words
+    failure: Failure | None = None  # where it is a shell command that failed
 
 
 class Result(NamedTuple):

@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from journal import secrets
+from journal.query.failures import Failure
 from journal.search.filtered_sessions import SearchSpace
 from journal.search.results import Hit
 from journal.search.row_sets import IndexedTable
@@ -12,6 +13,9 @@ from journal.search.targets import Locator, Span, Target, fold
 from journal.search.text_kinds import TextKind
 from journal.store.database import select_named
 from journal.text import printable
+
+if TYPE_CHECKING:
+    from journal.query.fixes import Fixes
 
 SNIPPET_CHARS = 200
 # How much of a snippet comes before its first match.
@@ -31,7 +35,8 @@ _SELECT = {
     IndexedTable.TOPICS: """SELECT kind, text, timestamp, session_id, anchor
         FROM topics WHERE id = ?""",
     IndexedTable.TOOL_CALLS: """SELECT name, input_text, coalesce(output, '') AS output, timestamp,
-        session_id, tool_use_id AS anchor FROM tool_calls WHERE id = ?""",
+        session_id, tool_use_id AS anchor, is_error AND NOT is_declined AS has_failed
+        FROM tool_calls WHERE id = ?""",
 }
 
 
@@ -51,6 +56,7 @@ class _Stretch(NamedTuple):
 class Highlighter:
     def __init__(self, parts: Iterable[Sought]) -> None:
         self._parts = [(Locator(part.targets), part.weight) for part in parts if part.targets]
+        self._fixes: Fixes | None = None
 
     def hit(self, space: SearchSpace, table: IndexedTable, row_id: int) -> Hit:
         row = select_named(space.db, _SELECT[table], [row_id]).fetchone()
@@ -72,7 +78,14 @@ class Highlighter:
             session_id=row["session_id"],
             anchor=row["anchor"],
             tool=tool,
+            failure=self._failure(space, row_id) if tool and row["has_failed"] else None,
         )
+
+    def _failure(self, space: SearchSpace, call_id: int) -> Failure | None:
+        from journal.query.fixes import Fixes
+
+        self._fixes = self._fixes or Fixes(space.db)
+        return self._fixes.of(call_id)
 
     def spans(self, text: str) -> tuple[Span, ...]:
         """Return the start and end of each match."""

@@ -23,9 +23,10 @@ from journal.query import (
     stats,
     unfinished,
 )
-from journal.query.filters import Filters
+from journal.query.filters import Filters, named_paths
 from journal.query.prices import PriceList, Tariff
 from journal.query.session_view import SessionLoader
+from journal.tracing.landings import Landings
 from journal.web import charts, templating
 from journal.web.paged_conversation import PagedConversation
 from journal.web.site import Site
@@ -53,6 +54,9 @@ class PageRequest(NamedTuple):
     @property
     def prices(self) -> PriceList:
         return PriceList(self.site.config.prices)
+
+    def landings(self) -> Landings:
+        return Landings(self.db, self.site.config.aliases)
 
     def filters(self) -> Filters:
         return Filters(
@@ -99,7 +103,9 @@ def projects_page(request: PageRequest) -> PageContent:
 
 def project_page(request: PageRequest) -> PageContent:
     projects = sessions.projects(request.db)
-    project = next((one for one in projects if request.name in (one.name, one.path)), None)
+    # An address from before its clones were folded together has the name of one of them.
+    named = set(named_paths(request.db, request.name).values())
+    project = next((one for one in projects if named == {one.path}), None)
     if project is None:
         raise NotFoundError(f"No project is called {request.name}.")
     details = {
@@ -154,7 +160,7 @@ def session_page(request: PageRequest) -> PageContent:
     paging = {"page": page, "pages": pages}
     values = {
         "conversation": PagedConversation(view, request.site, target, find_matches),
-        "account": outline.of(db, session) if page == 1 else None,
+        "account": outline.of(db, session, request.landings()) if page == 1 else None,
         "resume": resume_command.for_display(db, session),
         "started_by": entries.call_that_started(db, session.id),
         **paging,
@@ -165,14 +171,15 @@ def session_page(request: PageRequest) -> PageContent:
 def day_page(request: PageRequest) -> PageContent:
     chosen, filters = dates.day(request.name), request.filters()
     span = dates.Span(chosen, chosen)
-    days = digest.days(request.db, span, filters, request.prices)
+    landings = request.landings()
+    days = digest.days(request.db, span, filters, request.prices, landings=landings)
     active_days = stats.calendar(request.db, filters)
     values = {
         "date": chosen,
         "day": days[0] if days else None,
         "before": max((day for day in active_days if day < chosen), default=None),
         "after": min((day for day in active_days if day > chosen), default=None),
-        "brief": brief_text.markdown(span, brief.projects(request.db, span, filters)),
+        "brief": brief_text.markdown(span, brief.projects(request.db, span, filters, landings)),
         "markdown": digest_text.markdown(span, days),
     }
     return PageContent("day", values, lambda: digest_text.as_data(span, days))

@@ -32,7 +32,11 @@ def describe(tool: str, tool_input: ToolInput) -> CallView:
     subject, is_everyday = _first_text(tool_input, _SUBJECT_KEYS), tool in _EVERYDAY_TOOLS
     if tool in _SHELL_TOOLS:
         return CallView(
-            CallKind.COMMAND, subject, is_everyday, command=text_at(tool_input, "command")
+            CallKind.COMMAND,
+            subject,
+            is_everyday,
+            command=text_at(tool_input, "command"),
+            is_background=tool_input.get("run_in_background") is True,
         )
     if action := _FILE_TOOLS.get(tool):
         return CallView(

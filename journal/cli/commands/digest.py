@@ -10,6 +10,7 @@ from journal.formatting import brief_text, digest_text
 from journal.query import brief, digest, digest_span
 from journal.query.filters import Filters
 from journal.query.prices import PriceList
+from journal.tracing.landings import Landings
 
 
 def command(
@@ -32,14 +33,15 @@ def command(
     span = digest_span.choose(when, filters.days)
     if is_brief:
         with open_journal(config) as db:
-            projects = brief.projects(db, span, filters)
+            projects = brief.projects(db, span, filters, Landings(db, config.aliases))
         if as_json:
             output.write_json(brief_text.as_data(span, projects))
         else:
             output.write(brief_text.markdown(span, projects).removesuffix("\n"))
         return
     with open_journal(config) as db:
-        days = digest.days(db, span, filters, PriceList(config.prices))
+        landings = Landings(db, config.aliases)
+        days = digest.days(db, span, filters, PriceList(config.prices), landings=landings)
     if as_json:
         output.write_json(digest_text.as_data(span, days))
     else:

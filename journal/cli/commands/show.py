@@ -65,10 +65,12 @@ def _show_outline(
     from journal.cli.terminal import outline_page, output
     from journal.formatting import outline_text
     from journal.query import outline, sessions
+    from journal.tracing.landings import Landings
 
     with open_journal(config) as db:
         session = sessions.find(db, session_id)
-        short_id, found = sessions.short_id(db, session.id), outline.of(db, session)
+        short_id = sessions.short_id(db, session.id)
+        found = outline.of(db, session, Landings(db, config.aliases))
     condensed = outline_text.condense(found, is_whole=full or as_json, tail=tail)
     if as_json:
         output.write_json(outline_text.as_data(session, condensed.shown))

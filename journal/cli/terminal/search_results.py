@@ -13,6 +13,7 @@ from journal.cli.terminal.layout import fit
 from journal.cli.terminal.output import Style, styled
 from journal.formatting import display
 from journal.query import sessions
+from journal.query.failures import Failure
 from journal.search import Hit, Result, Results, SearchScope, locate
 from journal.text import count, one_line, without_surrogates
 
@@ -103,10 +104,33 @@ def _print_result(db: sqlite3.Connection, result: Result, found: Results) -> Non
     branch = fit(display.branch(result.branch), max(room, _MIN_BRANCH_WIDTH))
     line = " · ".join(filter(None, [session.project, branch, *facts]))
     output.write(_INDENT + styled(fit(line, width), Style.DIM))
+    explained: set[str] = set()
     for hit in result.hits:
         label = fit(display.hit_label(hit, session.id), _LABEL_WIDTH) + ": "
         output.write(_INDENT + styled(label, Style.CYAN) + _snippet(hit, width - cell_len(label)))
+        if hit.failure:
+            _print_failure(hit.failure, width - len(_INDENT), explained)
     output.write(_INDENT + styled(_show_command(db, result, short_id), Style.DIM) + "\n")
+
+
+def _print_failure(failure: Failure, width: int, explained: set[str]) -> None:
+    """Several failures may end in one run that passed. `explained` has those that were shown."""
+    from journal.formatting import fix_text
+
+    indent = _INDENT * 2
+    command = fit(" ".join(failure.command.split()), width - len("Failed: $ "))
+    output.write(f"{indent}{styled('Failed:', Style.RED)} $ {command}")
+    if failure.fix is None:
+        return
+    heading, steps, left_out = fix_text.condense(failure.fix)
+    if failure.fix.anchor in explained:
+        steps, left_out = [], 0
+    explained.add(failure.fix.anchor)
+    output.write(indent + styled(fit(heading + (":" if steps else "."), width), Style.GREEN))
+    for step in steps:
+        output.write(indent + _INDENT + fit(step, width - len(_INDENT)))
+    if left_out:
+        output.write(indent + _INDENT + styled(f"and {left_out} more (--json has all)", Style.DIM))
 
 
 def _show_command(db: sqlite3.Connection, result: Result, short_id: str) -> str:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader
 
-from journal.formatting import digest_text, display, outline_text, stats_table
+from journal.formatting import digest_text, display, fix_text, outline_text, stats_table
 from journal.formatting.html import safe_html
 from journal.query.entries import ToolCall
 from journal.query.prices import ESTIMATE_NOTE
@@ -28,6 +28,7 @@ def with_templates(folder: Path) -> Environment:
     environment.globals.update(
         display=display,
         digest_text=digest_text,
+        fix_text=fix_text,
         outline_text=outline_text,
         stats_table=stats_table,
         safe_html=safe_html,

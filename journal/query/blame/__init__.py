@@ -1,0 +1,111 @@
+"""The sessions behind a file, a folder, some lines or a commit.
+
+Git is read only for lines and commits. Where it cannot be, the answer says why, and has what the
+journal alone knows.
+"""
+
+import os
+import re
+import sqlite3
+from collections.abc import Mapping
+from pathlib import Path
+
+from journal import decoding, files
+from journal.errors import JournalError
+from journal.query.blame import of_file
+from journal.query.blame.results import Answer
+from journal.query.filters import Filters
+from journal.text import count, without_surrogates
+
+# A compiler or an editor may put a column after the line.
+_LINES = re.compile(r"(?s)(?P<file>.+?):(?P<first>\d{1,9})(?:[-,](?P<last>\d{1,9})|:\d+)?:?")
+_MAX_FILE_BYTES = 20 * 2**20
+
+
+def ask(
+    db: sqlite3.Connection,
+    aliases: Mapping[str, str],
+    filters: Filters,
+    *,
+    path: str | None = None,
+    commit: str | None = None,
+    only_edits: bool = False,
+    limit: int,
+) -> Answer:
+    """`path` may end in `:LINE` or `:START-END`. With `commit`, it says which repository."""
+    path = path and path.replace("\0", "")
+    if commit is not None:
+        from journal.query.blame import of_commit
+
+        return of_commit.answer(db, aliases, commit, path, filters, limit)
+    if not path:
+        raise JournalError("Name a file, a folder, FILE:LINE or a commit.")
+    notices: list[str] = []
+    if (target := _LINES.fullmatch(path)) and not _is_a_name(db, aliases, path):
+        first, last = int(target["first"]), int(target["last"] or target["first"])
+        if not 1 <= first <= last:
+            raise JournalError(f"{path} names no line. Count from 1, as in FILE:12 or FILE:12-20.")
+        path = target["file"]
+        try:
+            return _of_lines(db, aliases, filters, path, range(first - 1, last), limit)
+        except _NoSuchLinesError as error:
+            notices.append(str(error))
+    found = of_file.answer(db, aliases, without_surrogates(path), filters, limit, only_edits)
+    return found._replace(notices=notices)
+
+
+class _NoSuchLinesError(JournalError):
+    pass
+
+
+def _of_lines(
+    db: sqlite3.Connection,
+    aliases: Mapping[str, str],
+    filters: Filters,
+    typed: str,
+    lines: range,
+    limit: int,
+) -> Answer:
+    from journal.query.blame import of_lines
+    from journal.tracing.text import Text
+
+    path = _on_disk(db, aliases, filters, typed)
+    try:
+        if path.stat().st_size > _MAX_FILE_BYTES:
+            raise _NoSuchLinesError(f"{typed} is too large for its lines to be traced.")
+        text = Text(decoding.decode(path.read_bytes()))
+    except OSError as error:
+        raise _NoSuchLinesError(f"Cannot read {typed}: {error.strerror}.") from error
+    if "\0" in text.raw:
+        raise _NoSuchLinesError(f"{typed} is not a text file.")
+    there = lines[: max(len(text.exact) - lines.start, 0)]
+    too_short = f"{typed} has only {count(len(text.exact), 'line')}."
+    if not there:
+        raise _NoSuchLinesError(too_short)
+    found = of_lines.answer(db, aliases, path, text, there, filters, limit)
+    return found if there == lines else found._replace(notices=[too_short, *found.notices])
+
+
+def _is_a_name(db: sqlite3.Connection, aliases: Mapping[str, str], typed: str) -> bool:
+    """Does a file's name really end like a line number?"""
+    if os.path.lexists(files.as_on_disk(str(files.absolute(typed)))):
+        return True
+    stored = without_surrogates(typed)
+    return bool(of_file.touching_rows(db, aliases, stored, Filters(), may_be_folder=False))
+
+
+def _on_disk(
+    db: sqlite3.Connection, aliases: Mapping[str, str], filters: Filters, typed: str
+) -> Path:
+    """Find the file as it was typed, or else the only one that the journal knows by that ending."""
+    found = {files.as_on_disk(str(files.absolute(typed)))}
+    if not any(map(os.path.lexists, found)):
+        stored = without_surrogates(typed)
+        rows = of_file.touching_rows(db, aliases, stored, filters, may_be_folder=False)
+        found = {files.as_on_disk(path) for path in {row["path"] for row in rows}}
+    there = sorted(path for path in found if os.path.isabs(path) and os.path.isfile(path))
+    if there[1:]:
+        raise _NoSuchLinesError(f"{typed} fits several files, such as {there[0]} and {there[1]}.")
+    if not there:
+        raise _NoSuchLinesError(f"There is no file {typed} here to take lines from.")
+    return Path(os.path.realpath(there[0]))

@@ -1,0 +1,101 @@
+"""Finding the sessions that changed or read a file, or anything in a folder."""
+
+import json
+import os
+import sqlite3
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+
+from journal import paths
+from journal.model.kinds import FileAction
+from journal.projects import current_project
+from journal.query import sessions
+from journal.query.blame.calls import Calls
+from journal.query.blame.results import Answer, Blame
+from journal.query.filters import Condition, Filters, forks_without_origin, selected_roots
+from journal.store import clones
+from journal.store.database import select_named
+
+_IN_LIST = "IN (SELECT value FROM json_each(?))"
+_SLASHED = "replace(canonical_path, '\\', '/')"
+
+
+def answer(
+    db: sqlite3.Connection,
+    aliases: Mapping[str, str],
+    typed: str,
+    filters: Filters,
+    limit: int,
+    only_edits: bool,
+) -> Answer:
+    """Return the families, latest first. Trivial ones are included, since a change is a change."""
+    by_root = defaultdict(list)
+    for row in touching_rows(db, aliases, typed, filters):
+        if not (only_edits and row["action"] == FileAction.READ):
+            by_root[row["root_id"]].append(row)
+    latest = sorted(by_root, key=lambda id_: by_root[id_][-1]["timestamp"] or "", reverse=True)
+    roots, calls, found = sessions.by_ids(db, latest[:limit]), Calls(db), []
+    for id_ in latest[:limit]:
+        rows = by_root[id_]
+        touches = [
+            calls.touch(row["id"], row["action"], row["path"], row["added"], row["removed"])
+            for row in rows
+        ]
+        main = ([row for row in rows if row["action"] != FileAction.READ] or rows)[-1]["id"]
+        found.append(Blame(roots[id_], touches, (), calls.prompt(main), calls.command(main)))
+    return Answer(found, [], has_more=len(latest) > limit)
+
+
+def touching_rows(
+    db: sqlite3.Connection,
+    aliases: Mapping[str, str],
+    typed: str,
+    filters: Filters,
+    *,
+    may_be_folder: bool = True,
+) -> list[sqlite3.Row]:
+    tried = (_file_rows(db, test, filters) for test in _tests(db, aliases, typed, may_be_folder))
+    return next(filter(None, tried), [])
+
+
+def _tests(
+    db: sqlite3.Connection, aliases: Mapping[str, str], typed: str, may_be_folder: bool
+) -> Iterator[Condition]:
+    """Yield what the path may mean, the likeliest first.
+
+    Last it is tried as the end of a path: the project may be on another machine, or gone.
+    """
+    spelled = current_project.path_spellings(typed, aliases)
+    spellings = list(dict.fromkeys(path for one in spelled for path in clones.in_each(db, one)))
+    listed = json.dumps(spellings)
+    yield Condition(f"path {_IN_LIST} OR canonical_path {_IN_LIST}", [listed, listed])
+    if may_be_folder:
+        starts = [paths.join(folder, "_")[:-1] for folder in spellings]
+        yield Condition(
+            " OR ".join(["instr(path, ?) = 1 OR instr(canonical_path, ?) = 1"] * len(starts)),
+            [start for start in starts for _ in range(2)],
+        )
+    ending = "/" + paths.slashed(paths.normal(typed)).replace("\\", "/")
+    if not (paths.is_absolute(typed) or ending.startswith("/..") or os.path.isdir(typed)):
+        yield Condition(f"substr({_SLASHED}, -length(?)) = ?", [ending, ending])
+        if may_be_folder:
+            yield Condition(f"instr({_SLASHED}, ?)", [f"{ending}/"])
+
+
+def _file_rows(
+    db: sqlite3.Connection, is_the_file: Condition, filters: Filters
+) -> list[sqlite3.Row]:
+    where, values = selected_roots(db, filters)
+    forks = json.dumps(list(forks_without_origin(db, filters)))
+    return select_named(
+        db,
+        f"""SELECT own.root_id, files.id, action, canonical_path AS path, lines_added AS added,
+            lines_removed AS removed, files.timestamp
+        FROM files CROSS JOIN tool_calls AS call ON call.id = files.id
+        JOIN sessions AS own ON own.id = files.session_id
+        JOIN sessions AS s ON s.id = own.root_id
+        WHERE canonical_path IN (SELECT canonical_path FROM files WHERE {is_the_file.sql})
+            AND (NOT is_copy OR own.number {_IN_LIST}) AND {where}
+        ORDER BY files.timestamp, files.id""",
+        [*is_the_file.values, forks, *values],
+    ).fetchall()

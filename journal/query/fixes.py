@@ -1,0 +1,96 @@
+"""What was done between a command's failure and the next time that it passed in its session."""
+
+import re
+import sqlite3
+from functools import lru_cache
+from typing import NamedTuple
+
+from journal import paths, secrets
+from journal.model.calls import SUMMARY_LENGTH, CallKind, CallView
+from journal.query.failures import Failure, Fix, FixStep
+from journal.store import call_history, row_ids
+from journal.text import one_line
+
+# Where errors are sent changes nothing about whether a command passes.
+_MERGED_ERRORS = re.compile(r" 2>&1(?= |$)")
+_SESSIONS_KEPT = 4
+
+
+class _Call(NamedTuple):
+    id: int
+    anchor: str
+    timestamp: str | None
+    is_error: bool
+    has_result: bool
+    path: str | None  # of a file that it changed
+    lines_added: int
+    lines_removed: int
+    view: CallView
+    command: str  # spelled so that it can be compared
+
+
+class Fixes:
+    def __init__(self, db: sqlite3.Connection) -> None:
+        self._db = db
+        self._calls = lru_cache(_SESSIONS_KEPT)(self._calls_of)
+
+    def of(self, call_id: int) -> Failure | None:
+        """Return None unless the call, which failed, is a shell command."""
+        calls = [
+            call for call in self._calls(row_ids.session_number(call_id)) if call.id >= call_id
+        ]
+        if not (calls and calls[0].id == call_id and calls[0].command):
+            return None
+        failed, *later = calls
+        command = secrets.mask(failed.view.command.strip())
+        for index, call in enumerate(later):
+            has_passed = call.has_result and not (call.is_error or call.view.is_background)
+            if has_passed and call.command == failed.command:
+                steps = [_step(one) for one in later[:index] if one.command != failed.command]
+                return Failure(command, Fix(call.anchor, call.timestamp, steps))
+        return Failure(command, None)
+
+    def _calls_of(self, number: int) -> list[_Call]:
+        """List the calls that ran and could change something: commands, edits and subagents."""
+        agent, project_path = self._db.execute(
+            """SELECT agent, path FROM sessions JOIN projects ON projects.id = project_id
+            WHERE number = ?""",
+            [number],
+        ).fetchone()
+        rows = self._db.execute(
+            """SELECT call.id, tool_use_id, call.timestamp, is_error, typeof(output) <> 'null',
+                coalesce(canonical_path, path), lines_added, lines_removed, name, input
+            FROM tool_calls AS call LEFT JOIN files USING (id)
+            WHERE call.id BETWEEN ? AND ? AND NOT is_declined AND action IS NOT 'read'""",
+            row_ids.id_range(number),
+        )
+        calls = []
+        for id_, anchor, at, is_error, has_result, path, added, removed, tool, stored in rows:
+            view = call_history.view_of(agent, tool, stored)
+            if path or view.kind in (CallKind.COMMAND, CallKind.SUBAGENT):
+                call = _Call(
+                    id=id_,
+                    anchor=anchor,
+                    timestamp=at,
+                    is_error=bool(is_error),
+                    has_result=has_result,
+                    path=path and (paths.below(path, project_path) or path),
+                    lines_added=added or 0,
+                    lines_removed=removed or 0,
+                    view=view,
+                    command=_MERGED_ERRORS.sub("", " ".join(view.command.split())),
+                )
+                calls.append(call)
+        return calls
+
+
+def _step(call: _Call) -> FixStep:
+    subject = call.path or call.view.command or call.view.description or call.view.task
+    return FixStep(
+        kind=call.view.kind,
+        summary=one_line(secrets.mask(subject[: secrets.SCANNED_CHARS]), SUMMARY_LENGTH),
+        anchor=call.anchor,
+        is_error=call.is_error,
+        lines_added=call.lines_added,
+        lines_removed=call.lines_removed,
+    )

@@ -1,0 +1,46 @@
+"""Which edits wrote the lines that a commit adds and removes."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from journal.projects.repository import ChangedFile, Commit
+from journal.tracing.file_change import Credit, FileChange
+from journal.tracing.workspace import Workspace
+
+# Only so many of a commit's files are looked for in shell commands, or under other names.
+_MAX_SLOW_FILES = 100
+# A file with more changed lines is data, or generated.
+_MAX_SLOW_LINES = 20_000
+
+
+class CommitLines(NamedTuple):
+    added: int
+    removed: int
+    credits: list[Credit]
+
+
+def of(workspace: Workspace, commit: Commit, files: Sequence[ChangedFile]) -> CommitLines:
+    """A file whose lines git has not counted is matched only with the editing tools' edits."""
+    log, period = workspace.edits, workspace.period(commit)
+    log.prepare(name for file in files for name in (file.path, file.old_path))
+    by_tools = {
+        file: period.likeliest_first(log.of_names(file.path, file.old_path)) for file in files
+    }
+    counted = [f for f in files if 0 < f.lines_added + f.lines_removed <= _MAX_SLOW_LINES]
+    slow = set(sorted(counted, key=lambda file: not by_tools[file])[:_MAX_SLOW_FILES])
+    read = [file for file in files if by_tools[file] or file in slow]
+    texts = workspace.texts(blob for file in read for blob in (file.old_blob, file.blob))
+    added, removed = sum(f.lines_added for f in files), sum(f.lines_removed for f in files)
+    credits: list[Credit] = []
+    for file in read:
+        # This count leaves out lines that were only moved or indented, as git's does not.
+        change = FileChange(texts[file.old_blob], texts[file.blob])
+        added += change.added.total() - file.lines_added
+        removed += change.removed.total() - file.lines_removed
+        credits += change.take(by_tools[file])
+        if file in slow and file.old_blob is None and change.added:
+            renamed = log.of_same_text(workspace.unseen_names(commit), change.after)
+            credits += change.take(period.likeliest_first(renamed))
+        if file in slow and (change.added or change.removed):
+            credits += change.take(period.likeliest_first(log.by_shell(file.path, period)))
+    return CommitLines(added, removed, credits)

@@ -1,0 +1,188 @@
+"""Following lines of a file back through git, and finding the edits behind each change to them."""
+
+import os
+import sqlite3
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from journal import clock
+from journal.errors import GitError
+from journal.projects.repository import Commit, Repository, Version
+from journal.tracing.checkouts import Checkouts
+from journal.tracing.edits import Edit, EditLog, Period
+from journal.tracing.line_writer import LineWriters, Place
+from journal.tracing.text import Pairing, Text
+from journal.tracing.workspace import Workspace
+
+# Each step back runs `git blame` once more. The lines' latest changes are all found first.
+MAX_STEPS = 10
+_MAX_RENAME_CANDIDATES = 200
+
+
+class LineEdit(NamedTuple):
+    edit: Edit
+    line: int  # in the file as it is now, counted from 0
+    is_current: bool  # else it wrote an earlier form of the line
+    commit: Commit | None
+
+
+class _Trail(NamedTuple):
+    line: int  # that was asked about
+    at: int  # where it stands in the version in hand
+    is_current: bool  # no change to it has been met yet
+
+
+class _Change(NamedTuple):
+    """One step in a file's history: a commit, or else what is not committed."""
+
+    commit: Commit | None
+    name: str
+    after: Text
+    before: Text
+    previous: Version | None
+
+
+class LineHistory:
+    """`commits` has the commit that last changed each line, or None if that is not committed."""
+
+    def __init__(
+        self,
+        db: sqlite3.Connection,
+        aliases: Mapping[str, str],
+        path: Path,
+        text: Text,
+        lines: Iterable[int],
+    ) -> None:
+        self.edits: list[LineEdit] = []
+        self.commits: dict[int, Commit | None] = {}
+        self.workspace: Workspace | None = None
+        self.problem: GitError | None = None
+        self.is_cut = False
+        self._path = path
+        self._waiting: list[tuple[Version, list[_Trail]]] = []
+        trails = [_Trail(line, line, is_current=True) for line in lines]
+        try:
+            self.workspace = Workspace(db, aliases, Repository(str(path.parent)))
+            self._log = self.workspace.edits
+            self._follow(self.workspace, text, trails)
+        except GitError as error:
+            self.problem, self.workspace = error, None
+            if not self.edits:
+                self._log = EditLog(db, Checkouts(db, aliases, str(path.parent), None))
+                self._examine(_Change(None, path.name, text, Text(), None), trails)
+                self.commits = {}
+
+    def _follow(self, workspace: Workspace, text: Text, trails: list[_Trail]) -> None:
+        name = Path(os.path.relpath(self._path, workspace.repository.root)).as_posix()
+        head = self._in_head(workspace, name, text)
+        before = workspace.texts([head.name])[head.name] if head else Text()
+        self._examine(_Change(None, name, text, before, head), trails)
+        steps = 0
+        while self._waiting:
+            self._waiting.sort(key=lambda item: not any(trail.is_current for trail in item[1]))
+            version, trails = self._waiting.pop(0)
+            steps += 1
+            if steps > MAX_STEPS * (1 + 2 * any(trail.is_current for trail in trails)):
+                self.is_cut = True
+                return
+            self._step_back(workspace, version, trails)
+
+    def _in_head(self, workspace: Workspace, name: str, text: Text) -> Version | None:
+        """Find the file in the last commit, where it may have had another name."""
+        repository, head = workspace.repository, None
+        with suppress(GitError):  # There is no commit yet.
+            head = repository.commit("HEAD")
+        if head is None:
+            return None
+        version = Version(head.sha, name)
+        if workspace.texts([version.name])[version.name].raw:
+            return version
+        gone = _not_on_disk(repository, repository.files(head.sha))[:_MAX_RENAME_CANDIDATES]
+        candidates = [Version(head.sha, one) for one in gone]
+        texts = workspace.texts(one.name for one in candidates)
+        best = max(candidates, key=lambda one: texts[one.name].likeness(text), default=version)
+        return best if best != version and texts[best.name].is_like(text) else None
+
+    def _step_back(self, workspace: Workspace, version: Version, trails: list[_Trail]) -> None:
+        origins = workspace.repository.blame(version, {trail.at for trail in trails})
+        groups: dict[tuple[Version, Version | None], list[_Trail]] = defaultdict(list)
+        for trail in trails:
+            if origin := origins.get(trail.at):
+                groups[origin.version, origin.previous].append(trail._replace(at=origin.line))
+        commits = {c.sha: c for c in workspace.repository.commits(own.sha for own, _ in groups)}
+        texts = workspace.texts(one and one.name for pair in groups for one in pair)
+        for (own, previous), group in groups.items():
+            after, before = texts[own.name], texts[previous and previous.name]
+            self._examine(_Change(commits[own.sha], own.path, after, before, previous), group)
+
+    def _examine(self, change: _Change, trails: list[_Trail]) -> None:
+        """Note the edits behind what one change did to these lines, and pass them on."""
+        pairing = Pairing(change.before, change.after)
+        trails = [trail for trail in trails if trail.at < len(change.after.exact)]
+        onward = [t._replace(at=at) for t in trails if (at := pairing.kept(t.at)) is not None]
+        changed = [trail for trail in trails if pairing.kept(trail.at) is None]
+        histories = self._histories(change, pairing, [trail.at for trail in changed])
+        for trail in changed:
+            edits, same = histories[trail.at], pairing.reformatted(trail.at)
+            if same is not None and not edits:
+                onward.append(trail._replace(at=same))
+                continue
+            for index, edit in enumerate(edits):
+                is_current = trail.is_current and index == 0
+                self.edits.append(LineEdit(edit, trail.line, is_current, change.commit))
+            if trail.is_current:
+                self.commits[trail.line] = change.commit
+            if (earlier := pairing.replaced(trail.at) if same is None else same) is not None:
+                onward.append(_Trail(trail.line, earlier, is_current=False))
+        if change.previous and onward:
+            self._waiting.append((change.previous, onward))
+
+    def _histories(
+        self, change: _Change, pairing: Pairing, lines: list[int]
+    ) -> dict[int, list[Edit]]:
+        """Try the editing tools' edits, and then the slower sources for the lines that remain."""
+        found: dict[int, list[Edit]] = {line: [] for line in lines}
+        if not lines:
+            return found
+        period = self._period(change)
+        former_name = change.previous.path if change.previous else change.name
+        edits = self._log.of_names(change.name, former_name)
+        for is_second_try in (False, True):
+            if is_second_try:
+                edits += self._slower_edits(change, period)
+            ordered = period.likeliest_first(edits)
+            if change.commit is None:
+                # Another worktree may have the same lines, from another attempt.
+                ordered.sort(key=lambda edit: edit.path != str(self._path))
+            writers = LineWriters(change.before, ordered)
+            for line in (line for line in lines if not found[line]):
+                at = pairing.replaced(line)
+                replaced = b"" if at is None else change.before.loose[at]
+                found[line] = list(writers.history(Place(change.after, line), replaced))
+            if all(found.values()):
+                break
+        return found
+
+    def _period(self, change: _Change) -> Period:
+        """A line's own context is sure enough that an edit of any age may count."""
+        if change.commit and self.workspace:
+            return self.workspace.period(change.commit)._replace(start="")
+        modified_at = clock.from_epoch(self._path.stat().st_mtime)
+        return Period.of(modified_at, modified_at)._replace(start="", authored_at="9", end="9")
+
+    def _slower_edits(self, change: _Change, period: Period) -> list[Edit]:
+        edits = self._log.by_shell(change.name, period)
+        if self.workspace and not change.previous:
+            if change.commit:
+                names: Iterable[str] = self.workspace.unseen_names(change.commit)
+            else:
+                names = _not_on_disk(self.workspace.repository, self._log.written_lately(period))
+            edits += self._log.of_same_text(names, change.after)
+        return edits
+
+
+def _not_on_disk(repository: Repository, names: Iterable[str]) -> list[str]:
+    return [name for name in names if not os.path.lexists(os.path.join(repository.root, name))]

@@ -1,0 +1,137 @@
+"""Finding the edit that wrote one line, by the line and those around it."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from journal.outcomes.shell_edits import Effect
+from journal.text import common_length
+from journal.tracing.edits import Edit
+from journal.tracing.file_change import MIN_TELLING_BYTES
+from journal.tracing.text import Pairing, Text
+
+# So much on each side of a line is compared.
+_CONTEXT_BYTES = 400
+# A blank line goes with a line that is at most this far off.
+_BLANK_REACH = (-1, 1, -2, 2, -3, 3)
+_MAX_OCCURRENCES = 200
+# A shorter replacement, such as a digit, says nothing without the text that it replaced.
+_MIN_PART_BYTES = 5
+
+
+class Place(NamedTuple):
+    text: Text
+    line: int
+
+
+class LineWriters:
+    """`before` is the file without the change that these edits may be part of."""
+
+    def __init__(self, before: Text, edits: Sequence[Edit]) -> None:
+        self._before = before
+        self._edits = edits  # the likeliest first
+        self._undone: dict[tuple[Edit, Text], tuple[Text, Pairing]] = {}
+
+    def history(self, place: Place, replaced: bytes = b"") -> Iterator[Edit]:
+        """Yield the edit that wrote a line, and then those that wrote its earlier forms.
+
+        `replaced` is the line's loose form in `before`, if it has one.
+        """
+        edits, now = self._edits, self._nearest_with_words(place)
+        while now and (found := self._writer(now, edits, replaced)):
+            edit, in_edit = found
+            yield edit
+            edits = [one for one in edits if one.call.id != edit.call.id]
+            edits = [one for one in edits if one.call.timestamp <= edit.call.timestamp]
+            now = self._earlier(edit, now, in_edit)
+
+    def _nearest_with_words(self, place: Place) -> Place | None:
+        text, line = place
+        if text.loose[line]:
+            return place
+        near = (line + step for step in _BLANK_REACH if 0 <= line + step < len(text.loose))
+        places = (Place(text, at) for at in near if text.loose[at])
+        return next((one for one in places if self._writer(one, self._edits, b"")), None)
+
+    def _writer(
+        self, place: Place, edits: Sequence[Edit], replaced: bytes
+    ) -> tuple[Edit, int] | None:
+        """An edit that has all of the line wins over one that has a part."""
+        form = place.text.loose[place.line]
+        for edit in edits if form else ():
+            for offset in _occurrences(form, edit.new.joined):
+                if self._wrote(edit, place, offset, place.text.starts[place.line], len(form)):
+                    return edit, edit.new.line_at(offset)
+        for edit in edits if form else ():
+            if (line := self._wrote_part(edit, place, replaced)) is not None:
+                return edit, line
+        return None
+
+    def _wrote_part(self, edit: Edit, place: Place, replaced: bytes) -> int | None:
+        """An edit may begin and end inside a line."""
+        form, start = place.text.loose[place.line], place.text.starts[place.line]
+        for line in {0, len(edit.new.loose) - 1} if edit.new.raw else ():
+            part = edit.new.loose[line]
+            if not part or part not in form:
+                continue
+            if edit.kind == Effect.PACKAGE:
+                return line
+            is_shown = len(part) >= _MIN_PART_BYTES or len(edit.new.loose) > 1
+            if is_shown or form == replaced.replace(edit.old.joined, part):
+                offset = edit.new.starts[line]
+                for at in _occurrences(part, form):
+                    if self._wrote(edit, place, offset, start + at, len(part)):
+                        return line
+        return None
+
+    def _wrote(self, edit: Edit, place: Place, offset: int, start: int, size: int) -> bool:
+        """Test one way to lay the edit's new text over the file: its `offset` at `start`."""
+        new, file, before = edit.new.joined, place.text.joined, self._before.joined
+        lines = edit.new.exact[edit.new.line_at(offset) : edit.new.line_at(offset + size - 1) + 1]
+        if edit.added.keys().isdisjoint(lines):
+            return False
+        left = common_length(_up_to(new, offset)[::-1], _up_to(file, start)[::-1])
+        right = common_length(_from(new, offset + size), _from(file, start + size))
+        run = file[start - left : start + size + right]
+        exact = place.text.exact[place.line]
+        is_new = file.count(run) > before.count(run) or (
+            exact in edit.added and exact not in self._before.counts
+        )
+        if len(run) < len(new):
+            is_whole_line = size == len(place.text.loose[place.line])
+            is_only_one = file.count(run) <= new.count(run)
+            return is_new and is_whole_line and is_only_one and len(run) >= MIN_TELLING_BYTES
+        # All of the edit is here. It may have replaced its old text everywhere.
+        old = edit.old.joined
+        is_old_gone = bool(old) and old not in file.replace(new, b"")
+        is_only_one = file.count(run) == 1 and (len(run) >= MIN_TELLING_BYTES or run == file)
+        return is_new and (is_only_one or is_old_gone or edit.kind == Effect.SUBSTITUTE)
+
+    def _earlier(self, edit: Edit, place: Place, in_edit: int) -> Place | None:
+        """Undo the edit in the file if it is still whole there, and else go by its own text."""
+        if not edit.old.raw:
+            return None
+        is_whole = edit.new.raw in place.text.raw
+        text, line = place if is_whole else (edit.new, in_edit)
+        if (edit, text) not in self._undone:
+            old = Text(text.raw.replace(edit.new.raw, edit.old.raw))
+            self._undone[edit, text] = old, Pairing(old, text)
+        old, pairing = self._undone[edit, text]
+        found = pairing.kept(line)
+        found = pairing.replaced(line) if found is None else found
+        return None if found is None else Place(old, found)
+
+
+def _up_to(text: bytes, end: int) -> bytes:
+    return text[max(end - _CONTEXT_BYTES, 0) : end]
+
+
+def _from(text: bytes, start: int) -> bytes:
+    return text[start : start + _CONTEXT_BYTES]
+
+
+def _occurrences(part: bytes, text: bytes) -> Iterator[int]:
+    at = -1
+    for _ in range(_MAX_OCCURRENCES):
+        if (at := text.find(part, at + 1)) < 0:
+            return
+        yield at
