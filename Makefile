@@ -4,7 +4,7 @@ VENV ?= .venv
 CORPUS ?= ../shared/corpus/real.tar.xz
 BIN := $(VENV)/bin
 
-.PHONY: run test lint fix docs bench bench-search bench-damage check-install
+.PHONY: run test lint fix docs bench bench-search bench-blame bench-damage check-install
 
 run: $(VENV)/.has-run
 	$(BIN)/journal serve --watch --or-demo $(ARGS)
@@ -30,6 +30,10 @@ bench: $(VENV)/.has-dev
 
 bench-search: $(VENV)/.has-dev
 	$(BIN)/python -m benchmarks.search_quality $(CORPUS) $(ARGS)
+
+bench-blame: $(VENV)/.has-dev
+	@test -n "$(REPO)" || { echo "Name a clone of the labelled repository: make bench-blame REPO=DIR" >&2; exit 2; }
+	$(BIN)/python -m benchmarks.blame $(CORPUS) "$(REPO)" $(ARGS)
 
 bench-damage: $(VENV)/.has-dev
 	$(BIN)/python -m benchmarks.damage $(CORPUS) $(ARGS)

@@ -41,7 +41,8 @@ def search(
     sort: Literal["relevance", "date", "oldest"] = "relevance",
 ) -> JsonObject:
     """Search past sessions for words, "a phrase", code or a description. Narrow the text with
-    kinds (prompt, reply, tool, commit…), tool (its name), errors (failed calls, with their fixes) or session."""
+    kinds (prompt, reply, tool, commit…), tool (its name), errors (failed calls, with what fixed
+    them) or session."""
     found = engine.run(
         db,
         query,

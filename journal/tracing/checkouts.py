@@ -1,5 +1,6 @@
 """Telling which of the journal's projects and paths are one repository on this disk."""
 
+import os
 import sqlite3
 from collections.abc import Mapping
 from functools import cache
@@ -26,6 +27,7 @@ class Checkouts:
         repository: Repository | None,
     ) -> None:
         self._db = db
+        self._root = root
         self._repository = repository
         spellings = current_project.path_spellings(root, aliases)
         main = git.locate(spellings[0]).path or spellings[0]
@@ -48,6 +50,16 @@ class Checkouts:
         """Return a path's name in the repository, if it lies in a checkout that is known."""
         inside = filter(None, (paths.below(path, root) for root in self._roots))
         return min(inside, key=len, default=None)
+
+    def name_of(self, change: FileCall) -> str | None:
+        """Return a file's name in the repository. For an unknown checkout, ask the disk."""
+        if known := self.relative(change.canonical_path) or self.relative(change.path):
+            return known
+        parts = paths.parts(change.canonical_path)
+        for name in ("/".join(parts[at:]) for at in range(1, len(parts))):
+            if os.path.isfile(os.path.join(self._root, name)) and self.has_file(change, name):
+                return name
+        return None
 
     def has_file(self, change: FileCall, name: str) -> bool:
         """Is this a change of the file that has this name in the repository?"""

@@ -123,8 +123,8 @@ class _Search:
         self._workspace, self._repository = workspace, workspace.repository
         self._own = own
         self._start, self._end = changes[0].call.timestamp, changes[-1].call.timestamp
-        relative, call_ids = workspace.checkouts.relative, {one.call.id for one in changes}
-        names = {relative(one.canonical_path) or relative(one.path) or "" for one in changes} - {""}
+        call_ids = {one.call.id for one in changes}
+        names = set(filter(None, map(workspace.checkouts.name_of, changes)))
         workspace.edits.prepare(names)
         self._files = {
             name: _File(edits)

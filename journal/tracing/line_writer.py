@@ -75,13 +75,25 @@ class LineWriters:
                 continue
             if edit.kind == Effect.PACKAGE:
                 return line
-            is_shown = len(part) >= _MIN_PART_BYTES or len(edit.new.loose) > 1
-            if is_shown or form == replaced.replace(edit.old.joined, part):
+            if edit.new.loose[1:] or self._has_replaced(edit, form, replaced):
                 offset = edit.new.starts[line]
                 for at in _occurrences(part, form):
                     if self._wrote(edit, place, offset, start + at, len(part)):
                         return line
         return None
+
+    def _has_replaced(self, edit: Edit, form: bytes, replaced: bytes) -> bool:
+        """A few words could be typed by anyone. The line must have had the edit's old text."""
+        old, new = edit.old.joined, edit.new.joined
+        if not old:
+            return bool(replaced) and new not in replaced and len(new) >= _MIN_PART_BYTES
+        is_long = len(new) >= _MIN_PART_BYTES
+        return (is_long and old in replaced) or self._was_there(form.replace(new, old), edit)
+
+    def _was_there(self, text: bytes, before: Edit) -> bool:
+        earlier = (one for one in self._edits if one.call.timestamp <= before.call.timestamp)
+        recent = (one for one in earlier if one.new.joined not in self._before.joined)
+        return text in self._before.joined or any(text in one.new.joined for one in recent)
 
     def _wrote(self, edit: Edit, place: Place, offset: int, start: int, size: int) -> bool:
         """Test one way to lay the edit's new text over the file: its `offset` at `start`."""
@@ -101,10 +113,12 @@ class LineWriters:
             is_only_one = file.count(run) <= new.count(run)
             return is_new and is_whole_line and is_only_one and len(run) >= MIN_TELLING_BYTES
         # All of the edit is here. It may have replaced its old text everywhere.
+        if not is_new:
+            return False
         old = edit.old.joined
-        is_old_gone = bool(old) and old not in file.replace(new, b"")
+        is_old_gone = bool(old) and old not in file.replace(new, b"") and self._was_there(old, edit)
         is_only_one = file.count(run) == 1 and (len(run) >= MIN_TELLING_BYTES or run == file)
-        return is_new and (is_only_one or is_old_gone or edit.kind == Effect.SUBSTITUTE)
+        return is_only_one or is_old_gone or edit.kind == Effect.SUBSTITUTE
 
     def _earlier(self, edit: Edit, place: Place, in_edit: int) -> Place | None:
         """Undo the edit in the file if it is still whole there, and else go by its own text."""

@@ -114,7 +114,7 @@ def _print_result(db: sqlite3.Connection, result: Result, found: Results) -> Non
 
 
 def _print_failure(failure: Failure, width: int, explained: set[str]) -> None:
-    """Several failures may end in one run that passed. `explained` has those that were shown."""
+    """Several failures may end in one run that passed. `explained` has the steps shown so far."""
     from journal.formatting import fix_text
 
     indent = _INDENT * 2
@@ -123,9 +123,9 @@ def _print_failure(failure: Failure, width: int, explained: set[str]) -> None:
     if failure.fix is None:
         return
     heading, steps, left_out = fix_text.condense(failure.fix)
-    if failure.fix.anchor in explained:
+    if explained.issuperset(steps):
         steps, left_out = [], 0
-    explained.add(failure.fix.anchor)
+    explained.update(steps)
     output.write(indent + styled(fit(heading + (":" if steps else "."), width), Style.GREEN))
     for step in steps:
         output.write(indent + _INDENT + fit(step, width - len(_INDENT)))

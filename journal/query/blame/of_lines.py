@@ -83,7 +83,8 @@ def _makers(
     history: LineHistory, by_commit: dict[Commit | None, list[int]]
 ) -> dict[str, tuple[int, Evidence]]:
     """A session may have changed lines in a way that its calls do not show, and committed them."""
-    calls, lines = {}, defaultdict(list)
+    calls: dict[str, int] = {}
+    lines: dict[str, list[int]] = defaultdict(list)
     for commit in list(filter(None, by_commit))[:_MAX_COMMITS]:
         clues = commit_clues.of(history.workspace, commit) if history.workspace else []
         if maker := next((clue.call for clue in clues if clue.is_maker), None):
