@@ -16,7 +16,7 @@ import time
 from collections import Counter
 from contextlib import closing
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from benchmarks import histories
 from benchmarks.programs import JOURNAL, Home
@@ -87,12 +87,16 @@ def column(home: Home, sql: str, *values: str) -> list[str]:
         return [row[0] for row in db.execute(sql, values)]
 
 
-def ask(home: Home, *arguments: str) -> list[dict[str, object]]:
-    found: list[dict[str, object]] = json.loads(home.output(JOURNAL, "blame", "--json", *arguments))
+def ask(home: Home, *arguments: str) -> list[dict[str, Any]]:
+    found: list[dict[str, Any]] = json.loads(home.output(JOURNAL, "blame", "--json", *arguments))
     return found
 
 
-def verdict(found: list[dict[str, object]], labelled: list[str]) -> str:
+def has_evidence(session: dict[str, Any], *kinds: str) -> bool:
+    return any(evidence["kind"] in kinds for evidence in session["evidence"])
+
+
+def verdict(found: list[dict[str, Any]], labelled: list[str]) -> str:
     if not found:
         return "none"
     return "right" if found[0]["session_id"] in labelled else "wrong"
@@ -138,16 +142,13 @@ def score_commits(home: Home, repository: Path, commits: list[Commit], labels: L
 def score_unlabelled(
     home: Home, repository: Path, commits: list[Commit], labels: Labels, verbose: bool
 ) -> None:
-    for name, is_merge in (("other commits", False), ("merges", True)):
+    for name, is_merge in (("commits", False), ("merges", True)):
         chosen = [one for one in commits if one.sha not in labels and one.is_merge == is_merge]
-        answers = {one: ask(home, "--commit", one.sha, str(repository)) for one in chosen}
-        answers = {one: found[0] for one, found in answers.items() if found}
-        report(f"Answered, of the {name} with no label", share(len(answers), len(chosen)))
+        every = {one: ask(home, "--commit", one.sha, str(repository)) for one in chosen}
+        answers = {one: found[0] for one, found in every.items() if found}
+        report(f"Answered, of unlabelled {name}", share(len(answers), len(chosen)))
         if not is_merge:
-            named = sum(
-                bool(re.search("'made_it'|'same_subject'", repr(top["evidence"])))
-                for top in answers.values()
-            )
+            named = sum(has_evidence(top, "made_it", "same_subject") for top in answers.values())
             report("  whose session has its hash or subject", share(named, len(answers)))
             for one, top in answers.items() if verbose else ():
                 print(f"    {one.sha[:7]} {one.subject}: {top['session_id']} {top['evidence']}")
@@ -158,7 +159,7 @@ def score_lines(home: Home, lines: list[Line], labels: Labels) -> None:
     counts: Counter[str] = Counter()
     for line in lines:
         found = ask(home, line.target)
-        current = [one for one in found if re.search("'lines',|'made_it'", repr(one["evidence"]))]
+        current = [one for one in found if has_evidence(one, "lines", "made_it")]
         counts[verdict(current, labels[line.sha])] += 1
     report("Lines of labelled commits: right at the top", share(counts["right"], len(lines)))
     report("  another session", share(counts["wrong"], counts["right"] + counts["wrong"]))

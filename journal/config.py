@@ -25,12 +25,12 @@ class Config(NamedTuple):
     sources: tuple[Path, ...] = ()
     exclude: tuple[str, ...] = ()
     aliases: Mapping[str, str] = {}
-    fold_clones: bool = True
     machine: str | None = None
     min_user_messages: int | None = None
     min_assistant_text_chars: int | None = None
     substantial_tool_calls: int | None = None
     prices: Mapping[str, Mapping[str, float]] = {}
+    fold_clones: bool = True
     added_sources: tuple[Path, ...] = ()  # those of `sources` that a command added
 
 

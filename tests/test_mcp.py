@@ -37,7 +37,7 @@ def test_the_tools(transcript, journal):
 
     async def conversation(client, ask):
         tools = (await client.list_tools()).tools
-        assert len(tools) == 6 and all(tool.annotations.read_only_hint for tool in tools)
+        assert len(tools) == 7 and all(tool.annotations.read_only_hint for tool in tools)
 
         (result,) = (await ask("search", query="wombat"))["results"]
         read = await ask("read_session", session_id="0000", around=result["hits"][0]["anchor"])

@@ -20,7 +20,11 @@ def journal(release, home, crontab):
 
 @pytest.mark.parametrize("ask", interface.ASKED, ids=lambda ask: ask.__name__)
 def test_all_that_it_had_is_still_there(release, journal, ask):
-    assert set(release.said[ask.__name__]) - ask(journal) == set()
+    now = ask(journal)
+    # A tool that needs no argument at all still takes any call that it took.
+    free = tuple(fact.removesuffix("[]") for fact in now if fact.endswith(" needs only []"))
+
+    assert {fact for fact in release.said[ask.__name__] if not fact.startswith(free)} - now == set()
 
 
 def test_its_columns_are_still_there_and_documented(release, journal):
