@@ -193,3 +193,32 @@ def test_without_the_extra_the_remedy_is_named(journal, monkeypatch):
     monkeypatch.setitem(sys.modules, "mcp.server.mcpserver", None)
 
     assert "claude-code-journal[mcp]" in journal.refuses("mcp")
+
+
+def test_blame_commands_and_fixes(new, repo, journal):
+    code = "".join(f"the_total_of_line_{number} = {number}\n" for number in range(300))
+    writer = new(cwd=repo.path).chat("add up the totals").bash("make", "no wombat", is_error=True)
+    repo.write(writer.reply("One line each:"), "a.py", code).bash("make").bash(f"echo {code}")
+    sha = repo.put("a.py", f"{code}by_hand = True\n").commit("Add totals")
+    journal.ingest(writer)
+
+    async def conversation(client, ask):
+        commit = await ask("blame", commit="HEAD", project="shop")
+        assert commit["sessions"][0]["evidence"][0]["text"] == "wrote 300 of its 301 lines"
+        lines = await ask("blame", path=f"{repo / 'a.py'}:299-400")
+        assert lines["sessions"][0]["touches"][0]["reasoning"].endswith("One line each:")
+        assert lines["lines_with_no_known_edit"][0]["lines"] == [[301, 301]]
+        assert "has only 301 lines" in lines["notices"][0]
+        assert len((await ask("blame", path=str(repo.path), edits=True))["sessions"]) == 1
+        assert (await client.call_tool("blame", {})).is_error
+
+        first = await ask("commands", limit=1)
+        assert first["commands"][0]["is_cut"] and first["next_offset"] == 1
+        assert (await ask("commands", offset=1))["commands"][0]["worked"] == 1
+        (hit,) = (await ask("search", query="wombat"))["results"][0]["hits"]
+        assert hit["failure"]["fix"]["steps"] == ["edit a.py +300 -0"]
+        outline = await ask("outline", session_id=writer.id)
+        assert outline["committed_in"] == [f"{sha[:7]} Add totals"]
+        assert any(sha[:7] in line for line in (await ask("digest", when="2026-03-02"))["lines"])
+
+    talk(journal, conversation)

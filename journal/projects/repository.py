@@ -20,6 +20,8 @@ _NO_PROGRAMS = ("--no-ext-diff", "--no-textconv")
 # Longer lists would overflow a command line on Windows.
 _MAX_PATH_CHARS = 20_000
 _MAX_BLAMED_RANGES = 200
+# Git notices that lines were moved only if it is asked about enough of them.
+_AROUND = 6
 
 
 class Commit(NamedTuple):
@@ -134,7 +136,7 @@ class Repository:
 
     def blame(self, version: Version, indexes: Collection[int]) -> dict[int, LineOrigin]:
         """Follow lines, counted from 0, past renames, moves and changes of white space."""
-        ranges = runs(indexes)
+        ranges = runs(near for at in indexes for near in range(max(at - _AROUND, 0), at + _AROUND))
         if len(ranges) > _MAX_BLAMED_RANGES:
             ranges = [(min(indexes), max(indexes))]
         printed = self._ask(

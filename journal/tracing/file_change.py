@@ -58,7 +58,18 @@ class FileChange:
                 if edit in telling or rest or removed:
                     shown_by = len(telling.get(edit, ())) or 1
                     credits.append(Credit(edit, added.get(edit, 0) + rest, removed, shown_by))
-        return credits
+        return [self._with_rewrapped(credit) for credit in credits]
+
+    def _with_rewrapped(self, credit: Credit) -> Credit:
+        """A formatter that splits a line leaves short ones, such as an argument or a bracket."""
+        edit = credit.edit
+        if edit.added.keys() <= self.after.counts.keys() or len(self.added) > _MAX_SLOW_LINES:
+            return credit
+        gone = loosened(b"".join(line for line in edit.added if line not in self.after.counts))
+        own = Counter(
+            {line: n for line, n in self.added.items() if line and loosened(line) in gone}
+        )
+        return credit._replace(added=credit.added + _take(self.added, own))
 
     def _take_added(self, forms: Iterable[tuple[bytes, int]]) -> int:
         lines = Counter[bytes]()
@@ -98,7 +109,8 @@ class FileChange:
             return False
         if old == new:
             # Only punctuation changed, which the exact lines have.
-            return bool(edit.added and edit.added.keys() <= self.added.keys())
+            sides = (edit.added, self.added), (edit.removed, self.removed)
+            return all(any(part in line for line in lines) for own, lines in sides for part in own)
         is_old_gone = bool(old) and before.count(old) > after.count(old)
         if new in old:
             return is_old_gone and new in after and len(old) >= MIN_TELLING_BYTES

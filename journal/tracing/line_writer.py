@@ -104,21 +104,28 @@ class LineWriters:
         left = common_length(_up_to(new, offset)[::-1], _up_to(file, start)[::-1])
         right = common_length(_from(new, offset + size), _from(file, start + size))
         run = file[start - left : start + size + right]
-        exact = place.text.exact[place.line]
-        is_new = file.count(run) > before.count(run) or (
-            exact in edit.added and exact not in self._before.counts
-        )
+        is_new = file.count(run) > before.count(run) or self._has_punctuated(edit, place)
+        is_whole_line = size == len(place.text.loose[place.line])
         if len(run) < len(new):
-            is_whole_line = size == len(place.text.loose[place.line])
             is_only_one = file.count(run) <= new.count(run)
             return is_new and is_whole_line and is_only_one and len(run) >= MIN_TELLING_BYTES
         # All of the edit is here. It may have replaced its old text everywhere.
-        if not is_new:
-            return False
         old = edit.old.joined
+        if not (is_new or (old and before.count(old) > file.count(old))):
+            return False
         is_old_gone = bool(old) and old not in file.replace(new, b"") and self._was_there(old, edit)
-        is_only_one = file.count(run) == 1 and (len(run) >= MIN_TELLING_BYTES or run == file)
+        is_long = len(run) >= (_MIN_PART_BYTES if is_whole_line else MIN_TELLING_BYTES)
+        is_only_one = file.count(run) == 1 and (is_long or run == file)
         return is_only_one or is_old_gone or edit.kind == Effect.SUBSTITUTE
+
+    def _has_punctuated(self, edit: Edit, place: Place) -> bool:
+        """The loose form hides such a change, so go by the exact one."""
+        exact, before = place.text.exact[place.line], self._before.counts
+        if exact in before:
+            return False
+        parts = [part for part in edit.added if part and part in exact]
+        undone = (exact.replace(part, old) for part in parts for old in edit.removed)
+        return exact in edit.added or any(line in before for line in undone)
 
     def _earlier(self, edit: Edit, place: Place, in_edit: int) -> Place | None:
         """Undo the edit in the file if it is still whole there, and else go by its own text."""

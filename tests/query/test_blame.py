@@ -44,3 +44,26 @@ def test_a_failed_edit_changed_nothing(transcript, journal):
     journal.ingest(transcript.prompt("go").edit("/x/app/a.py", is_error=True))
 
     assert "No session changed" in journal.refuses("blame", "/x/app/a.py", status=1)
+
+
+def test_a_folder_and_only_edits(new, journal, home, monkeypatch):
+    (home / "app/src").mkdir(parents=True)
+    editor = new(cwd=home / "app").prompt("go").tool("Read", {"file_path": "src/a.py"})
+    editor.edit(home / "app/src/a.py").edit(home / "app/src/lib/b.py").edit(home / "app/src2/c.py")
+    reader = new(cwd=home / "app", at="2026-03-04T10:00:00Z").tool(
+        "Read", {"file_path": "src/a.py"}
+    )
+    journal.ingest(editor, reader, new().prompt("go").edit("/x/app/src/gone/a.py"))
+    monkeypatch.chdir(home / "app")
+
+    def touched(*arguments):
+        return [
+            (one["session_id"], len(one["touches"])) for one in journal.json("blame", *arguments)
+        ]
+
+    assert touched("src") == touched("src/") == [(reader.id, 1), (editor.id, 3)]
+    assert touched("src", "--edits") == [(editor.id, 2)]
+    assert touched(".", "--edits") == [(editor.id, 3)]
+    assert touched("src/a.py", "--edits") == [(editor.id, 1)]
+    assert len(touched("src/gone")) == len(touched("/x/app")) == 1
+    assert "2 files: src/a.py, src/lib/b.py" in journal.ok("blame", "src")
