@@ -3,6 +3,7 @@ import shutil
 
 import pytest
 
+from tests import harm
 from tests.builder import folder_of
 from tests.driver import Journal
 from tests.repositories import Repo
@@ -103,6 +104,26 @@ def test_the_remote_is_remembered_and_a_moved_repository_gives_the_path(new, jou
     shutil.rmtree(moved)
     journal.ok("ingest", "--rebuild")
     assert projects_of(journal) == [str(moved)]
+
+
+def test_an_upgrade_reads_the_remotes_that_an_earlier_release_did_not(new, journal, clone):
+    repos = [clone(name, origin=None) for name in ("shop", "b")]
+    journal.ingest(*(new(cwd=one.path).chat() for one in repos))
+    journal.rows("UPDATE directories SET origin = NULL")
+    for one in repos:
+        one.git("remote", "add", "origin", SHOP)
+
+    harm.raise_reader_version(journal)
+
+    assert projects_of(journal.ingest()) == [str(repos[0].path)]
+
+
+def test_a_former_address_leads_to_the_project(new, journal, clone, serve):
+    journal.ingest(*(new(cwd=clone(name).path).chat() for name in ("shop", "review")))
+
+    page = serve(journal).get("/-/journal/project/review?format=json").json()
+
+    assert (page["project"]["name"], len(page["sessions"])) == ("shop", 2)
 
 
 def test_a_remote_that_changes_is_noticed(new, journal, clone):
