@@ -6,6 +6,7 @@ from collections.abc import Sequence
 SLUG_LENGTH = 60
 # File systems limit a name to 255 bytes, and one character can take four.
 SLUG_BYTES = 180
+_RANGES_NAMED = 6
 
 _ANSI = re.compile(
     r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]{0,2048}(?:\x07|\x1b\\)|[()][0-9AB]|[=>78M])?"
@@ -77,7 +78,8 @@ def common_length(one: Sequence[object], other: Sequence[object]) -> int:
 
 def line_names(ranges: Sequence[tuple[int, int]]) -> str:
     """Name ranges of lines, such as `line 7` or `lines 7-9, 12`."""
-    names = ", ".join(str(first) if first == last else f"{first}-{last}" for first, last in ranges)
+    shown = (str(a) if a == b else f"{a}-{b}" for a, b in ranges[:_RANGES_NAMED])
+    names = ", ".join(shown) + (" and others" if ranges[_RANGES_NAMED:] else "")
     return f"line {names}" if names.isdecimal() else f"lines {names}"
 
 

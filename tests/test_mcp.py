@@ -218,7 +218,7 @@ def test_blame_commands_and_fixes(new, repo, journal):
         (hit,) = (await ask("search", query="wombat"))["results"][0]["hits"]
         assert hit["failure"]["fix"]["steps"] == ["edit a.py +300 -0"]
         outline = await ask("outline", session_id=writer.id)
-        assert outline["committed_in"] == [f"{sha[:7]} Add totals"]
+        assert outline["landed_in"] == [f"{sha[:7]} Add totals"]
         assert any(sha[:7] in line for line in (await ask("digest", when="2026-03-02"))["lines"])
 
     talk(journal, conversation)

@@ -129,7 +129,7 @@ def details(work: SessionDay) -> Iterator[str]:
         yield f"  - Committed: {subjects}{_and_more(commits, work.commits)}"
     if commits := work.other_commits[:COMMITS_SHOWN]:
         lines = (f"{(one.sha or '')[:7]} {safe_markdown.inline(one.subject)}" for one in commits)
-        yield f"  - Committed in: {'; '.join(lines)}{_and_more(commits, work.other_commits)}"
+        yield f"  - Landed in: {'; '.join(lines)}{_and_more(commits, work.other_commits)}"
     if work.is_never_committed:
         yield f"  - Not committed: {display.NEVER_COMMITTED}"
     elif left := work.uncommitted_files[:FILES_SHOWN]:

@@ -1,6 +1,7 @@
 """Wording what fixed a failed command in a few lines, the same for every output."""
 
 import re
+from collections import Counter
 from typing import NamedTuple
 
 from journal.formatting import display
@@ -41,7 +42,8 @@ def condense(fix: Fix, limit: int = STEPS_SHOWN) -> FixText:
     ]
     after = f"after {' and '.join(done)}" if done else "with no edit or command in between"
     when = display.local_time(fix.timestamp, " at %H:%M")
-    shown = [_line(step) for step in steps if step in kept]
+    times = Counter((step.kind, step.summary) for step in fix.steps)
+    shown = [_line(step, times[step.kind, step.summary]) for step in steps if step in kept]
     return FixText(f"Passed{when}, {after}", shown, len(steps) - len(shown))
 
 
@@ -53,8 +55,10 @@ def _worth(step: FixStep) -> tuple[bool, bool]:
     return not (step.is_error or (is_command and _LOOKING.match(step.summary))), not is_command
 
 
-def _line(step: FixStep) -> str:
+def _line(step: FixStep, times: int) -> str:
     if step.kind == CallKind.EDIT:
-        return f"edit {step.summary} +{step.lines_added} -{step.lines_removed}"
+        edits = count(times, "edit") + " of" if times > 1 else "edit"
+        return f"{edits} {step.summary} +{step.lines_added} -{step.lines_removed}"
     start = "$" if step.kind == CallKind.COMMAND else "subagent:"
-    return f"{'failed: ' if step.is_error else ''}{start} {step.summary}"
+    often = f"{times} times: " if times > 1 else ""
+    return f"{often}{'failed: ' if step.is_error else ''}{start} {step.summary}"

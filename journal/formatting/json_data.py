@@ -70,6 +70,7 @@ def blame(found: list["Blame"]) -> list[dict[str, Any]]:
             "started_at": result.session.started_at,
             "evidence": to_plain(result.evidence),
             "prompt": result.prompt,
+            "requests": list(result.requests),
             "command": result.command,
             "touches": to_plain(result.touches),
         }

@@ -120,7 +120,7 @@ def sections(condensed: Condensed) -> list[Section]:
     ]
     found = [
         Section("Commits", commits, left_out.get("commits", 0)),
-        Section("Committed in", other_commits, left_out.get("other_commits", 0)),
+        Section("Landed in", other_commits, left_out.get("other_commits", 0)),
         Section("Not committed", *uncommitted),
         Section("Pull requests", pull_requests, left_out.get("pull_requests", 0)),
         Section("Files", files, left_out.get("files", 0)),

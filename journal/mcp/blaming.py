@@ -72,5 +72,5 @@ def _summed(run: list[Touch]) -> JsonObject:
         lines_removed=sum(touch.lines_removed for touch in run),
     )
     data = json_data.to_plain(first)
-    unset = [key for key in Touch._field_defaults if not data[key]]
+    unset = [key for key in Touch._field_defaults if data[key] in ([], [first.prompt], None, False)]
     return {key: value for key, value in data.items() if key not in unset} | {"calls": len(run)}

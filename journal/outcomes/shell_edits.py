@@ -16,6 +16,7 @@ _IN_PLACE = re.compile(r"-[a-zA-Z0]*i.*|--in-place.*")
 _SUBSTITUTION = re.compile(r"\bs([/|#@,!:~%])((?:\\.|(?!\1).)+)\1((?:\\.|(?!\1).)*)\1")
 _WILDCARD = re.compile(r"(?<!\\)[*+\[]|\\[dswDSW(|]")
 _REDIRECTION = re.compile(r"1?>>?(?!&)(.*)")
+_PACKAGE = re.compile(r"(@?[A-Za-z][\w./-]{2,})(?:[@=~^><]+v?(\d+\.[\w.-]+))?")
 _PACKAGE_MANAGERS = frozenset("go npm pnpm yarn bun cargo uv poetry pdm bundle composer".split())
 
 
@@ -23,7 +24,7 @@ class Effect(Enum):
     SCRIPT = auto()  # `new` holds what was written, perhaps among other things
     DELETE = auto()
     SUBSTITUTE = auto()  # `old` is empty where it is a pattern
-    PACKAGE = auto()  # `new` names one that was added or upgraded
+    PACKAGE = auto()  # `new` names one that was added or upgraded, and on a second line any version
 
 
 class ShellEdit(NamedTuple):
@@ -62,8 +63,8 @@ def sweeps(command: str) -> Iterator[ShellEdit]:
                 yield ShellEdit(Effect.SUBSTITUTE, "" if _WILDCARD.search(old) else old, literal)
         elif tool in _PACKAGE_MANAGERS and arguments[:1] and arguments[0] in SWEEP_WORDS:
             for word in arguments[1:]:
-                if package := re.match(r"@?[A-Za-z][\w./-]{2,}", word):
-                    yield ShellEdit(Effect.PACKAGE, new=package[0])
+                if package := _PACKAGE.match(word):
+                    yield ShellEdit(Effect.PACKAGE, new="\n".join(filter(None, package.groups())))
 
 
 def _edits_in_place(words: list[str]) -> bool:

@@ -20,8 +20,6 @@ _NO_PROGRAMS = ("--no-ext-diff", "--no-textconv")
 # Longer lists would overflow a command line on Windows.
 _MAX_PATH_CHARS = 20_000
 _MAX_BLAMED_RANGES = 200
-# Git notices that lines were moved only if it is asked about enough of them.
-_AROUND = 6
 
 
 class Commit(NamedTuple):
@@ -135,12 +133,12 @@ class Repository:
         return {path.removeprefix("./") for path in os.fsdecode(printed).split("\0")[:-1]}
 
     def blame(self, version: Version, indexes: Collection[int]) -> dict[int, LineOrigin]:
-        """Follow lines, counted from 0, past renames, moves and changes of white space."""
-        ranges = runs(near for at in indexes for near in range(max(at - _AROUND, 0), at + _AROUND))
+        """Follow lines, counted from 0, past renames and changes of white space."""
+        ranges = runs(indexes)
         if len(ranges) > _MAX_BLAMED_RANGES:
             ranges = [(min(indexes), max(indexes))]
         printed = self._ask(
-            *("blame", "--incremental", "-w", "-M", "-C", "--no-ignore-revs-file", *_NO_PROGRAMS),
+            *("blame", "--incremental", "-w", "--no-ignore-revs-file", *_NO_PROGRAMS),
             *(f"-L{first + 1},{last + 1}" for first, last in ranges),
             *(version.sha, "--", version.path),
         )

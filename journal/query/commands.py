@@ -1,6 +1,7 @@
 """The shell commands that were run, each once, with how they fared."""
 
 import json
+import re
 import sqlite3
 from collections import defaultdict
 from enum import StrEnum
@@ -9,12 +10,13 @@ from typing import NamedTuple
 
 from journal import secrets
 from journal.model.calls import CallKind
+from journal.outcomes import shell
 from journal.query.filters import Filters, forks_without_origin, selected_roots
 from journal.store import call_history, row_ids
 from journal.text import folded, without_surrogates
 
 # JSON spells these as they are, and LIKE ignores their case, so SQL can look for a word of them.
-_PLAIN_CHARS = frozenset(map(chr, range(33, 127))) - set('"\\')
+_PLAIN_CHARS = frozenset(map(chr, range(32, 127))) - set('"\\')
 
 
 class CommandOrder(StrEnum):
@@ -55,11 +57,14 @@ def matching(
     limit: int,
     offset: int = 0,
 ) -> Commands:
-    """Each word of the query must be somewhere in a command, in any case.
+    """Each word or "phrase" of the query must be somewhere in a command, in any case.
 
-    Those that never worked come last. Trivial sessions count, since one may be a single command.
+    Those that run what it names come first, and of each kind those that never worked come last.
+    Trivial sessions count, since one may be a single command.
     """
-    words = folded(without_surrogates(query)).split()
+    words = [
+        a or b for a, b in re.findall(r'"([^"]+)"(?!\S)|(\S+)', folded(without_surrogates(query)))
+    ]
     runs = _runs(db, words, filters)
     # A secret is not searched, or an answer would tell that a guess at it is right.
     runs = {text: own for text, own in runs.items() if all(map(folded(text).__contains__, words))}
@@ -67,10 +72,17 @@ def matching(
     def rank(text: str) -> tuple[object, ...]:
         worked = [run for run in runs[text] if run.has_worked]
         often = (len(worked), len(runs[text])) if order == CommandOrder.COUNT else ()
-        return bool(worked), often, max(worked or runs[text])
+        return _runs_them(text, words), bool(worked), often, max(worked or runs[text])
 
     page = sorted(runs, key=rank, reverse=True)[offset:][:limit]
     return Commands(len(runs), [_command(db, text, runs[text]) for text in page])
+
+
+def _runs_them(command: str, words: list[str]) -> bool:
+    """Are they whole words of what it runs, and not just in a message or a here-document?"""
+    programs = shell.programs(folded(command), "") if words else ()
+    line = " ".join(word for one in programs for word in one.words if not word.split()[1:])
+    return all(re.search(rf"(?<![^\W_]){re.escape(word)}(?![^\W_])", line) for word in words)
 
 
 def _runs(db: sqlite3.Connection, words: list[str], filters: Filters) -> dict[str, list[_Run]]:

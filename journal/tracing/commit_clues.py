@@ -16,6 +16,7 @@ from journal.tracing.workspace import Workspace
 MADE_IT = Evidence(EvidenceKind.MADE_IT, "made it")
 _SAME_SUBJECT = Evidence(EvidenceKind.SAME_SUBJECT, "same subject")
 _SQUASHED = Evidence(EvidenceKind.SAME_SUBJECT, "made a commit that it squashes")
+_MERGED = Evidence(EvidenceKind.SAME_SUBJECT, "made a commit that it merges")
 _SUGGESTED = Evidence(EvidenceKind.SAME_SUBJECT, "suggested its subject")
 # A shorter subject, such as "Fix typo", is used again and again.
 _MIN_WORDS, _MIN_CHARS = 4, 30
@@ -56,7 +57,8 @@ def _from_recorded(workspace: Workspace, commit: Commit) -> Iterator[Clue]:
             yield Clue(evidence, one.call, is_sure=True, is_maker=True)
         elif start <= one.call.timestamp <= end:
             is_sure = _is_distinctive(one.subject) and not _has_landed(workspace, one, commit)
-            yield Clue(_SAME_SUBJECT if one.subject in own else _SQUASHED, one.call, is_sure)
+            listed_as = _MERGED if commit.parents[1:] else _SQUASHED
+            yield Clue(_SAME_SUBJECT if one.subject in own else listed_as, one.call, is_sure)
 
 
 def _from_unrecorded(workspace: Workspace, commit: Commit) -> Iterator[Clue]:

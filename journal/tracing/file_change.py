@@ -103,7 +103,7 @@ class FileChange:
         if edit.kind == Effect.DELETE:
             return not self.after.raw
         if edit.kind == Effect.PACKAGE:
-            return any(new in line for line in self.added)
+            return all(any(part in line for line in self.added) for part in edit.new.loose)
         # This is far quicker than counting in the whole file, and rules out most edits.
         if not any(form in self._changed for form in edit.longest_changes):
             return False
@@ -138,7 +138,8 @@ def _lines_around(
     manifest = MANIFEST.search(edit.name) if edit.kind == Effect.PACKAGE else None
     if edit.kind == Effect.DELETE or (manifest and manifest["lock"]):
         return lines.copy()
-    ends = (end for end in (*side.exact[:1], *side.exact[-1:]) if end in changed)
+    ends = [end for end in (*side.exact[:1], *side.exact[-1:]) if end in changed]
+    ends = ends[:1] if manifest else ends
     parts = [part for part in map(loosened, ends) if len(part) > 1]
     return Counter(
         {line: n for line, n in lines.items() if any(part in loosened(line) for part in parts)}

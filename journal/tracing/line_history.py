@@ -5,21 +5,25 @@ import sqlite3
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
+from functools import cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
 from journal import clock
 from journal.errors import GitError
 from journal.projects.repository import Commit, Repository, Version
+from journal.tracing import moves
 from journal.tracing.checkouts import Checkouts
 from journal.tracing.edits import Edit, EditLog, Period
 from journal.tracing.line_writer import LineWriters, Place
+from journal.tracing.moves import Source
 from journal.tracing.text import Pairing, Text
 from journal.tracing.workspace import Workspace
 
 # Each step back runs `git blame` once more. The lines' latest changes are all found first.
 MAX_STEPS = 10
 _MAX_RENAME_CANDIDATES = 200
+_MAX_SOURCES = 20
 
 
 class LineEdit(NamedTuple):
@@ -122,23 +126,47 @@ class LineHistory:
         """Note the edits behind what one change did to these lines, and pass them on."""
         pairing = Pairing(change.before, change.after)
         trails = [trail for trail in trails if trail.at < len(change.after.exact)]
-        onward = [t._replace(at=at) for t in trails if (at := pairing.kept(t.at)) is not None]
-        changed = [trail for trail in trails if pairing.kept(trail.at) is None]
+        onward: dict[Version | None, list[_Trail]] = defaultdict(list)
+        changed = []
+        for trail in trails:
+            if (at := pairing.kept(trail.at)) is None:
+                changed.append(trail)
+            else:
+                onward[change.previous].append(trail._replace(at=at))
         histories = self._histories(change, pairing, [trail.at for trail in changed])
+        sources = cache(partial(self._sources, change))
         for trail in changed:
-            edits, same = histories[trail.at], pairing.reformatted(trail.at)
-            if same is not None and not edits:
-                onward.append(trail._replace(at=same))
-                continue
+            edits, version = histories[trail.at], change.previous
+            same = pairing.reformatted(trail.at)
+            earlier = pairing.replaced(trail.at) if same is None else same
+            if same is None and (moved := moves.origin(trail.at, *sources())):
+                version, same = moved
+                earlier = same
+            is_changed = same is None or bool(edits)
             for index, edit in enumerate(edits):
                 is_current = trail.is_current and index == 0
                 self.edits.append(LineEdit(edit, trail.line, is_current, change.commit))
-            if trail.is_current:
+            if trail.is_current and is_changed:
                 self.commits[trail.line] = change.commit
-            if (earlier := pairing.replaced(trail.at) if same is None else same) is not None:
-                onward.append(_Trail(trail.line, earlier, is_current=False))
-        if change.previous and onward:
-            self._waiting.append((change.previous, onward))
+            if earlier is not None:
+                is_current = trail.is_current and not is_changed
+                onward[version].append(_Trail(trail.line, earlier, is_current))
+        self._waiting += [(version, own) for version, own in onward.items() if version]
+
+    def _sources(self, change: _Change) -> list[Source]:
+        """List the changed file, and then the others that lost lines in the same commit."""
+        found = [Source(change.previous, change.before, change.after)]
+        if self.workspace and change.commit and change.commit.parents:
+            repository, commit = self.workspace.repository, change.commit
+            files = repository.changed_files([commit]).get(commit.sha, [])
+            files = [file for file in files if file.lines_removed > 1 and file.path != change.name]
+            files = sorted(files, key=lambda file: -file.lines_removed)[:_MAX_SOURCES]
+            texts = self.workspace.texts(blob for f in files for blob in (f.old_blob, f.blob))
+            found += [
+                Source(Version(commit.parents[0], f.old_path), texts[f.old_blob], texts[f.blob])
+                for f in files
+            ]
+        return found
 
     def _histories(
         self, change: _Change, pairing: Pairing, lines: list[int]

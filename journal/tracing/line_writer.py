@@ -1,16 +1,14 @@
 """Finding the edit that wrote one line, by the line and those around it."""
 
 from collections.abc import Iterator, Sequence
+from functools import cache
 from typing import NamedTuple
 
 from journal.outcomes.shell_edits import Effect
-from journal.text import common_length
 from journal.tracing.edits import Edit
 from journal.tracing.file_change import MIN_TELLING_BYTES
 from journal.tracing.text import Pairing, Text
 
-# So much on each side of a line is compared.
-_CONTEXT_BYTES = 400
 # A blank line goes with a line that is at most this far off.
 _BLANK_REACH = (-1, 1, -2, 2, -3, 3)
 _MAX_OCCURRENCES = 200
@@ -29,6 +27,7 @@ class LineWriters:
     def __init__(self, before: Text, edits: Sequence[Edit]) -> None:
         self._before = before
         self._edits = edits  # the likeliest first
+        self._count = cache(bytes.count)
         self._undone: dict[tuple[Edit, Text], tuple[Text, Pairing]] = {}
 
     def history(self, place: Place, replaced: bytes = b"") -> Iterator[Edit]:
@@ -57,10 +56,13 @@ class LineWriters:
     ) -> tuple[Edit, int] | None:
         """An edit that has all of the line wins over one that has a part."""
         form = place.text.loose[place.line]
+        start = place.text.starts[place.line]
         for edit in edits if form else ():
-            for offset in _occurrences(form, edit.new.joined):
-                if self._wrote(edit, place, offset, place.text.starts[place.line], len(form)):
-                    return edit, edit.new.line_at(offset)
+            offsets = [at for at in _occurrences(form, edit.new.joined) if _adds(edit, at, form)]
+            runs = {at: place.text.shared_run(start, len(form), edit.new, at) for at in offsets}
+            best = max(runs, key=lambda at: len(runs[at]), default=None)
+            if best is not None and self._wrote(edit, place, runs[best], is_whole_line=True):
+                return edit, edit.new.line_at(best)
         for edit in edits if form else ():
             if (line := self._wrote_part(edit, place, replaced)) is not None:
                 return edit, line
@@ -69,17 +71,20 @@ class LineWriters:
     def _wrote_part(self, edit: Edit, place: Place, replaced: bytes) -> int | None:
         """An edit may begin and end inside a line."""
         form, start = place.text.loose[place.line], place.text.starts[place.line]
+        if edit.kind == Effect.PACKAGE:
+            return 0 if all(part in form for part in edit.new.loose) else None
         for line in {0, len(edit.new.loose) - 1} if edit.new.raw else ():
             part = edit.new.loose[line]
             if not part or part not in form:
                 continue
-            if edit.kind == Effect.PACKAGE:
-                return line
-            if edit.new.loose[1:] or self._has_replaced(edit, form, replaced):
-                offset = edit.new.starts[line]
-                for at in _occurrences(part, form):
-                    if self._wrote(edit, place, offset, start + at, len(part)):
-                        return line
+            offset = edit.new.starts[line]
+            is_plausible = edit.new.loose[1:] or self._has_replaced(edit, form, replaced)
+            for at in (
+                _occurrences(part, form) if _adds(edit, offset, part) and is_plausible else ()
+            ):
+                run = place.text.shared_run(start + at, len(part), edit.new, offset)
+                if self._wrote(edit, place, run, is_whole_line=False):
+                    return line
         return None
 
     def _has_replaced(self, edit: Edit, form: bytes, replaced: bytes) -> bool:
@@ -95,19 +100,14 @@ class LineWriters:
         recent = (one for one in earlier if one.new.joined not in self._before.joined)
         return text in self._before.joined or any(text in one.new.joined for one in recent)
 
-    def _wrote(self, edit: Edit, place: Place, offset: int, start: int, size: int) -> bool:
-        """Test one way to lay the edit's new text over the file: its `offset` at `start`."""
+    def _wrote(self, edit: Edit, place: Place, run: bytes, *, is_whole_line: bool) -> bool:
+        """`run` is as much as the edit's new text and the file share around the line."""
         new, file, before = edit.new.joined, place.text.joined, self._before.joined
-        lines = edit.new.exact[edit.new.line_at(offset) : edit.new.line_at(offset + size - 1) + 1]
-        if edit.added.keys().isdisjoint(lines):
-            return False
-        left = common_length(_up_to(new, offset)[::-1], _up_to(file, start)[::-1])
-        right = common_length(_from(new, offset + size), _from(file, start + size))
-        run = file[start - left : start + size + right]
-        is_new = file.count(run) > before.count(run) or self._has_punctuated(edit, place)
-        is_whole_line = size == len(place.text.loose[place.line])
+        is_new = self._count(file, run) > self._count(before, run) or self._has_punctuated(
+            edit, place
+        )
         if len(run) < len(new):
-            is_only_one = file.count(run) <= new.count(run)
+            is_only_one = self._count(file, run) <= new.count(run)
             return is_new and is_whole_line and is_only_one and len(run) >= MIN_TELLING_BYTES
         # All of the edit is here. It may have replaced its old text everywhere.
         old = edit.old.joined
@@ -142,12 +142,10 @@ class LineWriters:
         return None if found is None else Place(old, found)
 
 
-def _up_to(text: bytes, end: int) -> bytes:
-    return text[max(end - _CONTEXT_BYTES, 0) : end]
-
-
-def _from(text: bytes, start: int) -> bytes:
-    return text[start : start + _CONTEXT_BYTES]
+def _adds(edit: Edit, offset: int, part: bytes) -> bool:
+    """Is this stretch of the edit's new text more than context?"""
+    first, last = edit.new.line_at(offset), edit.new.line_at(offset + len(part) - 1)
+    return not edit.added.keys().isdisjoint(edit.new.exact[first : last + 1])
 
 
 def _occurrences(part: bytes, text: bytes) -> Iterator[int]:

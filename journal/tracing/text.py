@@ -18,6 +18,8 @@ _MIN_SIMILARITY = 0.55
 # Comparing likenesses is slow, so only lines this near the expected place are compared.
 _REACH = 20
 _COMPARED_BYTES = 200
+# So much on each side of a line is compared.
+_RUN_BYTES = 400
 
 
 class Text:
@@ -54,6 +56,14 @@ class Text:
 
     def line_at(self, offset: int) -> int:
         return bisect_right(self.starts, offset) - 1
+
+    def shared_run(self, start: int, size: int, other: "Text", offset: int) -> bytes:
+        """Widen a stretch of `joined`, which the other has at `offset`, as far as the two agree."""
+        own, theirs, reach = self.joined, other.joined, size + _RUN_BYTES
+        ends = [text[max(at - _RUN_BYTES, 0) : at] for text, at in ((own, start), (theirs, offset))]
+        left = common_length(ends[0][::-1], ends[1][::-1])
+        right = common_length(own[start : start + reach], theirs[offset : offset + reach])
+        return own[start - left : start + right]
 
     def likeness(self, other: "Text") -> float:
         lines, others = set(self.loose) - {b""}, set(other.loose) - {b""}

@@ -17,7 +17,7 @@ def command(
     config: Config,
     filters: Filters,
     query: Annotated[
-        list[str] | None, options.argument("[QUERY]...", "Words that the command must have.")
+        list[str] | None, options.argument("[QUERY]...", 'Words or "phrases" that it must have.')
     ] = None,
     sort: Annotated[
         Literal["date", "count"], typer.Option(help="By when it last worked, or by how often.")

@@ -2,7 +2,7 @@
 
 import sqlite3
 import textwrap
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from itertools import groupby
 
 from journal import paths
@@ -13,14 +13,17 @@ from journal.cli.terminal.output import Style, styled
 from journal.formatting import display
 from journal.model.kinds import FileAction
 from journal.query import sessions
-from journal.query.blame.calls import last_words, show_command
-from journal.query.blame.results import Answer, Blame, CommitSummary, Touch
-from journal.text import count, line_names
+from journal.query.blame.calls import PROMPT_LENGTH, last_words, show_command
+from journal.query.blame.results import Answer, Blame, Touch
+from journal.text import count, line_names, one_line
+from journal.tracing.evidence import EvidenceKind
 
 _ACTION_WIDTH = 14
 _LABEL_WIDTH = 9
 _MAX_WIDTH = 120
-_CODE_LINES_SHOWN, _REQUESTS_SHOWN, _EDITS_SHOWN, _EARLIER_SHOWN = 6, 3, 3, 3
+_CODE_LINES_SHOWN, _REQUESTS_SHOWN, _COMMITS_SHOWN = 6, 3, 3
+# Of the edits behind some lines, so many are shown at all, and the first few with their reasoning.
+_EDITS_SHOWN, _EDITS_EXPLAINED = 6, 2
 _REASONING_LINES = 4
 
 
@@ -28,33 +31,42 @@ def print_file(db: sqlite3.Connection, answer: Answer, typed: str, *, only_edits
     """Print a line for each request that changed the file or, if none did, that read it."""
     if answer.notices and answer.found:
         output.note("These sessions touched the file:")
+    is_folder = len({touch.path for blame in answer.found for touch in blame.touches}) > 1
     for blame in answer.found:
         _print_heading(db, blame)
         changes = [touch for touch in blame.touches if touch.action != FileAction.READ]
         _print_dim(_file_names(blame, changes or blame.touches))
-        for _, touches in groupby(reversed(changes or blame.touches), lambda touch: touch.prompt):
-            _print_request(list(touches))
+        grouped = groupby(reversed(changes or blame.touches), lambda touch: touch.prompt)
+        requests = [list(touches) for _, touches in grouped]
+        shown = requests[:_REQUESTS_SHOWN] if is_folder else requests
+        for touches in shown:
+            _print_request(touches)
+        if more := len(requests) - len(shown):
+            _print_dim(f"and {count(more, 'earlier request')} (name a file, or see --json)")
         output.write()
     if not (answer.found or answer.notices):
-        output.note(f"No session {'changed' if only_edits else 'changed or read'} {typed}.")
+        name = "this folder" if typed == "." else typed
+        output.note(f"No session {'changed' if only_edits else 'changed or read'} {name}.")
 
 
 def print_commit(db: sqlite3.Connection, answer: Answer) -> None:
-    if answer.commit:
-        line = fit(f"commit {_commit_line(answer.commit)}", layout.terminal_width())
-        output.write(styled(line, Style.DIM) + "\n" * bool(answer.found))
+    if commit := answer.commit:
+        _print_wrapped(f"commit {commit.sha[:7]} {commit.subject}", None)
+        by = f"{commit.author}, {display.local_time(commit.authored_at)}"
+        output.write(styled(fit(by, layout.terminal_width()), Style.DIM) + "\n")
     for blame in answer.found:
         _print_heading(db, blame)
-        output.write("  " + styled(" · ".join(one.text for one in blame.evidence), Style.CYAN))
-        requests: dict[str | None, list[Touch]] = {}
+        _print_wrapped(" · ".join(one.text for one in blame.evidence), Style.CYAN, "  ")
+        _print_requests(blame.requests, wrap=True)
+        others: dict[str | None, list[Touch]] = {}
         for touch in blame.touches:
-            requests.setdefault(touch.prompt, []).append(touch)
-        largest = sorted(requests.values(), key=lambda touches: -sum(_changed_lines(touches)))
-        _print_labelled("Asked", blame.prompt or "")
-        for touches in largest[1:_REQUESTS_SHOWN]:
+            if touch.prompt not in (None, *blame.requests):
+                others.setdefault(touch.prompt, []).append(touch)
+        largest = sorted(others.values(), key=lambda touches: -sum(_changed_lines(touches)))
+        for touches in largest[: _REQUESTS_SHOWN - 1]:
             added, removed = _changed_lines(touches)
-            _print_labelled("And", f"(+{added} -{removed}) {touches[0].prompt or ''}", wrap=False)
-        if more := len(largest[_REQUESTS_SHOWN:]):
+            _print_labelled("Also", f"(+{added} -{removed}) {touches[0].prompt}", wrap=False)
+        if more := len(largest[_REQUESTS_SHOWN - 1 :]):
             _print_dim(f"and {count(more, 'smaller request')} (--json has them)")
         output.write(f"  {styled(blame.command, Style.DIM)}\n")
     if answer.commit and not (answer.found or answer.notices):
@@ -63,45 +75,71 @@ def print_commit(db: sqlite3.Connection, answer: Answer) -> None:
 
 def print_lines(db: sqlite3.Connection, answer: Answer) -> None:
     _print_code(answer)
-    for group in answer.unexplained:
-        where = f"commit {_commit_line(group.commit)}" if group.commit else "not committed"
-        line = f"No session's edit is known for {line_names(group.lines)}: {where}"
-        for part in layout.lines(line, layout.terminal_width(), wrap=True):
-            output.write(styled(part))
-    if answer.unexplained and answer.found:
-        output.write()
+    # Each session's main edit comes before any session's second.
+    ranked = [(rank, touch) for blame in answer.found for rank, touch in enumerate(blame.touches)]
+    edits = [touch for _, touch in sorted(ranked, key=lambda it: (it[1].is_earlier, it[0]))]
+    explained = [touch for touch in edits if not touch.is_earlier][:_EDITS_EXPLAINED] or edits[:1]
     for blame in answer.found:
+        shown = [touch for touch in blame.touches if touch in edits[:_EDITS_SHOWN]]
+        made = [one.text for one in blame.evidence if one.kind == EvidenceKind.MADE_IT]
+        if not (shown or made):
+            continue
         _print_heading(db, blame)
-        current = [touch for touch in blame.touches if not touch.is_earlier]
-        earlier = [touch for touch in blame.touches if touch.is_earlier]
-        shown = [*current[:_EDITS_SHOWN], *earlier[:_EARLIER_SHOWN]]
-        if not current and blame.evidence[-1].lines is None:
-            output.write("  " + styled(blame.evidence[-1].text, Style.CYAN))
-            _print_labelled("Asked", blame.prompt or "")
+        if made:
+            _print_wrapped(made[0], Style.CYAN, "  ")
+        if made and all(touch.is_earlier for touch in blame.touches):
+            _print_requests(blame.requests, wrap=not explained)
             output.write("  " + styled(blame.command, Style.DIM))
         for touch, before in zip(shown, [None, *shown], strict=False):
-            _print_edit(db, blame, touch, before, is_main=not (touch.is_earlier and before))
-        if more := len(blame.touches) - len(shown):
-            _print_dim(f"and {count(more, 'more edit')} (name fewer lines, or see --json)")
+            _print_edit(db, blame, touch, before, is_explained=touch in explained)
         output.write()
-    if not (answer.found or answer.unexplained):
-        output.note("No session is known to have written that.")
+    if more := len(edits[_EDITS_SHOWN:]):
+        _print_wrapped(
+            f"And {count(more, 'more edit')}: name fewer lines, or see --json.", Style.DIM
+        )
+    _print_unexplained(answer)
 
 
 def _print_edit(
-    db: sqlite3.Connection, blame: Blame, touch: Touch, before: Touch | None, *, is_main: bool
+    db: sqlite3.Connection, blame: Blame, touch: Touch, before: Touch | None, *, is_explained: bool
 ) -> None:
     wrote = "wrote an earlier form of" if touch.is_earlier else "wrote"
-    facts = [display.local_time(touch.timestamp), touch.commit and f"commit {touch.commit[:7]}"]
-    about = " · ".join(["", *filter(None, facts)])
-    what = fit(f"{wrote} {line_names(touch.lines)}", layout.terminal_width() - len(about) - 2)
-    output.write(f"  {styled(what, Style.CYAN)}{styled(about, Style.DIM)}")
-    if not (before and before.prompt == touch.prompt):
-        _print_labelled("Asked", touch.prompt or "", wrap=is_main)
-    if is_main and not (before and before.reasoning == touch.reasoning):
+    facts = [f"{wrote} {line_names(touch.lines)}", display.local_time(touch.timestamp)]
+    facts += [f"commit {touch.commit[:7]}"] if touch.commit else []
+    _print_wrapped(" · ".join(filter(None, facts)), Style.CYAN, "  ")
+    if not (before and before.requests == touch.requests):
+        _print_requests(touch.requests, wrap=is_explained)
+    if is_explained and not (before and before.reasoning == touch.reasoning):
         reasoning = last_words(touch.reasoning or "", _text_width() * _REASONING_LINES * 9 // 10)
         _print_labelled(registry.get(blame.session.agent).speaker, reasoning)
     output.write("  " + styled(show_command(db, touch.session_id, touch.tool_use_id), Style.DIM))
+
+
+def _print_unexplained(answer: Answer) -> None:
+    largest = sorted(answer.unexplained, key=lambda it: -sum(b - a + 1 for a, b in it.lines))
+    if largest:
+        output.write("No session's edit is known for:")
+    elif not answer.found:
+        output.note("No session is known to have written that.")
+    for lines, commit in largest[:_COMMITS_SHOWN]:
+        where = "not committed"
+        if commit:
+            day = display.local_time(commit.authored_at, "%Y-%m-%d")
+            where = f"commit {commit.sha[:7]} {commit.subject} ({commit.author}, {day})"
+        _print_wrapped(f"{line_names(lines)}: {where}", None, "  ")
+    if more := len(largest[_COMMITS_SHOWN:]):
+        _print_dim(f"and the lines of {count(more, 'more commit')} (`git blame` lists them)")
+
+
+def _print_requests(requests: Sequence[str], *, wrap: bool) -> None:
+    for number, request in enumerate(requests):
+        text = one_line(request, PROMPT_LENGTH // len(requests[:2]))
+        _print_labelled("Then" if number else "Asked", text, wrap=wrap)
+
+
+def _print_wrapped(text: str, style: Style | None, indent: str = "") -> None:
+    for line in layout.lines(text, layout.terminal_width() - len(indent), wrap=True):
+        output.write(indent + styled(line, style))
 
 
 def _print_code(answer: Answer) -> None:
@@ -157,8 +195,3 @@ def _file_names(blame: Blame, touches: list[Touch]) -> str:
         return names[0]
     inside = (paths.below(name, blame.session.project_path) or name for name in names)
     return f"{count(len(names), 'file')}: {', '.join(inside)}"
-
-
-def _commit_line(commit: CommitSummary) -> str:
-    when = display.local_time(commit.authored_at)
-    return f"{commit.sha[:7]} {commit.subject} ({commit.author}, {when})"

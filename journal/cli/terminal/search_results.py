@@ -123,10 +123,12 @@ def _print_failure(failure: Failure, width: int, explained: set[str]) -> None:
     if failure.fix is None:
         return
     heading, steps, left_out = fix_text.condense(failure.fix)
-    if explained.issuperset(steps):
-        steps, left_out = [], 0
+    is_repeated = bool(steps) and explained.issuperset(steps)
     explained.update(steps)
-    output.write(indent + styled(fit(heading + (":" if steps else "."), width), Style.GREEN))
+    ending = ", as above." if is_repeated else ":" if steps else "."
+    output.write(indent + styled(fit(heading + ending, width), Style.GREEN))
+    if is_repeated:
+        return
     for step in steps:
         output.write(indent + _INDENT + fit(step, width - len(_INDENT)))
     if left_out:

@@ -4,17 +4,21 @@ import re
 import shlex
 import sqlite3
 from bisect import bisect_right
+from collections.abc import Sequence
 from functools import cache
 from typing import TYPE_CHECKING, NamedTuple
 
 from journal import secrets
-from journal.model.kinds import FileAction, MessageKind
+from journal.model.kinds import Detail, FileAction, MessageKind
+from journal.outcomes import requests
 from journal.query import sessions
-from journal.query.blame.results import CommitSummary, Touch
-from journal.query.dialogue import Dialogue
+from journal.query.blame.results import Blame, CommitSummary, Touch
+from journal.query.dialogue import Dialogue, Said
 from journal.query.filters import Filters, selected_roots
+from journal.query.sessions import Session
 from journal.store import row_ids
 from journal.text import one_line
+from journal.tracing.evidence import Evidence
 
 if TYPE_CHECKING:
     from journal.projects.repository import Commit
@@ -23,6 +27,14 @@ PROMPT_LENGTH = 300
 REASONING_LENGTH = 600
 # "Now the tests:" gives no reason, so what came before such words is added to them.
 _ENOUGH_REASONING, _MESSAGES_OF_REASONING = 160, 3
+# "Let's do b then" makes a choice, and "yes please" does not.
+_MIN_FOLLOW_UP_WORDS = 3
+_MAX_CHORE_WORDS = 30
+
+
+class _Asked(NamedTuple):
+    prompt: str | None
+    requests: list[str]
 
 
 class _Place(NamedTuple):
@@ -37,7 +49,7 @@ class Calls:
     def __init__(self, db: sqlite3.Connection) -> None:
         self._db = db
         self._turns = cache(self._turns_of)
-        self._request_line = cache(self._request_line_at)
+        self._asked_at = cache(self._asked_up_to)
 
     def touch(self, call_id: int, action: FileAction, path: str, added: int, removed: int) -> Touch:
         place = self._place(call_id)
@@ -49,39 +61,60 @@ class Calls:
             timestamp=place.timestamp,
             session_id=place.session_id,
             tool_use_id=place.anchor,
-            prompt=self.prompt(call_id),
+            prompt=self._asked(call_id).prompt,
         )
 
     def command(self, row_id: int) -> str:
         place = self._place(row_id)
         return show_command(self._db, place.session_id, place.anchor)
 
-    def prompt(self, row_id: int) -> str | None:
-        """In a subagent, that is the one before the call that started it, or else its own task."""
+    def blame(
+        self, session: Session, touches: list[Touch], evidence: Sequence[Evidence], main_id: int
+    ) -> Blame:
+        """`main_id` is the call, or the reply, that matters most."""
+        asked = self._asked(main_id)
+        return Blame(
+            session, touches, evidence, asked.prompt, asked.requests, self.command(main_id)
+        )
+
+    def requests(self, call_id: int) -> list[str]:
+        return self._asked(call_id).requests
+
+    def reasoning(self, call_id: int) -> str | None:
+        """Return the last words in the call's turn, and since its last commit."""
+        first, _ = row_ids.id_range(row_ids.session_number(call_id))
+        values = {"first": first, "call": call_id}
+        rows = self._db.execute(
+            f"""SELECT id, kind, text FROM messages WHERE id < :call AND id > :first + coalesce((
+                    SELECT max(position) FROM commits WHERE position < :call - :first
+                        AND session_id = (SELECT session_id FROM tool_calls WHERE id = :call)), 0)
+                AND text <> '' AND +kind IN ('reply', 'thinking', 'prompt', 'command', 'task')
+                AND is_sidechain = (SELECT is_sidechain FROM tool_calls WHERE id = :call)
+            ORDER BY id DESC LIMIT {_MESSAGES_OF_REASONING}""",
+            values,
+        ).fetchall()
+        (other_edit_id,) = self._db.execute(
+            """SELECT coalesce(max(id), 0) FROM files WHERE id BETWEEN :first AND :call
+                AND action <> 'read' AND path IS NOT (SELECT path FROM files WHERE id = :call)""",
+            values,
+        ).fetchone()
+        said: list[str] = []
+        for id_, kind, text in rows:
+            # What was said before another file's edit was about that one.
+            is_enough = said and (id_ < other_edit_id or sum(map(len, said)) >= _ENOUGH_REASONING)
+            if is_enough or kind not in (MessageKind.REPLY, MessageKind.THINKING):
+                break
+            said.insert(0, " ".join(secrets.mask(text[-secrets.SCANNED_CHARS :]).split()))
+        return last_words(" […] ".join(said), REASONING_LENGTH) or None
+
+    def _asked(self, row_id: int) -> _Asked:
+        """For a subagent, go by the call that started it, or else by its own task."""
         starting_call_id, _ = self._turns(row_ids.session_number(row_id))
         for one in filter(None, [starting_call_id, row_id]):
             _, turns = self._turns(row_ids.session_number(one))
-            index = bisect_right(turns, one)
-            if line := index and self._request_line(turns[index - 1]):
-                return line
-        return None
-
-    def reasoning(self, call_id: int) -> str | None:
-        rows = self._db.execute(
-            """SELECT kind, text FROM messages WHERE id BETWEEN ? AND ? AND text <> ''
-                AND +kind IN ('reply', 'thinking', 'prompt', 'command', 'task')
-                AND is_sidechain = (SELECT is_sidechain FROM tool_calls WHERE id = ?2)
-            ORDER BY id DESC LIMIT ?""",
-            [row_ids.id_range(row_ids.session_number(call_id))[0], call_id, _MESSAGES_OF_REASONING],
-        )
-        said = ""
-        for kind, text in rows.fetchall():
-            if kind not in (MessageKind.REPLY, MessageKind.THINKING):
-                break
-            said = " ".join([*secrets.mask(text[-secrets.SCANNED_CHARS :]).split(), *said.split()])
-            if len(said) >= _ENOUGH_REASONING:
-                break
-        return last_words(said, REASONING_LENGTH) or None
+            if (index := bisect_right(turns, one)) and self._asked_at(turns[index - 1]).prompt:
+                return self._asked_at(turns[index - 1])
+        return _Asked(None, [])
 
     def _turns_of(self, number: int) -> tuple[int | None, list[int]]:
         """Return the call that started a session, and the messages that may be requests."""
@@ -97,10 +130,22 @@ class Calls:
         )
         return starting_call_id, [id_ for (id_,) in rows]
 
-    def _request_line_at(self, row_id: int) -> str | None:
+    def _asked_up_to(self, row_id: int) -> _Asked:
         dialogue = Dialogue(self._db, row_ids.session_number(row_id), with_rewound=True)
-        request = dialogue.request_behind(row_ids.position_of(row_id))
-        return request and dialogue.request_line(request, PROMPT_LENGTH)
+        position = row_ids.position_of(row_id)
+        if (request := dialogue.request_behind(position)) is None:
+            return _Asked(None, [])
+        chain = [request]
+        # A remark in mid-turn, or one about commits, is often an aside to the work in hand.
+        for said in dialogue.backwards(request.position - 1) if _is_aside(request) else ():
+            if dialogue.says_something(said) and not _is_aside(said):
+                chain.insert(0, said)
+                break
+        latest = next(said for said in dialogue.backwards(position) if said.is_request)
+        if latest != request and len(latest.text.split()) >= _MIN_FOLLOW_UP_WORDS:
+            chain.append(latest)
+        lines = {said: dialogue.request_line(said, PROMPT_LENGTH) for said in chain}
+        return _Asked(lines[request], list(lines.values()))
 
     def _place(self, row_id: int) -> _Place:
         row = self._db.execute(
@@ -109,6 +154,11 @@ class Calls:
             [row_id],
         ).fetchone()
         return _Place._make(row)
+
+
+def _is_aside(said: Said) -> bool:
+    is_chore = len(said.text.split()) <= _MAX_CHORE_WORDS and requests.is_chore(said.text)
+    return is_chore or said.detail == Detail.MID_TURN
 
 
 def show_command(db: sqlite3.Connection, session_id: str, anchor: str) -> str:

@@ -15,6 +15,7 @@ from journal.query.blame.calls import Calls, allowed_roots, summary
 from journal.query.blame.results import Answer, Blame, Touch
 from journal.query.filters import Filters, named_paths
 from journal.store import call_history, clones
+from journal.text import without_surrogates
 from journal.tracing import commit_sessions
 from journal.tracing.commit_clues import MADE_IT
 from journal.tracing.commit_sessions import Contribution
@@ -49,14 +50,8 @@ def answer(
     for one in chosen[:limit]:
         touches = _touches(calls, repository, one)
         main = _main_call(touches) or one.clues[0].call.id
-        blame = Blame(
-            session=roots[one.root_id],
-            touches=list(touches.values()),
-            evidence=traced.evidence(one),
-            prompt=calls.prompt(main),
-            command=calls.command(main),
-        )
-        found.append(blame)
+        evidence = traced.evidence(one)
+        found.append(calls.blame(roots[one.root_id], list(touches.values()), evidence, main))
     notices = _notices(repository, commit, len(traced.contributions) - len(chosen))
     return Answer(found, notices, len(chosen) > limit, summary(commit))
 
@@ -69,6 +64,8 @@ def action_of(edit: Edit) -> FileAction:
 def _directory(db: sqlite3.Connection, path: str | None, filters: Filters) -> str:
     if path:
         place = files.as_on_disk(str(files.absolute(path)))
+        if not os.path.exists(place):
+            raise GitError(f"There is no file or folder {without_surrogates(path)}.")
         return os.path.dirname(place) if os.path.isfile(place) else place
     here = os.getcwd()
     named = named_paths(db, filters.project) if filters.project else {}
@@ -83,10 +80,7 @@ def _by_hash(db: sqlite3.Connection, calls: Calls, sha: str, allowed: set[str]) 
     recorded = call_history.commits_like(db, sha, ()) if re.fullmatch(_HASH, sha) else []
     made = {one.call.root_id: one.call.id for one in recorded if one.call.root_id in allowed}
     roots = sessions.by_ids(db, list(made))
-    return [
-        Blame(roots[id_], [], [MADE_IT], calls.prompt(call_id), calls.command(call_id))
-        for id_, call_id in made.items()
-    ]
+    return [calls.blame(roots[id_], [], [MADE_IT], call_id) for id_, call_id in made.items()]
 
 
 def _touches(

@@ -8,10 +8,10 @@ from collections.abc import Iterator, Mapping
 
 from journal import paths
 from journal.model.kinds import FileAction
-from journal.projects import current_project
+from journal.projects import current_project, git
 from journal.query import sessions
 from journal.query.blame.calls import Calls
-from journal.query.blame.results import Answer, Blame
+from journal.query.blame.results import Answer
 from journal.query.filters import Condition, Filters, forks_without_origin, selected_roots
 from journal.store import clones
 from journal.store.database import select_named
@@ -42,7 +42,7 @@ def answer(
             for row in rows
         ]
         main = ([row for row in rows if row["action"] != FileAction.READ] or rows)[-1]["id"]
-        found.append(Blame(roots[id_], touches, (), calls.prompt(main), calls.command(main)))
+        found.append(calls.blame(roots[id_], touches, (), main))
     return Answer(found, [], has_more=len(latest) > limit)
 
 
@@ -75,6 +75,11 @@ def _tests(
             " OR ".join(["instr(path, ?) = 1 OR instr(canonical_path, ?) = 1"] * len(starts)),
             [start for start in starts for _ in range(2)],
         )
+    if may_be_folder and os.path.isdir(typed) and (repository := git.locate(spelled[0])).path:
+        # A checkout on another machine has the repository's name, as a rule.
+        inside = paths.below(spelled[0], repository.checkout or "") or ""
+        folder = "/".join(["", *paths.parts(repository.path)[-1:], *paths.parts(inside), ""])
+        yield Condition(f"instr({_SLASHED}, ?)", [folder])
     ending = "/" + paths.slashed(paths.normal(typed)).replace("\\", "/")
     if not (paths.is_absolute(typed) or ending.startswith("/..") or os.path.isdir(typed)):
         yield Condition(f"substr({_SLASHED}, -length(?)) = ?", [ending, ending])

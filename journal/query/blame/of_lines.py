@@ -10,7 +10,7 @@ from journal.projects.repository import Commit, runs
 from journal.query import sessions
 from journal.query.blame.calls import Calls, allowed_roots, summary
 from journal.query.blame.of_commit import action_of
-from journal.query.blame.results import Answer, Blame, LineGroup, LineRanges, Touch
+from journal.query.blame.results import Answer, LineGroup, LineRanges, Touch
 from journal.query.filters import Filters
 from journal.text import line_names, without_surrogates
 from journal.tracing import commit_clues
@@ -60,8 +60,7 @@ def answer(
         if root_id in made:
             evidence.append(made[root_id][1])
             main = main if any(one.is_current for one in by_root[root_id]) else made[root_id][0]
-        prompt, command = calls.prompt(main), calls.command(main)
-        found.append(Blame(roots[root_id], list(touches.values()), evidence, prompt, command))
+        found.append(calls.blame(roots[root_id], list(touches.values()), evidence, main))
 
     notices = [str(history.problem)] if history.problem else []
     if history.is_cut:
@@ -114,6 +113,7 @@ def _touches(calls: Calls, folder: str, edits: list[LineEdit]) -> dict[tuple[int
         )
         touches[key] = touch._replace(
             lines=_ranges(one.line for one in by_call[key]),
+            requests=calls.requests(edit.call.id),
             is_earlier=not is_current,
             reasoning=calls.reasoning(edit.call.id),
             commit=commit and commit.sha,

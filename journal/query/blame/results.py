@@ -20,6 +20,7 @@ class Touch(NamedTuple):
     tool_use_id: str
     prompt: str | None  # the last request before it that says something
     # These are set where lines were asked about.
+    requests: Sequence[str] = ()  # as for a `Blame`
     lines: LineRanges = ()
     is_earlier: bool = False  # it wrote an earlier form of them
     reasoning: str | None = None  # what the agent last said or thought before it
@@ -31,6 +32,8 @@ class Blame(NamedTuple):
     touches: list[Touch]  # in order. For lines, those that wrote them as they are come first
     evidence: Sequence[Evidence]  # none for a file or a folder
     prompt: str | None  # the request behind the call that matters most
+    # That one in order with what it needs: the request that it interrupted, and a later "do b".
+    requests: Sequence[str]
     command: str  # opens the session at that call
 
 
