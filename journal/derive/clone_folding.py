@@ -14,17 +14,20 @@ class CloneFolding:
         self._config = config
         self._machine_id = machine_id
         self._stored = clones.every(db)
-        self.projects = clones.folded(self._stored)
+
+    def projects(self, ended_at: str | None) -> dict[str, str]:
+        return clones.folded(self._stored, ended_at or "9")
 
     def update(self) -> set[str]:
         """Go by the directories that are known now. Return the sessions to file again."""
-        db, before = self._db, self.projects
+        db, before = self._db, self._stored
         current: set[Clone] = set()
         if self._config.fold_clones:
             current = fold(directories.repositories(db, self._machine_id), self._config.aliases)
         if current == self._stored:
             return set()
         clones.replace(db, current)
-        self._stored, self.projects = current, clones.folded(current)
-        moved = {path for path, _ in before.items() ^ self.projects.items()}
-        return session_lookups.working_in(db, moved | {before.get(path, path) for path in moved})
+        self._stored = current
+        moved = [one for one in before ^ current if one.path != one.project_path]
+        paths = {one.path for one in moved} | {one.project_path for one in moved if one in before}
+        return session_lookups.working_in(db, paths)

@@ -49,12 +49,12 @@ class DirectoryCache:
         known = [one for one in directories.repositories(self._db, self.machine_id) if one.is_here]
         if not self.retries_unknown:
             roots -= {one.path for one in known if one.origin is not None}
-        origins = {root: git.origin(root) for root in roots}
+        remotes = {root: git.remote(root) for root in roots}
         # A repository that was moved is a clone of one that is gone.
-        shared = set(filter(None, origins.values()))
-        origins |= {one.path: git.origin(one.path) for one in known if one.origin in shared}
-        for root, origin in origins.items():
-            directories.save_origin(self._db, self.machine_id, root, origin)
+        shared = {remote.origin for remote in remotes.values() if remote and remote.origin}
+        remotes |= {one.path: git.remote(one.path) for one in known if one.origin in shared}
+        for root, remote in remotes.items():
+            directories.save_remote(self._db, self.machine_id, root, remote)
 
     def take_newly_known(self) -> list[str]:
         """Return the paths that were unknown when other sessions were filed, and are known now."""

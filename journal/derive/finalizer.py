@@ -179,7 +179,7 @@ class Finalizer:
             WorkingDirs(facts.cwds, facts.worktrees, facts.relocated_to, agent.launch_dirs),
             partial(self.directories.look_up, machine_id, agent.launch_dirs),
             self._aliases,
-            self._clones.projects,
+            self._clones.projects(facts.ended_at),
         )
         session = ParsedSession(
             ref=ref,

@@ -109,6 +109,11 @@ class Directory(NamedTuple):
 UNKNOWN_DIRECTORY = Directory(DirectoryKind.UNKNOWN)
 
 
+class Remote(NamedTuple):
+    origin: str  # empty if the repository has none
+    created_at: str | None  # of the repository, which tells it from an earlier one in its folder
+
+
 class SeenRepository(NamedTuple):
     """What one machine's disk last said about a git repository."""
 
@@ -116,9 +121,11 @@ class SeenRepository(NamedTuple):
     origin: str | None  # empty if it has none, and None if that is not known
     is_here: bool  # on this machine
     is_gone: bool
+    since: str  # empty, or when it took the place of another repository
 
 
 class Clone(NamedTuple):
     path: str
     origin: str
     project_path: str
+    since: str

@@ -28,6 +28,10 @@ class ChangedFile(NamedTuple):
     lines_removed: int
 
 
+def is_chore(subject: str) -> bool:
+    return bool(_CHORE.search(subject))
+
+
 def changed_files(edits: list[FileEdit], project_path: str) -> list[ChangedFile]:
     """Add up the edits of each file, most changed first. Secrets are masked."""
     added, removed = Counter[str](), Counter[str]()

@@ -7,10 +7,15 @@ from typing import NamedTuple
 
 from journal.outcomes import shell
 
-# A command with a `sweep` has one of these words.
+# A command that substitutes text or adds a package has one of these words.
 SWEEP_WORDS = ("sed", "gsed", "perl", "add", "install", "i", "get", "require", "update", "upgrade")
+ANY_FILE = "*"
+# Most commands have none of these, and need not be parsed.
+_WORTH_PARSING = re.compile(
+    rf"(?<![2&])>(?!&| ?/dev/null)|<<|\b(?:rm|tee|python3?|node|ruby|{'|'.join(SWEEP_WORDS)})\b"
+)
 # These change files with a script that is in the command itself.
-_INTERPRETER = re.compile(r"python[\d.]*|node|ruby|perl|uv|bun|deno|php|ed|patch|g?sed")
+_INTERPRETER = re.compile(r"python[\d.]*|node|ruby|perl|uv|bun|deno|php|ed|patch")
 _STREAM_EDITORS = frozenset(["sed", "gsed", "perl"])
 _IN_PLACE = re.compile(r"-[a-zA-Z0]*i.*|--in-place.*")
 _SUBSTITUTION = re.compile(r"\bs([/|#@,!:~%])((?:\\.|(?!\1).)+)\1((?:\\.|(?!\1).)*)\1")
@@ -24,59 +29,58 @@ class Effect(Enum):
     SCRIPT = auto()  # `new` holds what was written, perhaps among other things
     DELETE = auto()
     SUBSTITUTE = auto()  # `old` is empty where it is a pattern
-    PACKAGE = auto()  # `new` names one that was added or upgraded, and on a second line any version
+    PACKAGE = auto()  # `new` is one that was added or upgraded, and `old` its version if given
 
 
 class ShellEdit(NamedTuple):
     effect: Effect
+    # As paths or globs. A call does not say where it ran, so they are whole only after a `cd`.
+    files: list[str]
     old: str = ""
     new: str = ""
 
 
-def of_file(command: str, name: str) -> Iterator[ShellEdit]:
-    """`name` is the file's path in its repository. A call does not say where it ran."""
-    for program in shell.programs(command, ""):
-        tool, *arguments = program.words
-        tool, written = tool.rpartition("/")[2], ""
-        is_named = any(_may_be(word, name) for word in arguments)
-        if is_named and (tool == "rm" or (tool, arguments[0]) == ("git", "rm")):
-            yield ShellEdit(Effect.DELETE)
-        elif (is_named and tool == "tee") or any(_may_be(to, name) for to in _targets(arguments)):
-            written = "\n".join(arguments) if tool in ("echo", "printf") else program.stdin
-        elif _INTERPRETER.fullmatch(tool) and ("sed" not in tool or _edits_in_place(program.words)):
-            script = "\n".join([*arguments, program.stdin])
-            if any(_may_be(word, name) for word in re.findall(r"[^\s'\"`(),=]+", script)):
-                written = script
-        if written:
-            yield ShellEdit(Effect.SCRIPT, new=written)
+def of(command: str) -> Iterator[ShellEdit]:
+    for program in shell.programs(command, "") if _WORTH_PARSING.search(command) else ():
+        for edit in _of_program(program):
+            named = (ANY_FILE if re.search("[$`]|{}", one) else one for one in edit.files)
+            yield edit._replace(files=[shell.resolve(program.directory, one) for one in named])
 
 
-def sweeps(command: str) -> Iterator[ShellEdit]:
-    """Yield the changes that reach files which the command need not name."""
-    for program in shell.programs(command, ""):
-        tool, *arguments = program.words
-        if _edits_in_place(program.words):
-            for _, old, new in _SUBSTITUTION.findall("\n".join(arguments)):
-                # A group's text is not known, so the longest literal part has to stand for all.
-                literal = max(re.split(r"\\\d|\$\{?\d\}?|(?<!\\)&", new), key=len)
-                old = re.sub(r"\\[b<>]|\[\[:[<>]:\]\]|^\^|\$$", "", old)
-                yield ShellEdit(Effect.SUBSTITUTE, "" if _WILDCARD.search(old) else old, literal)
-        elif tool in _PACKAGE_MANAGERS and arguments[:1] and arguments[0] in SWEEP_WORDS:
-            for word in arguments[1:]:
-                if package := _PACKAGE.match(word):
-                    yield ShellEdit(Effect.PACKAGE, new="\n".join(filter(None, package.groups())))
+def _of_program(program: shell.Program) -> Iterator[ShellEdit]:
+    tool, *arguments = program.words
+    tool, operands = tool.rpartition("/")[2], [one for one in arguments if one[:1] not in "-"]
+    if not _STREAM_EDITORS.isdisjoint(program.words) and any(map(_IN_PLACE.fullmatch, arguments)):
+        # Where `find` or `xargs` runs the editor, they choose the files.
+        files = [one for one in operands if not _SUBSTITUTION.search(one)]
+        files = files if tool in _STREAM_EDITORS else [ANY_FILE]
+        for _, old, new in _SUBSTITUTION.findall("\n".join(arguments)):
+            yield _substitution(files, old, new)
+        yield ShellEdit(Effect.SCRIPT, _named(files), new="\n".join(arguments))
+    elif tool == "rm" or (tool, *arguments[:1]) == ("git", "rm"):
+        yield ShellEdit(Effect.DELETE, _named(operands))
+    elif tool in _PACKAGE_MANAGERS and arguments[:1] and arguments[0] in SWEEP_WORDS:
+        for package in filter(None, map(_PACKAGE.match, arguments[1:])):
+            yield ShellEdit(Effect.PACKAGE, [ANY_FILE], package[2] or "", package[1])
+    elif _INTERPRETER.fullmatch(tool):
+        script = "\n".join([*arguments, program.stdin])
+        names = set(re.findall(r"[\w~@./-]+\.\w+(?=['\"\s]|$)", script))
+        yield ShellEdit(Effect.SCRIPT, sorted(names), new=script)
+    elif written := "\n".join(arguments) if tool in ("echo", "printf") else program.stdin:
+        pairs = zip(arguments, [*arguments[1:], ""], strict=False)
+        targets = [to[1] or after for word, after in pairs if (to := _REDIRECTION.fullmatch(word))]
+        if targets := _named(operands if tool == "tee" else targets):
+            yield ShellEdit(Effect.SCRIPT, targets, new=written)
 
 
-def _edits_in_place(words: list[str]) -> bool:
-    """The editor may be run by `find` or `xargs`."""
-    return not _STREAM_EDITORS.isdisjoint(words) and any(map(_IN_PLACE.fullmatch, words))
+def _substitution(files: list[str], old: str, new: str) -> ShellEdit:
+    # A group's text is not known, so the longest literal part has to stand for all.
+    literal = max(re.split(r"\\\d|\$\{?\d\}?|(?<!\\)&", new), key=len)
+    old = re.sub(r"\\[b<>]|\[\[:[<>]:\]\]|^\^|\$$", "", old)
+    return ShellEdit(Effect.SUBSTITUTE, files, "" if _WILDCARD.search(old) else old, literal)
 
 
-def _targets(arguments: list[str]) -> list[str]:
-    pairs = zip(arguments, [*arguments[1:], ""], strict=False)
-    return [found[1] or after for word, after in pairs if (found := _REDIRECTION.fullmatch(word))]
-
-
-def _may_be(word: str, name: str) -> bool:
-    word = re.sub(r"^(?:\.\.?/)+", "", word)
-    return bool(word) and (f"/{word}".endswith(f"/{name}") or name.endswith(f"/{word}"))
+def _named(words: list[str]) -> list[str]:
+    """Keep a file's name where only its folder is in a variable, and drop what names none."""
+    names = (re.sub(r"^.*[$`][^/]*/?", "", word) for word in words)
+    return [name for name in names if name and ANY_FILE not in name and name != "/dev/null"]

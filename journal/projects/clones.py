@@ -35,7 +35,7 @@ def fold(repositories: Iterable[SeenRepository], aliases: Mapping[str, str]) -> 
     for origin, group in groups.items():
         main = min(group, key=lambda one: (one.path not in named, *_preference(one, origin)))
         found |= {
-            Clone(one.path, origin, one.path if one.path in named else main.path)
+            Clone(one.path, origin, one.path if one.path in named else main.path, one.since)
             for one in group
             if one.origin or group[1:]
         }
@@ -56,5 +56,6 @@ def _preference(one: SeenRepository, origin: str) -> tuple[object, ...]:
     """The lowest is the clone that its owner would most likely call the repository."""
     name = "".join(paths.parts(origin)[-1:]).removesuffix(".git")
     is_named_so = paths.parts(one.path)[-1].lower() == name.lower()
-    is_temporary = paths.is_temporary(one.path)
-    return not one.is_here, one.is_gone, is_temporary, not is_named_so, len(one.path), one.path
+    # A folder that was used for another repository too would bring that one's sessions along.
+    drawbacks = (bool(one.since), not one.is_here, one.is_gone, paths.is_temporary(one.path))
+    return *drawbacks, not is_named_so, len(one.path), one.path

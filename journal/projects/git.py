@@ -2,11 +2,12 @@
 
 import os
 import re
+from contextlib import suppress
 from pathlib import Path
 
-from journal import files, paths
+from journal import clock, files, paths
 from journal.model.kinds import DirectoryKind
-from journal.model.sources import UNKNOWN_DIRECTORY, Directory
+from journal.model.sources import UNKNOWN_DIRECTORY, Directory, Remote
 from journal.projects.clones import origin_name
 from journal.text import composed
 
@@ -34,16 +35,28 @@ def locate(cwd: str) -> Directory:
     return UNKNOWN_DIRECTORY
 
 
-def origin(repository: str) -> str | None:
-    """Return the remote called `origin`, "" if there is none, or None if no repository is there."""
-    marker = os.path.join(files.as_on_disk(repository), ".git")
+def remote(repository: str) -> Remote | None:
+    """Return None if no repository is there."""
+    folder = files.as_on_disk(repository)
+    marker = os.path.join(folder, ".git")
     # A submodule's `.git` points elsewhere, and a bare repository has none.
     git_dir = _pointed_to(repository, marker) or (marker if os.path.isdir(marker) else None)
-    settings = _read(os.path.join(git_dir or files.as_on_disk(repository), "config"))
-    if url := re.search(_ORIGIN_URL, settings):
-        spelled = url[1].strip().strip('"').replace("\\\\", "\\")
-        return spelled and origin_name(spelled, repository)
-    return "" if git_dir or settings else None
+    settings = _read(os.path.join(git_dir or folder, "config"))
+    if not (git_dir or settings):
+        return None
+    url = re.search(_ORIGIN_URL, settings)
+    spelled = url[1].strip().strip('"').replace("\\\\", "\\") if url else ""
+    created_at = None
+    with suppress(OSError):
+        # Git writes this file once, when it makes the repository.
+        description = os.path.join(git_dir or folder, "description")
+        created_at = clock.from_epoch(os.path.getmtime(description))
+    return Remote(spelled and origin_name(spelled, repository), created_at)
+
+
+def origin(repository: str) -> str:
+    found = remote(repository)
+    return found.origin if found else ""
 
 
 def _main_repository(worktree: str, marker: str) -> str | None:

@@ -54,5 +54,7 @@ def run(directory: str, *arguments: str, stdin: bytes = b"", may_fail: bool = Fa
 def _error(directory: str, printed: str) -> GitError:
     if "not a git repository" in printed:
         return GitError(f"{directory} is not in a git repository.")
+    if "promisor remote" in printed:
+        return GitError(f"{directory} is a partial clone, and lacks files that are needed.")
     reason = printed.rpartition("fatal: ")[2].strip().partition("\n")[0]
     return GitError(f"git failed in {directory}: {one_line(reason, 200).rstrip('.')}.")

@@ -17,6 +17,8 @@ from journal.text import clean, without_surrogates
 _COMMIT_FORMAT = "--format=%x00%H%x00%P%x00%at%x00%ct%x00%an%x00%s%x00%b%x00"
 _COMMIT_FIELDS = 8
 _NO_PROGRAMS = ("--no-ext-diff", "--no-textconv")
+# A file may have grown several times over in the commit that renames it.
+_RENAMES = "--find-renames=10%"
 # Longer lists would overflow a command line on Windows.
 _MAX_PATH_CHARS = 20_000
 _MAX_BLAMED_RANGES = 200
@@ -100,7 +102,7 @@ class Repository:
         self, commits: Sequence[Commit], paths: Collection[str] = ()
     ) -> dict[str, list[ChangedFile]]:
         """Compare each commit with its first parent. Lines are counted only without `paths`."""
-        options = ["-M"] if paths else ["-M", "--numstat"]
+        options = [_RENAMES] if paths else [_RENAMES, "--numstat"]
         named = paths if sum(map(len, paths)) < _MAX_PATH_CHARS else ()
         printed = self._ask(
             *("--literal-pathspecs", "diff-tree", "--stdin", "--root", "-r", "-z", "--raw"),
@@ -133,12 +135,12 @@ class Repository:
         return {path.removeprefix("./") for path in os.fsdecode(printed).split("\0")[:-1]}
 
     def blame(self, version: Version, indexes: Collection[int]) -> dict[int, LineOrigin]:
-        """Follow lines, counted from 0, past renames and changes of white space."""
+        """Follow lines, counted from 0, past renames."""
         ranges = runs(indexes)
         if len(ranges) > _MAX_BLAMED_RANGES:
             ranges = [(min(indexes), max(indexes))]
         printed = self._ask(
-            *("blame", "--incremental", "-w", "--no-ignore-revs-file", *_NO_PROGRAMS),
+            *("blame", "--incremental", "--no-ignore-revs-file", *_NO_PROGRAMS),
             *(f"-L{first + 1},{last + 1}" for first, last in ranges),
             *(version.sha, "--", version.path),
         )

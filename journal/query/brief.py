@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 
 _CHANGE = re.compile(r"(?:Add|Fix|Implement|Move|Migrate|Refactor|Remove|Restructure|Support) ")
 _MINOR_MS = 90_000
+_MIN_SUBJECT_WORDS = 3
 
 
 class Status(StrEnum):
@@ -61,7 +62,8 @@ def projects(
         parts = brief_parts.of(db, session, span, landings) if session.parent_id is None else []
         is_shown = filters.shows(session.is_trivial, session.is_starred)
         # A session that changed something, or left a plan, is not too short for a stand-up.
-        if parts and (is_shown or any(parts[0].work) or parts[-1].is_lasting):
+        has_work = parts and (any(parts[0].work) or parts[0].in_git.other_commits)
+        if parts and (is_shown or has_work or parts[-1].is_lasting):
             by_project[session.project, session.project_path] += parts
     found = [
         ProjectBrief(name, path, _threads(db, path, parts, span))
@@ -116,9 +118,11 @@ def _split_by_pull_request(
     is_titled = (
         commits[1:] and parts[0].topic == parts[0].session.title and _CHANGE.match(parts[0].topic)
     )
+    # People write subjects such as "wip", which say less than a title does.
+    is_terse = not own and commits and len(commits[0].split()) < _MIN_SUBJECT_WORDS
     thread = Thread(
         status=Status.IN_PROGRESS if last.is_open else Status.DONE,
-        headline=parts[0].topic if is_titled or not commits else commits[0],
+        headline=parts[0].topic if is_titled or is_terse or not commits else commits[0],
         pull_request=None,
         is_follow_up=False,
         branch=parts[0].branch and secrets.mask(parts[0].branch),

@@ -73,7 +73,8 @@ def of(db: sqlite3.Connection, session: Session, span: Span, landings: "Landings
             if branch is None and not (headlines.own_branch(one.branch) and by_branch)
         ]
         times = {edit.timestamp for edit in own.edits}
-        in_git = work_in_git.of(landings, session, all_work, times.__contains__)
+        is_own = times.__contains__ if len(by_branch) > 1 else is_in_span
+        in_git = work_in_git.of(landings, session, all_work, is_own)
         link = links[-1] if links else None
         parts.append(Part(session, topic, branch, own, ended_at, link, in_git))
     return [*parts[:-1], _with_loose_ends(db, parts[-1], dialogue, said, span)]

@@ -27,7 +27,7 @@ def of(
     is_wanted: Callable[[str], bool] = bool,
 ) -> InGit:
     """`work` is all of the session's. `is_wanted` picks edits by their times."""
-    if landings is None or not any(is_wanted(edit.timestamp or "") for edit in work.edits):
+    if landings is None or not session.tool_call_count:
         return InGit([], [], is_never_committed=False)
     fate = landings.of(session.id, session.project_path, work.commits)
     files = [name for name, times in fate.uncommitted.items() if any(map(is_wanted, times))]

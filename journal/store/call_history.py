@@ -52,7 +52,7 @@ def file_changes(db: sqlite3.Connection, name_endings: Iterable[str]) -> list[Fi
     endings = sorted(set(name_endings))
     # One look-up for each length is far quicker than one test for each name.
     lengths = sorted({len(ending) for ending in endings})
-    ends_so = " OR ".join(f"substr(files.path, {-length}) IN endings" for length in lengths)
+    ends_so = " OR ".join(f"substr(canonical_path, {-length}) IN endings" for length in lengths)
     rows = db.execute(
         f"""WITH endings AS MATERIALIZED (SELECT value FROM json_each(?))
         SELECT {columns}, action, files.path, coalesce(canonical_path, files.path)
@@ -88,11 +88,27 @@ def written_paths(db: sqlite3.Connection, start: str, end: str) -> list[str]:
     return [path for (path,) in rows]
 
 
-def was_seen_before(db: sqlite3.Connection, change: FileCall) -> bool:
-    """Had the call's session read or changed the file already?"""
+def seen_before(db: sqlite3.Connection, change: FileCall) -> str | None:
+    """Return None if the session had not touched the file. If it last read it, return that."""
     first, _ = row_ids.id_range(row_ids.session_number(change.call.id))
-    sql = "SELECT 1 FROM files WHERE id >= ? AND id < ? AND path = ?"
-    return db.execute(sql, [first, change.call.id, change.path]).fetchone() is not None
+    row = db.execute(
+        """SELECT iif(action = 'read', coalesce(output, ''), '') FROM files
+        CROSS JOIN tool_calls USING (id)
+        WHERE files.id >= ? AND files.id < ? AND path = ? ORDER BY files.id DESC LIMIT 1""",
+        [first, change.call.id, change.path],
+    ).fetchone()
+    return str(row[0]) if row else None
+
+
+def commands_of_family(db: sqlite3.Connection, root_id: str, after: str) -> list[Call]:
+    columns, joins = _select("call")
+    rows = db.execute(
+        f"""SELECT {columns} FROM (SELECT number AS member FROM sessions WHERE root_id = ?1)
+        CROSS JOIN tool_calls AS call ON {row_ids.sql_is_in_session("call.id", "member")} {joins}
+        WHERE +call.name {_IN_LIST} AND at > ? AND NOT (is_copy OR is_declined) ORDER BY at""",
+        [root_id, json.dumps(command_tools(db)), after],
+    )
+    return list(map(Call._make, rows))
 
 
 def views(db: sqlite3.Connection, call_ids: Iterable[int]) -> dict[int, CallView]:
@@ -125,9 +141,10 @@ def command_tools(db: sqlite3.Connection) -> list[str]:
 
 
 def commands_naming(
-    db: sqlite3.Connection, phrases: Iterable[str], start: str, end: str
+    db: sqlite3.Connection, phrases: Iterable[str], start: str, end: str, also: str = ""
 ) -> list[Call]:
-    """List the shell commands between two times that have one of these, and were not declined."""
+    """List the shell commands between two times that have one of the phrases, and `also`."""
+    query = f"({' OR '.join(map(_phrase, phrases))})" + (f" AND {_phrase(also)}" if also else "")
     columns, joins = _select("call")
     rows = db.execute(
         f"""SELECT {columns} FROM tool_calls AS call INDEXED BY tool_calls_name {joins}
@@ -136,7 +153,7 @@ def commands_naming(
             AND +call.id IN (SELECT rowid FROM tool_calls_fts WHERE input_text MATCH ?)
             AND NOT is_declined
         ORDER BY at, call.id""",
-        [json.dumps(command_tools(db)), start, end, " OR ".join(map(_phrase, phrases))],
+        [json.dumps(command_tools(db)), start, end, query],
     )
     return list(map(Call._make, rows))
 

@@ -8,18 +8,19 @@ from journal.model.sources import Clone
 
 
 def every(db: sqlite3.Connection) -> set[Clone]:
-    return set(map(Clone._make, db.execute("SELECT path, origin, project_path FROM clones")))
+    return set(map(Clone._make, db.execute("SELECT path, origin, project_path, since FROM clones")))
 
 
 def replace(db: sqlite3.Connection, clones: Iterable[Clone]) -> None:
     db.execute("DELETE FROM clones")
-    sql = "INSERT INTO clones (path, origin, project_path) VALUES (?, ?, ?)"
+    sql = "INSERT INTO clones (path, origin, project_path, since) VALUES (?, ?, ?, ?)"
     db.executemany(sql, sorted(clones))
 
 
-def folded(clones: Iterable[Clone]) -> dict[str, str]:
-    """Map each that is filed under another path to that path."""
-    return {one.path: one.project_path for one in clones if one.path != one.project_path}
+def folded(clones: Iterable[Clone], at: str = "9") -> dict[str, str]:
+    """Map each that is filed under another path to that path, for a session that ended then."""
+    filed_elsewhere = (one for one in clones if one.path != one.project_path)
+    return {one.path: one.project_path for one in filed_elsewhere if one.since <= at}
 
 
 def in_each(db: sqlite3.Connection, path: str) -> list[str]:

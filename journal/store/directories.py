@@ -3,7 +3,7 @@
 import sqlite3
 import unicodedata
 
-from journal.model.sources import Directory, SeenRepository
+from journal.model.sources import Directory, Remote, SeenRepository
 from journal.text import composed
 
 
@@ -30,18 +30,25 @@ def save(db: sqlite3.Connection, machine_id: str, path: str, seen: Directory) ->
 def repositories(db: sqlite3.Connection, machine_id: str) -> list[SeenRepository]:
     """List those of every machine. `machine_id` is this one's."""
     rows = db.execute(
-        """SELECT root, max(origin), machine_id = ?, max(is_gone) FROM directories
+        """SELECT root, max(origin), machine_id = ?, max(is_gone),
+            coalesce(iif(max(is_reused), max(created_at), NULL), '') FROM directories
         WHERE kind = 'repository' GROUP BY root, machine_id ORDER BY root, max(origin)""",
         [machine_id],
     )
     return [SeenRepository(composed(root), *rest) for root, *rest in rows]
 
 
-def save_origin(db: sqlite3.Connection, machine_id: str, root: str, origin: str | None) -> None:
+def save_remote(db: sqlite3.Connection, machine_id: str, root: str, remote: Remote | None) -> None:
     """None says that the repository is gone. It then keeps the origin that it had."""
+    values = {"machine": machine_id, "root": root, "other": unicodedata.normalize("NFD", root)}
+    is_it = "machine_id = :machine AND kind = 'repository' AND root IN (:root, :other)"
+    if remote is None:
+        db.execute(f"UPDATE directories SET is_gone = 1 WHERE {is_it} AND NOT is_gone", values)
+        return
     db.execute(
-        """UPDATE directories SET origin = coalesce(?1, origin), is_gone = ?1 IS NULL
-        WHERE machine_id = ?2 AND kind = 'repository' AND root IN (?3, ?4)
-            AND (origin, is_gone) IS NOT (coalesce(?1, origin), ?1 IS NULL)""",
-        [origin, machine_id, root, unicodedata.normalize("NFD", root)],
+        f"""UPDATE directories SET origin = :origin, is_gone = 0,
+            created_at = iif(origin IS :origin, created_at, :created_at),
+            is_reused = is_reused OR coalesce(origin <> :origin AND created_at <> :created_at, 0)
+        WHERE {is_it} AND (is_gone OR origin IS NOT :origin)""",
+        values | remote._asdict(),
     )

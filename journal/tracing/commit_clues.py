@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from datetime import timedelta
 
 from journal import clock
-from journal.outcomes import git_commands
+from journal.outcomes import git_commands, headlines
 from journal.projects.repository import Commit
 from journal.store import call_history
 from journal.store.call_history import RecordedCommit
-from journal.tracing.edits import CLOCK_SLACK, MAX_AGE
 from journal.tracing.evidence import Clue, Evidence, EvidenceKind
+from journal.tracing.period import CLOCK_SLACK, MAX_AGE
 from journal.tracing.workspace import Workspace
 
 MADE_IT = Evidence(EvidenceKind.MADE_IT, "made it")
@@ -24,7 +24,8 @@ _MIN_WORDS, _MIN_CHARS = 4, 30
 _ROUNDING = timedelta(seconds=2)
 # A command may wait this long for permission, or for its tests, before it commits.
 _COMMAND_WAIT = timedelta(minutes=30)
-_SUGGESTION_WAIT = timedelta(hours=12)
+# Within this time, a subject that is used again is for the same work.
+_SAME_WORK = timedelta(hours=12)
 # A forge puts the number after the title of a squash, and first in that of a merge.
 _PULL_REQUEST = re.compile(r" \(#(\d{1,9})\)$|^Merge pull request #(\d{1,9}) ")
 _MAX_BODY_LINES = 2000
@@ -37,6 +38,10 @@ def of(workspace: Workspace, commit: Commit) -> list[Clue]:
         clues = [*_from_unrecorded(workspace, commit), *clues]
     clues += _from_pull_request(workspace, commit)
     return sorted(clues, key=lambda clue: (clue.evidence != MADE_IT, not clue.is_maker))
+
+
+def makers(workspace: Workspace, commit: Commit) -> set[str]:
+    return {clue.call.root_id for clue in of(workspace, commit) if clue.is_maker}
 
 
 def _from_recorded(workspace: Workspace, commit: Commit) -> Iterator[Clue]:
@@ -56,7 +61,10 @@ def _from_recorded(workspace: Workspace, commit: Commit) -> Iterator[Clue]:
             evidence = MADE_IT if is_unchanged else _SAME_SUBJECT
             yield Clue(evidence, one.call, is_sure=True, is_maker=True)
         elif start <= one.call.timestamp <= end:
-            is_sure = _is_distinctive(one.subject) and not _has_landed(workspace, one, commit)
+            # Days later, only a squash has a reason to repeat a subject.
+            is_recent = clock.shifted(one.finished_at, _SAME_WORK) >= commit.authored_at
+            is_sure = (is_recent or one.subject != commit.subject) and _is_distinctive(one.subject)
+            is_sure = is_sure and not _has_landed(workspace, one, commit)
             listed_as = _MERGED if commit.parents[1:] else _SQUASHED
             yield Clue(_SAME_SUBJECT if one.subject in own else listed_as, one.call, is_sure)
 
@@ -79,7 +87,7 @@ def _from_unrecorded(workspace: Workspace, commit: Commit) -> Iterator[Clue]:
             is_maker = is_commit and (is_just_before or _is_distinctive(commit.subject))
             yield Clue(_SAME_SUBJECT, call, is_maker, is_maker)
     if _is_distinctive(commit.subject):
-        start = clock.shifted(end, -_SUGGESTION_WAIT)
+        start = clock.shifted(end, -_SAME_WORK)
         for reply, text in call_history.replies_naming(db, commit.subject, start, end):
             if is_ours(reply.project_path) and commit.subject in text:
                 yield Clue(_SUGGESTED, reply, is_sure=True)
@@ -105,7 +113,8 @@ def _was_running(recorded: RecordedCommit, moment: str) -> bool:
 
 
 def _is_distinctive(subject: str) -> bool:
-    return len(subject.split()) >= _MIN_WORDS or len(subject.encode()) >= _MIN_CHARS
+    is_long = len(subject.split()) >= _MIN_WORDS or len(subject.encode()) >= _MIN_CHARS
+    return is_long and not headlines.is_chore(subject)
 
 
 def _has_landed(workspace: Workspace, recorded: RecordedCommit, commit: Commit) -> bool:

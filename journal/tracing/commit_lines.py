@@ -1,9 +1,11 @@
 """Which edits wrote the lines that a commit adds and removes."""
 
 from collections.abc import Sequence
+from functools import cache, partial
 from typing import NamedTuple
 
 from journal.projects.repository import ChangedFile, Commit
+from journal.tracing import commit_clues
 from journal.tracing.file_change import Credit, FileChange
 from journal.tracing.workspace import Workspace
 
@@ -23,9 +25,8 @@ def of(workspace: Workspace, commit: Commit, files: Sequence[ChangedFile]) -> Co
     """A file whose lines git has not counted is matched only with the editing tools' edits."""
     log, period = workspace.edits, workspace.period(commit)
     log.prepare(name for file in files for name in (file.path, file.old_path))
-    by_tools = {
-        file: period.likeliest_first(log.of_names(file.path, file.old_path)) for file in files
-    }
+    makers = cache(partial(commit_clues.makers, workspace, commit))
+    by_tools = {file: log.of_names(file.path, file.old_path) for file in files}
     counted = [f for f in files if 0 < f.lines_added + f.lines_removed <= _MAX_SLOW_LINES]
     slow = set(sorted(counted, key=lambda file: not by_tools[file])[:_MAX_SLOW_FILES])
     read = [file for file in files if by_tools[file] or file in slow]
@@ -37,10 +38,13 @@ def of(workspace: Workspace, commit: Commit, files: Sequence[ChangedFile]) -> Co
         change = FileChange(texts[file.old_blob], texts[file.blob])
         added += change.added.total() - file.lines_added
         removed += change.removed.total() - file.lines_removed
-        credits += change.take(by_tools[file])
+        in_order = partial(period.likeliest_first, after=change.after, makers=makers)
+        credits += change.take(in_order(by_tools[file]))
         if file in slow and file.old_blob is None and change.added:
             renamed = log.of_same_text(workspace.unseen_names(commit), change.after)
-            credits += change.take(period.likeliest_first(renamed))
+            credits += change.take(in_order(renamed))
         if file in slow and (change.added or change.removed):
-            credits += change.take(period.likeliest_first(log.by_shell(file.path, period)))
-    return CommitLines(added, removed, credits)
+            credits += change.take(in_order(log.by_shell(file.path, period)))
+        added += len(change.rearranged)
+    by_chance = period.may_be_chance([c.edit for c in credits], sum(c.telling for c in credits))
+    return CommitLines(added, removed, [] if by_chance else credits)

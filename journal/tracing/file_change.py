@@ -6,10 +6,8 @@ from typing import NamedTuple
 
 from journal.outcomes.shell_edits import Effect
 from journal.tracing.edits import MANIFEST, Edit
-from journal.tracing.text import Text, loosened
+from journal.tracing.text import MIN_TELLING_BYTES, Text, loosened
 
-# A shorter line, such as `return nil`, could be anyone's.
-MIN_TELLING_BYTES = 12
 # An edit that shares a few lines with a change is no part of it, unless they are this much of it.
 _FEW_LINES, _MIN_SHARE_OF_EDIT = 10, 0.25
 # At most so many lines are looked for inside other lines, which is slow.
@@ -32,6 +30,7 @@ class FileChange:
         self.before, self.after = before, after
         self.added = after.counts - before.counts
         self.removed = before.counts - after.counts
+        self.rearranged: set[int] = set()  # the lines that an edit only indented or reordered
         self._spellings: dict[bytes, list[bytes]] = defaultdict(list)
         for line in self.added:
             self._spellings[loosened(line)].append(line)
@@ -46,23 +45,47 @@ class FileChange:
         }
         credits = []
         for edit in edits:
+            if lines := set(edit.rearranged_lines(self.before, self.after)) - self.rearranged:
+                self.rearranged |= lines
+                credits.append(Credit(edit, len(lines), 0, 1))
             is_whole = self._has_whole(edit)
             if is_whole or edit in telling:
                 # Now that the edit is known to be here, its short and common lines count too.
                 rest = self._take_added((loosened(line), n) for line, n in edit.added.items())
                 removed = _take(self.removed, edit.removed)
                 if is_whole:
-                    rest += _take(self.added, _lines_around(self.added, edit, edit.new, edit.added))
-                    around = _lines_around(self.removed, edit, edit.old, edit.removed)
-                    removed += _take(self.removed, around)
+                    rest += _take(self.added, self._lines_around(edit, are_added=True))
+                    removed += _take(self.removed, self._lines_around(edit, are_added=False))
                 if edit in telling or rest or removed:
                     shown_by = len(telling.get(edit, ())) or 1
                     credits.append(Credit(edit, added.get(edit, 0) + rest, removed, shown_by))
         return [self._with_rewrapped(credit) for credit in credits]
 
+    def _lines_around(self, edit: Edit, *, are_added: bool) -> Counter[bytes]:
+        """An edit may begin and end inside a line, and be made wherever its old text stands."""
+        lines = self.added if are_added else self.removed
+        manifest = MANIFEST.search(edit.name) if edit.kind == Effect.PACKAGE else None
+        if edit.kind == Effect.DELETE or (manifest and manifest["lock"]):
+            return lines.copy()
+        if manifest:
+            return self._naming(edit, self.after, lines) if are_added else Counter()
+        side, changed = (edit.new, edit.added) if are_added else (edit.old, edit.removed)
+        ends = [end for end in (*side.exact[:1], *side.exact[-1:]) if end in changed]
+        parts = [part for part in map(loosened, ends) if len(part) > 1]
+        return Counter(
+            {line: n for line, n in lines.items() if any(part in loosened(line) for part in parts)}
+        )
+
+    @staticmethod
+    def _naming(edit: Edit, text: Text, lines: Counter[bytes]) -> Counter[bytes]:
+        pairs = zip(text.exact, text.raw_lines, strict=False)
+        return Counter(line for line, raw in pairs if line in lines and edit.names_package(raw))
+
     def _with_rewrapped(self, credit: Credit) -> Credit:
         """A formatter that splits a line leaves short ones, such as an argument or a bracket."""
         edit = credit.edit
+        if edit.kind == Effect.PACKAGE:
+            return credit
         if edit.added.keys() <= self.after.counts.keys() or len(self.added) > _MAX_SLOW_LINES:
             return credit
         gone = loosened(b"".join(line for line in edit.added if line not in self.after.counts))
@@ -81,7 +104,7 @@ class FileChange:
         """A line that the file had already may be from an edit that an earlier commit holds."""
         writers = [edit for edit in edits if edit.kind not in (Effect.SUBSTITUTE, Effect.PACKAGE)]
         every = {form for form in self._spellings if len(form) >= MIN_TELLING_BYTES}
-        holding: dict[Edit, set[bytes]] = {edit: every & edit.added_loosely for edit in writers}
+        holding: dict[Edit, set[bytes]] = {edit: every & edit.telling_lines for edit in writers}
         # A formatter may have split or joined the rest.
         for form in sorted(every.difference(*holding.values()))[:_MAX_SLOW_LINES]:
             for edit in writers:
@@ -103,7 +126,8 @@ class FileChange:
         if edit.kind == Effect.DELETE:
             return not self.after.raw
         if edit.kind == Effect.PACKAGE:
-            return all(any(part in line for line in self.added) for part in edit.new.loose)
+            has_version = any(old in line for line in self.added)
+            return has_version and bool(self._naming(edit, self.after, self.added))
         # This is far quicker than counting in the whole file, and rules out most edits.
         if not any(form in self._changed for form in edit.longest_changes):
             return False
@@ -127,23 +151,8 @@ def _is_much_of(edit: Edit, forms: set[bytes]) -> bool:
     """A script has more than the text that it writes, so any of its lines will do."""
     if edit.kind == Effect.SCRIPT or len(forms) >= _FEW_LINES:
         return True
-    own = sum(len(form) for form in edit.added_loosely if len(form) >= MIN_TELLING_BYTES)
+    own = sum(map(len, edit.telling_lines))
     return sum(map(len, forms)) >= _MIN_SHARE_OF_EDIT * own
-
-
-def _lines_around(
-    lines: Counter[bytes], edit: Edit, side: Text, changed: Counter[bytes]
-) -> Counter[bytes]:
-    """An edit may begin and end inside a line, and be made wherever its old text stands."""
-    manifest = MANIFEST.search(edit.name) if edit.kind == Effect.PACKAGE else None
-    if edit.kind == Effect.DELETE or (manifest and manifest["lock"]):
-        return lines.copy()
-    ends = [end for end in (*side.exact[:1], *side.exact[-1:]) if end in changed]
-    ends = ends[:1] if manifest else ends
-    parts = [part for part in map(loosened, ends) if len(part) > 1]
-    return Counter(
-        {line: n for line, n in lines.items() if any(part in loosened(line) for part in parts)}
-    )
 
 
 def _take(lines: Counter[bytes], wanted: Counter[bytes]) -> int:

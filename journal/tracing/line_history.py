@@ -11,13 +11,16 @@ from typing import NamedTuple
 
 from journal import clock
 from journal.errors import GitError
-from journal.projects.repository import Commit, Repository, Version
-from journal.tracing import moves
+from journal.projects.repository import ChangedFile, Commit, Repository, Version
+from journal.tracing import commit_clues, moves
 from journal.tracing.checkouts import Checkouts
-from journal.tracing.edits import Edit, EditLog, Period
+from journal.tracing.edit_log import EditLog
+from journal.tracing.edits import Edit
 from journal.tracing.line_writer import LineWriters, Place
 from journal.tracing.moves import Source
-from journal.tracing.text import Pairing, Text
+from journal.tracing.pairing import Pairing
+from journal.tracing.period import Period
+from journal.tracing.text import Text
 from journal.tracing.workspace import Workspace
 
 # Each step back runs `git blame` once more. The lines' latest changes are all found first.
@@ -70,17 +73,22 @@ class LineHistory:
         trails = [_Trail(line, line, is_current=True) for line in lines]
         try:
             self.workspace = Workspace(db, aliases, Repository(str(path.parent)))
-            self._log = self.workspace.edits
+            self.root, self._log = self.workspace.repository.root, self.workspace.edits
             self._follow(self.workspace, text, trails)
         except GitError as error:
-            self.problem, self.workspace = error, None
-            if not self.edits:
-                self._log = EditLog(db, Checkouts(db, aliases, str(path.parent), None))
-                self._examine(_Change(None, path.name, text, Text(), None), trails)
-                self.commits = {}
+            self.problem, workspace, self.workspace = error, self.workspace, None
+            self.root = workspace.repository.root if workspace else str(path.parent)
+            if not workspace:
+                self._log = EditLog(db, Checkouts(db, aliases, self.root, None))
+            self.edits = []
+            self._examine(_Change(None, self._name(), text, Text(), None), trails)
+            self.commits = {}
+
+    def _name(self) -> str:
+        return Path(os.path.relpath(self._path, self.root)).as_posix()
 
     def _follow(self, workspace: Workspace, text: Text, trails: list[_Trail]) -> None:
-        name = Path(os.path.relpath(self._path, workspace.repository.root)).as_posix()
+        name = self._name()
         head = self._in_head(workspace, name, text)
         before = workspace.texts([head.name])[head.name] if head else Text()
         self._examine(_Change(None, name, text, before, head), trails)
@@ -127,17 +135,20 @@ class LineHistory:
         pairing = Pairing(change.before, change.after)
         trails = [trail for trail in trails if trail.at < len(change.after.exact)]
         onward: dict[Version | None, list[_Trail]] = defaultdict(list)
-        changed = []
+        changed, rearranged = [], self._rearranged(change)
         for trail in trails:
-            if (at := pairing.kept(trail.at)) is None:
+            if (at := pairing.kept(trail.at)) is None or trail.at in rearranged:
                 changed.append(trail)
             else:
                 onward[change.previous].append(trail._replace(at=at))
-        histories = self._histories(change, pairing, [trail.at for trail in changed])
+        histories = self._histories(
+            change, pairing, [t.at for t in changed if t.at not in rearranged]
+        )
         sources = cache(partial(self._sources, change))
         for trail in changed:
-            edits, version = histories[trail.at], change.previous
-            same = pairing.reformatted(trail.at)
+            edits, version = rearranged.get(trail.at) or histories[trail.at], change.previous
+            same = pairing.kept(trail.at)
+            same = pairing.reformatted(trail.at) if same is None else same
             earlier = pairing.replaced(trail.at) if same is None else same
             if same is None and (moved := moves.origin(trail.at, *sources())):
                 version, same = moved
@@ -153,13 +164,23 @@ class LineHistory:
                 onward[version].append(_Trail(trail.line, earlier, is_current))
         self._waiting += [(version, own) for version, own in onward.items() if version]
 
+    def _rearranged(self, change: _Change) -> dict[int, list[Edit]]:
+        """Indenting a line, or swapping two, can be a whole fix."""
+        period = self._period(change)
+        return {
+            line: [edit]
+            for edit in self._log.of_names(change.name)
+            if edit.call.timestamp <= period.end
+            for line in edit.rearranged_lines(change.before, change.after)
+        }
+
     def _sources(self, change: _Change) -> list[Source]:
         """List the changed file, and then the others that lost lines in the same commit."""
         found = [Source(change.previous, change.before, change.after)]
         if self.workspace and change.commit and change.commit.parents:
             repository, commit = self.workspace.repository, change.commit
             files = repository.changed_files([commit]).get(commit.sha, [])
-            files = [file for file in files if file.lines_removed > 1 and file.path != change.name]
+            files = [file for file in files if _may_be_source(file, change)]
             files = sorted(files, key=lambda file: -file.lines_removed)[:_MAX_SOURCES]
             texts = self.workspace.texts(blob for f in files for blob in (f.old_blob, f.blob))
             found += [
@@ -181,7 +202,9 @@ class LineHistory:
         for is_second_try in (False, True):
             if is_second_try:
                 edits += self._slower_edits(change, period)
-            ordered = period.likeliest_first(edits)
+            ordered = period.likeliest_first(edits, change.after, partial(self._makers, change))
+            if change.commit and period.may_be_chance(ordered, _new_lines(change, ordered)):
+                continue
             if change.commit is None:
                 # Another worktree may have the same lines, from another attempt.
                 ordered.sort(key=lambda edit: edit.path != str(self._path))
@@ -193,6 +216,10 @@ class LineHistory:
             if all(found.values()):
                 break
         return found
+
+    def _makers(self, change: _Change) -> set[str]:
+        workspace, commit = self.workspace, change.commit
+        return commit_clues.makers(workspace, commit) if workspace and commit else set()
 
     def _period(self, change: _Change) -> Period:
         """A line's own context is sure enough that an edit of any age may count."""
@@ -209,7 +236,26 @@ class LineHistory:
             else:
                 names = _not_on_disk(self.workspace.repository, self._log.written_lately(period))
             edits += self._log.of_same_text(names, change.after)
+            # A file that grew much in being renamed is a new one to `git blame`.
+            gone = (
+                one.version
+                for one in self._sources(change)[1:]
+                if one.after.raw == change.after.raw
+            )
+            edits += self._log.of_names(*(version.path for version in gone if version))
         return edits
+
+
+def _new_lines(change: _Change, edits: list[Edit]) -> int:
+    """Count the telling lines of these edits that the change brings in."""
+    written = set[bytes]().union(*(edit.telling_lines for edit in edits))
+    return len((written & change.after.forms) - change.before.forms)
+
+
+def _may_be_source(file: ChangedFile, change: _Change) -> bool:
+    if file.path == change.name:
+        return change.previous is None and file.old_path != file.path
+    return file.lines_removed > 1
 
 
 def _not_on_disk(repository: Repository, names: Iterable[str]) -> list[str]:

@@ -6,12 +6,11 @@ from typing import NamedTuple
 
 from journal.outcomes.shell_edits import Effect
 from journal.tracing.edits import Edit
-from journal.tracing.file_change import MIN_TELLING_BYTES
-from journal.tracing.text import Pairing, Text
+from journal.tracing.pairing import Pairing
+from journal.tracing.text import MIN_TELLING_BYTES, Text, occurrences
 
 # A blank line goes with a line that is at most this far off.
 _BLANK_REACH = (-1, 1, -2, 2, -3, 3)
-_MAX_OCCURRENCES = 200
 # A shorter replacement, such as a digit, says nothing without the text that it replaced.
 _MIN_PART_BYTES = 5
 
@@ -58,7 +57,7 @@ class LineWriters:
         form = place.text.loose[place.line]
         start = place.text.starts[place.line]
         for edit in edits if form else ():
-            offsets = [at for at in _occurrences(form, edit.new.joined) if _adds(edit, at, form)]
+            offsets = [at for at in occurrences(form, edit.new.joined) if _adds(edit, at, form)]
             runs = {at: place.text.shared_run(start, len(form), edit.new, at) for at in offsets}
             best = max(runs, key=lambda at: len(runs[at]), default=None)
             if best is not None and self._wrote(edit, place, runs[best], is_whole_line=True):
@@ -72,16 +71,14 @@ class LineWriters:
         """An edit may begin and end inside a line."""
         form, start = place.text.loose[place.line], place.text.starts[place.line]
         if edit.kind == Effect.PACKAGE:
-            return 0 if all(part in form for part in edit.new.loose) else None
+            return 0 if edit.names_package(place.text.raw_lines[place.line]) else None
         for line in {0, len(edit.new.loose) - 1} if edit.new.raw else ():
             part = edit.new.loose[line]
             if not part or part not in form:
                 continue
             offset = edit.new.starts[line]
             is_plausible = edit.new.loose[1:] or self._has_replaced(edit, form, replaced)
-            for at in (
-                _occurrences(part, form) if _adds(edit, offset, part) and is_plausible else ()
-            ):
+            for at in occurrences(part, form) if _adds(edit, offset, part) and is_plausible else ():
                 run = place.text.shared_run(start + at, len(part), edit.new, offset)
                 if self._wrote(edit, place, run, is_whole_line=False):
                     return line
@@ -129,7 +126,7 @@ class LineWriters:
 
     def _earlier(self, edit: Edit, place: Place, in_edit: int) -> Place | None:
         """Undo the edit in the file if it is still whole there, and else go by its own text."""
-        if not edit.old.raw:
+        if not edit.old.raw or edit.kind == Effect.PACKAGE:
             return None
         is_whole = edit.new.raw in place.text.raw
         text, line = place if is_whole else (edit.new, in_edit)
@@ -146,11 +143,3 @@ def _adds(edit: Edit, offset: int, part: bytes) -> bool:
     """Is this stretch of the edit's new text more than context?"""
     first, last = edit.new.line_at(offset), edit.new.line_at(offset + len(part) - 1)
     return not edit.added.keys().isdisjoint(edit.new.exact[first : last + 1])
-
-
-def _occurrences(part: bytes, text: bytes) -> Iterator[int]:
-    at = -1
-    for _ in range(_MAX_OCCURRENCES):
-        if (at := text.find(part, at + 1)) < 0:
-            return
-        yield at

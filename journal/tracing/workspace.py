@@ -1,15 +1,18 @@
 """One repository on this disk, with the journal's edits of it."""
 
+import re
 import sqlite3
 from collections.abc import Iterable, Mapping
 from functools import cache
 
 from journal.projects.repository import Commit, Repository
 from journal.tracing.checkouts import Checkouts
-from journal.tracing.edits import EditLog, Period
+from journal.tracing.edit_log import EditLog
+from journal.tracing.period import Period
 from journal.tracing.text import Text
 
 _TEXTS_KEPT = 500
+_REVERTED = r"(?m)^This reverts commit ([0-9a-f]{7,64})"
 
 
 class Workspace:
@@ -46,7 +49,10 @@ class Workspace:
         parents = [self._listed[sha] for sha in commit.parents[:1] if sha in self._listed]
         parents = parents or self.repository.commits(commit.parents[:1])
         previous_at = parents[0].authored_at if parents else ""
-        return Period.of(commit.authored_at, commit.committed_at, previous_at)
+        period = Period.of(commit.authored_at, commit.committed_at, previous_at)
+        # A revert brings back lines that an earlier commit has had already.
+        reverted = self.repository.commits(re.findall(_REVERTED, commit.body))
+        return period._replace(start=max([period.start, *(one.authored_at for one in reverted)]))
 
     def _unseen_names(self, commit: Commit) -> set[str]:
         """Name the files that sessions had just written, and that git never saw by those names."""

@@ -1,10 +1,11 @@
 import itertools
+import os
 import shutil
 
 import pytest
 
 from tests import harm
-from tests.builder import folder_of
+from tests.builder import TEN_O_CLOCK, folder_of
 from tests.driver import Journal
 from tests.repositories import Repo
 
@@ -135,6 +136,22 @@ def test_a_remote_that_changes_is_noticed(new, journal, clone):
     journal.ingest(working.chat())
 
     assert projects_of(journal) == [str(template.path), str(started.path)]
+
+
+def test_a_folder_that_is_used_for_another_repository(new, journal, clone):
+    scratch = clone("scratch")
+    os.utime(scratch / ".git/description", (TEN_O_CLOCK / 1000 - 60,) * 2)
+    old = new(cwd=scratch.path).chat()
+    journal.ingest(old, new(cwd=clone("shop").path).chat())
+    shutil.rmtree(scratch.path)
+    blogs = [clone(name, "git@github.com:acme/blog.git") for name in ("scratch", "code/long/b")]
+    os.utime(scratch / ".git/description", (TEN_O_CLOCK / 1000 + 3600,) * 2)
+    later = [new(cwd=one.path, at="2026-03-09T10:00:00Z").chat() for one in blogs]
+
+    journal.ingest(*later)
+
+    assert sorted(journal.listed("--project", "b")) == [one.id for one in later]
+    assert journal.session(old).project == str(scratch.path)
 
 
 def test_clones_on_two_machines_fold_in_a_merge(new, journal, other, clone, configure):

@@ -67,3 +67,11 @@ def test_a_folder_and_only_edits(new, journal, home, monkeypatch):
     assert touched("src/a.py", "--edits") == [(editor.id, 1)]
     assert len(touched("src/gone")) == len(touched("/x/app")) == 1
     assert "2 files: src/a.py, src/lib/b.py" in journal.ok("blame", "src")
+
+
+def test_a_folder_in_a_checkout_of_the_same_name(new, repo, journal):
+    repo.put("src/a.py", "")
+    theirs = new(cwd="/laptop/shop").prompt("go").edit("/laptop/shop/src/a.py")
+    journal.ingest(theirs, new().prompt("go").edit("/x/app/src/a.py"))
+
+    assert [one["session_id"] for one in journal.json("blame", "src")] == [theirs.id]

@@ -52,6 +52,16 @@ def test_the_query_is_in_the_command_itself(transcript, journal):
     assert "No command has 'podman'" in journal.refuses("commands", "podman", status=1)
 
 
+def test_those_that_run_the_words_come_first(transcript, journal):
+    commands = ["go test -race .", "gh pr create --body 'go test a race'", "go test -trace=out"]
+    for command in commands:
+        transcript.bash(command)
+    journal.ingest(transcript)
+
+    assert listed(journal, "go", "test", "race")[0] == commands[0]
+    assert listed(journal, '"test -race"') == commands[:1]
+
+
 def test_filters_order_and_limit(new, journal):
     long = new().chat().bash("ls").bash("ls").at("2026-03-05T10:00:00Z").bash("pwd")
     journal.ingest(long, long.delegate("look").bash("id"), new(cwd="/x/blog").chat().bash("df"))

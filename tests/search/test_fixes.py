@@ -28,10 +28,10 @@ def test_what_came_between_the_failure_and_the_pass(transcript, journal, serve):
         "    Failed: $ make test",
         "    Passed at 10:03, after 2 edits and 1 command:",
         "      $ login ghp_[redacted]",
-        "      edit a.py +4 -2",
+        "      2 edits of a.py +4 -2",
     ]
     assert api.open(journal.db).search("wombat").results[0].hits[0].failure.fix.anchor == passed
-    assert "edit a.py +4 -2" in serve(journal).get("/-/journal/search?q=wombat").text
+    assert "2 edits of a.py +4 -2" in serve(journal).get("/-/journal/search?q=wombat").text
 
 
 def test_only_a_pass_of_the_same_command_in_the_same_session_counts(new, journal):

@@ -3,6 +3,7 @@ import shlex
 import pytest
 
 import journal as api
+from tests.driver import posix_only
 from tests.repositories import Repo
 from tests.tracing.code import evidence, function
 
@@ -89,12 +90,12 @@ def test_a_squash_of_several_sessions(session, repo, journal, behind):
 def test_a_merge_is_what_it_brings_in(session, repo, journal, behind):
     repo.git("switch", "-c", "tax")
     writer = repo.write(session("charge tax"), "tax.py", TAX)
-    repo.commit("Add tax")
+    repo.commit_in(writer, "Add tax")
     repo.git("switch", "main")
-    repo.git("merge", "--no-ff", "tax", at=LATER)
+    repo.git("merge", "--no-ff", "tax", "--message", "Merge\n\nAdd tax", at=LATER)
     journal.ingest(writer)
 
-    assert behind() == [(writer.id, "wrote 4 of its 4 lines")]
+    assert behind() == [(writer.id, "made a commit that it merges", "wrote 4 of its 4 lines")]
 
 
 def test_a_formatter_before_the_commit(session, repo, journal, behind):
@@ -115,7 +116,7 @@ def test_a_worktree_that_is_gone(session, repo, journal, behind, home, is_seen):
     tree = repo.worktree(home / "far/away", "tax")
     writer = tree.write(session("charge tax", cwd=tree.path if is_seen else None), "a/tax.py", TAX)
     tree.commit("Add tax")
-    journal.ingest(writer)
+    journal.ingest(writer if is_seen else writer.bash(f"git worktree add -b tax {tree.path}"))
     repo.git("worktree", "remove", tree.path)
 
     assert behind("tax") == [(writer.id, "wrote 4 of its 4 lines")]
@@ -139,6 +140,7 @@ def test_a_subagents_edit_is_its_sessions(session, repo, journal):
     [
         ("= 30", "= 60", "wrote 1 of its 1 line"),
         ("timeout", "patience", "wrote 2 of its 2 lines"),
+        ("wait(timeout)", "    wait(timeout)", "wrote 1 of its 1 line"),
         ("wait(timeout)", "wait(timeout())", "wrote 1 of its 1 line"),
         ("log.debug('waiting for it')\n", "", "removed 1 of the 1 line it removes"),
     ],
@@ -180,6 +182,12 @@ def test_a_file_that_was_renamed_before_its_commit(session, repo, journal, behin
         ),
         ("rm src/a.py", "src/a.py", None, "removed 6 of the 6 lines it removes"),
         ("npm i left-pad@1", "package.json", '{\n"left-pad": "^1"\n}\n', "wrote 1 of its 3 lines"),
+        ("cd /x/scratch && rm a.py", "src/a.py", None, None),
+        (f"cd /x/scratch && cat > a.py <<EOF\n{TAX}EOF", "src/a.py", TAX, None),
+        ("sed -i s/up_fee/up_fees/ b.py", "src/a.py", FEE.replace("up_fee", "up_fees"), None),
+        ("npm i react", "package.json", '{\n"react-dom": "^19.1"\n}\n', None),
+        ("npm i react@18.2", "package.json", '{\n"react": "^19.1"\n}\n', None),
+        ("cd /x/repro && npm i react", "package.json", '{\n"react": "^19.1"\n}\n', None),
         (f"grep -F '{TAX}' src/a.py", "src/a.py", TAX, None),
         (f"cat > src/other.py <<'EOF'\n{TAX}EOF", "src/a.py", TAX, None),
     ],
@@ -284,6 +292,8 @@ def test_the_same_lines_in_another_project(session, repo, journal, behind, home)
         namesake.write(session("charge tax", cwd=namesake.path), "tax.py", TAX),
         session("charge tax", cwd="/x/blog").edit("/x/blog/tax.py", "", TAX),
         session("fix the blog too").edit("/x/blog/tax.py", "", TAX),
+        session("and the wiki").edit(Repo(home / "wiki") / "tax.py", "", TAX),
+        session("try it out").edit("/x/scratch/tax.py", "", TAX),
         session("in another folder").edit(repo / "old/tax.py", "", TAX),
     ]
     repo.put("tax.py", TAX).commit("By hand")
@@ -304,6 +314,92 @@ def test_a_checkout_that_was_never_seen(session, repo, journal, behind, configur
     journal.ingest(writer)
 
     assert behind() == [(writer.id, "wrote 4 of its 4 lines")]
+
+
+@pytest.mark.parametrize("by_hand", [True, False])
+def test_of_two_attempts_the_one_that_was_kept(session, repo, journal, behind, home, by_hand):
+    tree = repo.worktree(home / "attempt", "attempt")
+    kept = repo.write(session("charge tax"), "tax.py", FEE + TAX)
+    dropped = session("charge tax", at="2026-03-02T10:01:00Z", cwd=tree.path)
+    tree.write(dropped, "tax.py", FEE + (TAX.replace("3)", "33)") if by_hand else TAX))
+    repo.commit("Tax") if by_hand else repo.commit_in(kept.at("2026-03-02T11:00:00Z"), "Tax")
+    journal.ingest(kept, dropped)
+
+    assert [(one[0], one[-1]) for one in behind()] == [(kept.id, "wrote 10 of its 10 lines")]
+    assert evidence(journal.json("blame", "tax.py:1-10")) == [(kept.id, "wrote lines 1-10")]
+
+
+@pytest.mark.parametrize(("more", "at"), [(function("tip", 20), "03"), ("", "30")])
+def test_one_import_in_common_with_abandoned_work(session, repo, journal, behind, more, at):
+    repo.put("a.py", "import os\n").commit("Start", at="2026-02-01T09:00:00Z")
+    attempt = session("log it").edit(repo / "a.py", "import os", "import os\nimport datetime")
+    journal.ingest(attempt.edit(repo / "a.py", "", more))
+
+    repo.put("a.py", "import os\nimport datetime\n").commit("By hand", at=f"2026-03-{at}T09:00:00Z")
+
+    assert behind() == journal.json("blame", "a.py:2") == []
+    assert journal.json("show", attempt.id, "--outline")["other_commits"] == []
+
+
+def test_lines_that_a_session_read_before_it_wrote_the_file(session, repo, journal, behind):
+    numbered = "".join(f"{n:>6}\t{line}" for n, line in enumerate(FEE.splitlines(True), 1))
+    writer = session("charge tax").tool("Read", {"file_path": str(repo / "a.py")}, numbered)
+    repo.write(writer, "a.py", FEE + TAX)
+    repo.commit("Both")
+    journal.ingest(writer)
+
+    assert behind() == [(writer.id, "wrote 4 of its 10 lines")]
+
+
+def test_a_revert_is_not_the_work_of_whoever_wrote_the_lines_first(session, repo, journal, behind):
+    writer = repo.write(session("charge tax"), "tax.py", TAX)
+    repo.commit("Add tax")
+    repo.put("tax.py", FEE).commit("Fees instead", at="2026-03-03T09:00:00Z")
+    repo.git("revert", "HEAD", at="2026-03-04T09:00:00Z")
+    journal.ingest(writer)
+
+    assert behind() == []
+
+
+def test_a_later_move_is_not_amended_in_by_a_rebase(session, repo, journal, behind):
+    repo.put("a.py", TAX + FEE).commit("By hand", authored="2026-03-01T09:00:00Z", at=LATER)
+    mover = session("fees first").edit(repo / "a.py", FEE, "").edit(repo / "a.py", TAX, FEE + TAX)
+    journal.ingest(mover)
+
+    assert behind() == []
+
+
+@pytest.mark.parametrize("subject", ["Address the review comments", "Add a tax to every order"])
+def test_someone_elses_commit_with_the_same_subject(session, repo, journal, behind, subject):
+    maker = session("tidy up").bash(f"git commit -m '{subject}'", f"[old 0badc0de] {subject}")
+    repo.put("README.md", "Other\n").commit(subject, at=LATER)
+    journal.ingest(maker)
+
+    assert behind() == []
+
+
+@posix_only
+def test_through_a_link_to_the_file_or_to_the_checkout(session, repo, journal, behind, home):
+    repo.put("AGENTS.md", "# Rules\n")
+    (repo / "CLAUDE.md").symlink_to("AGENTS.md")
+    (home / "link").symlink_to(repo.path)
+    repo.commit("Rules", at="2026-02-01T09:00:00Z")
+    writer = Repo(home / "link").edit(session("a rule", cwd=home / "link"), "CLAUDE.md", "# ", TAX)
+    repo.commit("More rules")
+    journal.ingest(writer)
+
+    assert [one[0] for one in behind()] == [writer.id]
+    assert journal.json("show", writer.id, "--outline")["other_commits"] != []
+
+
+def test_a_guess_by_name_is_said_to_be_one(session, repo, journal):
+    beside = f"{repo.path}-feature"
+    writer = session("charge tax", cwd=beside).edit(f"{beside}/tax.py", "", TAX)
+    repo.put("tax.py", TAX).commit("Add tax")
+
+    outcome = journal.ingest(writer).run("blame", "--commit", "HEAD")
+
+    assert "wrote 4" in outcome.out and "by its name alone" in outcome.err
 
 
 def test_trailers_are_not_read(session, repo, journal, behind):

@@ -135,7 +135,7 @@ def test_a_partial_clone_fetches_nothing(maker, repo, journal, stand_in, home, m
 
     outcome = journal.run("blame", "--commit", "HEAD~", "--json")
 
-    assert "git failed" in outcome.err and evidence(outcome.json()) == [(maker.id, "made it")]
+    assert "partial clone" in outcome.err and evidence(outcome.json()) == [(maker.id, "made it")]
     assert not (home / "ran").exists()
 
 

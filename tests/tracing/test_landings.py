@@ -35,7 +35,7 @@ def test_from_never_committed_to_committed_by_hand(session, repo, journal, fate)
     assert fate(writer) == (["Add tax", "Add fees"], [], False)
     assert f"{sha[:7]} Add fees" in journal.ok("show", "last", "--outline")
     assert f"Add tax; {sha[:7]} Add fees" in journal.ok("digest", "2026-03-02")
-    assert "- Add tax (2 commits)" in journal.ok("digest", "2026-03-02", "--brief")
+    assert "- Charge tax and fees (2 commits)" in journal.ok("digest", "2026-03-02", "--brief")
     assert "Add fees" not in journal.ok("export", writer.id)
 
 
@@ -86,6 +86,42 @@ def test_a_file_that_was_renamed(session, repo, fate, was_committed):
     assert fate(writer) == (["Add tax"], [], False)
 
 
+def test_what_only_a_shell_command_changed(session, repo, journal, fate):
+    repo.put("a.py", FEE).commit("Add fees", at="2026-02-01T10:00:00Z")
+    runner = session("rename it").bash("sed -i 's/add_up_fee/sum_of_fees/g' *.py")
+    repo.put("a.py", FEE.replace("add_up_fee", "sum_of_fees")).commit("Rename the sum")
+
+    assert fate(runner) == (["Rename the sum"], [], False)
+    assert "Rename the sum" in journal.ok("digest", "2026-03-02", "--brief")
+
+
+def test_a_file_that_grew_much_in_being_renamed(session, repo, journal, fate):
+    repo.put("old.py", FEE).commit("Add fees", at="2026-02-01T10:00:00Z")
+    writer = repo.edit(session("charge tax"), "old.py", "def ", function("tax", 20) + "def ")
+    (repo / "old.py").rename(repo / "new.py")
+    repo.commit("Add tax")
+
+    assert fate(writer) == (["Add tax"], [], False)
+    assert journal.json("blame", "new.py:3")[0]["session_id"] == writer.id
+
+
+def test_a_later_commit_with_the_subject_of_its_own(session, repo, fate):
+    maker = repo.write(session("charge tax"), "tax.py", TAX)
+    repo.commit_in(maker, "wip")
+    repo.write(maker, "fee.py", FEE)
+    repo.commit("wip")
+
+    assert fate(maker) == (["wip"], [], False)
+
+
+def test_an_edit_too_small_to_find_is_not_called_uncommitted(session, repo, fate):
+    repo.put("a.py", "x = 1\ny = 2\n").commit("Start", at="2026-02-01T10:00:00Z")
+    editor = repo.edit(session("drop it"), "a.py", "x = 1\n", "")
+    repo.commit("Drop")
+
+    assert fate(editor)[1:] == ([], False)
+
+
 def test_work_that_was_thrown_away(session, repo, fate):
     writer = repo.edit(session("charge tax"), "README.md", "# Shop\n", TAX)
     repo.put("README.md", "# The shop, by hand\n").commit("Reword")
@@ -129,6 +165,10 @@ def test_the_clone_that_it_worked_in_is_asked(session, repo, fate, home, journal
 
     assert fate(writer) == (["Add tax"], [], False)
     assert journal.session(writer).project == str(repo.path)
+
+    copied = clone.write(session("add fees", cwd=clone.path), "fee.py", FEE)
+    repo.put("fee.py", FEE).commit("Add fees")
+    assert fate(copied) == (["Add fees"], [], False)
 
 
 def test_each_day_has_the_commits_of_its_own_edits(session, repo, journal):

@@ -40,9 +40,10 @@ def test_the_edit_with_its_request_and_reasoning(session, repo, journal):
         "session_id": writer.id,
         "tool_use_id": writer.last_call,
         "prompt": "charge tax at the checkout",
+        "requests": ["charge tax at the checkout"],
         "lines": [[2, 3]],
         "is_earlier": False,
-        "reasoning": "Rounding twice loses a cent. I will round once:",
+        "reasoning": "Rounding twice loses a cent. […] I will round once:",
         "commit": sha,
     }
     printed = journal.ok("blame", "tax.py:2-3")
@@ -85,6 +86,68 @@ def test_short_lines_that_repeat_go_by_their_neighbours(session, repo, journal, 
     ]
 
 
+def test_boilerplate_that_is_used_again_was_not_moved(session, repo, journal, behind):
+    first = repo.write(session("test the tax"), "a.py", f"# Tax\n{FEE}# End\n")
+    repo.commit("Tax")
+    second = repo.edit(session("test the tip", day(3)), "a.py", "# End", f"# Tip\n{FEE}{TAX}# End")
+    repo.commit("Tip", at=noon(3))
+    journal.ingest(first, second)
+
+    assert behind("a.py:9-14") == [(second.id, "wrote lines 9-14")]
+
+
+def test_the_request_with_what_came_before_and_after_it(session, repo, journal):
+    writer = session("charge tax at the checkout").queued("no need to look at the docs")
+    repo.write(writer, "a.py", TAX)
+    writer.reply().prompt("how would a fee work?").reply().prompt("ok, let's do b then")
+    repo.write(writer.reply("First the tips:").edit(repo / "tip.py").reply("Fees:"), "b.py", FEE)
+    journal.ingest(writer)
+
+    (tax,), (fee,) = (journal.json("blame", f"{name}.py:2") for name in "ab")
+
+    assert tax["requests"] == ["charge tax at the checkout", "no need to look at the docs"]
+    assert fee["requests"] == ["how would a fee work?", "ok, let's do b then"]
+    assert fee["touches"][0]["reasoning"] == "Fees:"
+
+
+@pytest.mark.parametrize(
+    ("after", "said"),
+    [
+        ("total = add((price + tax) * n, 1E3)\n", "wrote an earlier form of line 1"),
+        ("total = add(\n    price + tax * n,\n    1e3,\n)\n", "wrote line 1"),
+    ],
+)
+def test_formatting_is_told_from_a_change(session, repo, journal, behind, after, said):
+    writer = repo.write(session("add it up"), "a.py", "total = add(price + tax * n, 1E3)\n")
+    repo.commit("Add")
+    repo.put("a.py", after).commit("By hand", at=noon(3))
+    journal.ingest(writer)
+
+    assert behind("a.py:1") == [(writer.id, said)]
+
+
+def test_a_dedent_is_a_change(session, repo, journal, behind):
+    repo.put("a.py", "for item in items:\n    save(item)\n    return\n").commit("Loop", at=noon(1))
+    fixer = repo.edit(session("it stops early"), "a.py", "(item)\n    return", "(item)\nreturn")
+    repo.commit("Fix")
+    journal.ingest(fixer)
+
+    assert behind("a.py#L2-L3") == [(fixer.id, "wrote line 3")]
+
+
+def test_a_long_range_fits_a_screen(session, repo, journal):
+    sessions = [repo.write(session("start it"), "a.py", "# End\n")]
+    for number in range(12):
+        text = function(f"part{number}") + "# End"
+        sessions.append(repo.edit(session("add a part", day(number + 3)), "a.py", "# End", text))
+    journal.ingest(*sessions)
+
+    printed = journal.ok("blame", "a.py:1-48")
+
+    assert len(printed.splitlines()) <= 45 and "And 6 more edits" in printed
+    assert len(journal.json("blame", "a.py:1-48")) == 12
+
+
 def test_a_line_that_was_changed_by_hand(session, repo, journal, behind):
     writer = repo.write(session("charge tax"), "tax.py", TAX)
     repo.commit("Add tax")
@@ -93,7 +156,9 @@ def test_a_line_that_was_changed_by_hand(session, repo, journal, behind):
 
     repo.put("tax.py", TAX.replace(", 1)", ", 100)"))
     assert behind("tax.py:2") == earlier
-    assert "No session's edit is known for line 2: not committed" in journal.ok("blame", "tax.py:2")
+    assert "No session's edit is known for:\n  line 2: not committed" in journal.ok(
+        "blame", "tax.py:2"
+    )
 
     sha = repo.commit("Raise it", at=noon(9))
     repo.put("tax.py", "# A heading\n\n" + (repo / "tax.py").read_text())

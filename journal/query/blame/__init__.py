@@ -17,8 +17,10 @@ from journal.query.blame.results import Answer
 from journal.query.filters import Filters
 from journal.text import count, without_surrogates
 
-# A compiler or an editor may put a column after the line.
-_LINES = re.compile(r"(?s)(?P<file>.+?):(?P<first>\d{1,9})(?:[-,](?P<last>\d{1,9})|:\d+)?:?")
+# A compiler or an editor may put a column after the line, and a forge writes `#L12-L20`.
+_LINES = re.compile(
+    r"(?s)(?P<file>.+?)(?::L?|#L)(?P<first>\d{1,9})(?:[-,]L?(?P<last>\d{1,9})|:\d+)?:?"
+)
 _MAX_FILE_BYTES = 20 * 2**20
 
 

@@ -6,6 +6,7 @@ import sqlite3
 from bisect import bisect_right
 from collections.abc import Sequence
 from functools import cache
+from itertools import takewhile
 from typing import TYPE_CHECKING, NamedTuple
 
 from journal import secrets
@@ -27,8 +28,8 @@ PROMPT_LENGTH = 300
 REASONING_LENGTH = 600
 # "Now the tests:" gives no reason, so what came before such words is added to them.
 _ENOUGH_REASONING, _MESSAGES_OF_REASONING = 160, 3
-# "Let's do b then" makes a choice, and "yes please" does not.
-_MIN_FOLLOW_UP_WORDS = 3
+# "Let's do b then" makes a choice. So few words as "yes please" do not, and are left out.
+_FOLLOW_UP_WORDS, _FOLLOW_UPS = 2, 2
 _MAX_CHORE_WORDS = 30
 
 
@@ -141,9 +142,9 @@ class Calls:
             if dialogue.says_something(said) and not _is_aside(said):
                 chain.insert(0, said)
                 break
-        latest = next(said for said in dialogue.backwards(position) if said.is_request)
-        if latest != request and len(latest.text.split()) >= _MIN_FOLLOW_UP_WORDS:
-            chain.append(latest)
+        later = takewhile(lambda said: said != request, dialogue.backwards(position))
+        asks = [one for one in later if one.is_request and one.text.split()[_FOLLOW_UP_WORDS:]]
+        chain += reversed(asks[:_FOLLOW_UPS])
         lines = {said: dialogue.request_line(said, PROMPT_LENGTH) for said in chain}
         return _Asked(lines[request], list(lines.values()))
 

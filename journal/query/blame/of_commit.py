@@ -15,7 +15,6 @@ from journal.query.blame.calls import Calls, allowed_roots, summary
 from journal.query.blame.results import Answer, Blame, Touch
 from journal.query.filters import Filters, named_paths
 from journal.store import call_history, clones
-from journal.text import without_surrogates
 from journal.tracing import commit_sessions
 from journal.tracing.commit_clues import MADE_IT
 from journal.tracing.commit_sessions import Contribution
@@ -41,7 +40,8 @@ def answer(
     except GitError as error:
         return Answer(_by_hash(db, calls, revision.lower(), allowed)[:limit], [str(error)])
     try:
-        traced = commit_sessions.of(Workspace(db, aliases, repository), commit)
+        workspace = Workspace(db, aliases, repository)
+        traced = commit_sessions.of(workspace, commit)
     except GitError as error:
         found = _by_hash(db, calls, commit.sha, allowed)
         return Answer(found[:limit], [str(error)], commit=summary(commit))
@@ -53,6 +53,8 @@ def answer(
         evidence = traced.evidence(one)
         found.append(calls.blame(roots[one.root_id], list(touches.values()), evidence, main))
     notices = _notices(repository, commit, len(traced.contributions) - len(chosen))
+    for path in sorted({one.session.project_path for one in found} & workspace.checkouts.guessed):
+        notices.append(f"{path} is taken to be this repository by its name alone.")
     return Answer(found, notices, len(chosen) > limit, summary(commit))
 
 
@@ -64,9 +66,7 @@ def action_of(edit: Edit) -> FileAction:
 def _directory(db: sqlite3.Connection, path: str | None, filters: Filters) -> str:
     if path:
         place = files.as_on_disk(str(files.absolute(path)))
-        if not os.path.exists(place):
-            raise GitError(f"There is no file or folder {without_surrogates(path)}.")
-        return os.path.dirname(place) if os.path.isfile(place) else place
+        return next(filter(os.path.isdir, paths.ancestors(place)), place)
     here = os.getcwd()
     named = named_paths(db, filters.project) if filters.project else {}
     own = [files.as_on_disk(clone) for one in named for clone in (one, *clones.in_each(db, one))]

@@ -52,9 +52,8 @@ def answer(
     allowed = allowed_roots(db, filters)
     chosen = [root_id for root_id in every if root_id in allowed]
     roots, found = sessions.by_ids(db, chosen), []
-    folder = history.workspace.repository.root if history.workspace else str(path.parent)
     for root_id in chosen[:limit]:
-        touches = _touches(calls, without_surrogates(folder), by_root[root_id])
+        touches = _touches(calls, without_surrogates(history.root), by_root[root_id])
         evidence = _evidence(by_root[root_id], len(lines))
         main = next(iter(touches), (0, False))[0]
         if root_id in made:
@@ -63,6 +62,11 @@ def answer(
         found.append(calls.blame(roots[root_id], list(touches.values()), evidence, main))
 
     notices = [str(history.problem)] if history.problem else []
+    if history.workspace and any(
+        commit and history.workspace.repository.lacks_parents_of(commit)
+        for commit in history.commits.values()
+    ):
+        notices.append("This clone is shallow, so its oldest commit stands for all before it.")
     if history.is_cut:
         notices.append("Older edits may be missing. Ask about fewer lines to follow them further.")
     if len(chosen) < len(every):
@@ -138,7 +142,7 @@ def _ranges(lines: Iterable[int]) -> LineRanges:
 
 def _shown_lines(text: Text, lines: range) -> list[tuple[int, str]]:
     """A line may be part of a key that is known only by the lines around it."""
-    every = text.raw.split("\n")
+    every = text.raw_lines
     start = sum(len(line) + 1 for line in every[: lines.start])
     end = start + len("\n".join(every[lines.start : lines.stop]))
     first = max(start - secrets.SCANNED_CHARS, 0)

@@ -1,0 +1,122 @@
+"""Which edits a change to a file may hold, and in what order to try them."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Container, Iterable
+from datetime import timedelta
+from typing import NamedTuple
+
+from journal import clock
+from journal.tracing.edits import Edit, EditKind
+from journal.tracing.text import Text, telling
+
+# Work is committed within this time, a long-lived branch that is squashed included.
+MAX_AGE = timedelta(days=60)
+# An edit that does not name its file counts only for so long: a sweep, or one before a rename.
+MAX_UNNAMED_AGE = timedelta(days=3)
+# Git rounds times down to seconds, and two machines' clocks differ.
+CLOCK_SLACK = timedelta(minutes=5)
+_SECOND = timedelta(seconds=1)
+# So few lines can be the same by chance, such as an import.
+_FEW_LINES, _MAX_AGE_OF_FEW_LINES = 2, timedelta(days=14)
+_MIN_DISCARDED_LINES = 10
+
+
+class Period(NamedTuple):
+    """When the edits that one change holds can have been made."""
+
+    start: str
+    few_lines_start: str
+    renames_start: str
+    sweeps_start: str  # a sweep before the previous commit would be in that one
+    authored_at: str
+    end: str
+
+    @classmethod
+    def of(cls, authored_at: str, committed_at: str, previous_at: str = "") -> "Period":
+        first, last = sorted([authored_at, committed_at])
+        unnamed_start = clock.shifted(first, -MAX_UNNAMED_AGE)
+        return cls(
+            start=clock.shifted(first, -MAX_AGE),
+            few_lines_start=clock.shifted(first, -_MAX_AGE_OF_FEW_LINES),
+            renames_start=unnamed_start,
+            sweeps_start=max(unnamed_start, previous_at if previous_at < authored_at else ""),
+            authored_at=clock.shifted(authored_at, _SECOND),
+            end=clock.shifted(last, CLOCK_SLACK),
+        )
+
+    def may_be_chance(self, edits: Iterable[Edit], telling_lines: int) -> bool:
+        """A line or two that were written weeks ago are as likely to have been typed again."""
+        is_old = all(edit.call.timestamp < self.few_lines_start for edit in edits)
+        return is_old and telling_lines <= _FEW_LINES
+
+    def likeliest_first(
+        self, edits: Iterable[Edit], after: Text, makers: Callable[[], Container[str]]
+    ) -> list[Edit]:
+        """`after` is the changed file, and `makers` gives the sessions that committed it.
+
+        The latest edit before the change was authored comes first. Later ones were amended in.
+        """
+        timely = (edit for edit in edits if self.start <= edit.call.timestamp <= self.end)
+        in_order = sorted(timely, key=lambda edit: (edit.call.timestamp, edit.call.id))
+        in_order = _without_discarded(in_order, after)
+        early = [edit for edit in in_order if edit.call.timestamp < self.authored_at]
+        late = in_order[len(early) :]
+        return [*_best_attempt_first(early[::-1], after, makers), *_amendments(late)]
+
+
+def lasting_lines(edits: Iterable[Edit]) -> set[bytes]:
+    """Return the telling lines that some edits add, and do not take out again."""
+    net = Counter[bytes]()
+    for edit in edits:
+        net.update(edit.added)
+        net.subtract(edit.removed)
+    return telling(+net)
+
+
+def _without_discarded(edits: list[Edit], after: Text) -> list[Edit]:
+    """Of a session whose work on the file is not there, a line or two in common are chance."""
+    by_session: dict[str, list[Edit]] = defaultdict(list)
+    for edit in edits:
+        by_session[edit.call.root_id] += [edit] if isinstance(edit.kind, EditKind) else []
+    discarded = set()
+    for root_id, own in by_session.items():
+        lines = lasting_lines(own)
+        is_scarce = len(lines) >= _MIN_DISCARDED_LINES and len(lines & after.forms) <= _FEW_LINES
+        written = set[bytes]().union(*(edit.telling_lines for edit in own))
+        if is_scarce and sum(line in after.joined for line in written) <= _FEW_LINES:
+            discarded.add(root_id)
+    return [edit for edit in edits if edit.call.root_id not in discarded]
+
+
+def _best_attempt_first(
+    edits: list[Edit], after: Text, makers: Callable[[], Container[str]]
+) -> list[Edit]:
+    """Where sessions wrote the same lines, as in two worktrees, one attempt was kept."""
+    written: dict[str, set[bytes]] = defaultdict(set)
+    for edit in edits:
+        written[edit.call.root_id] |= edit.telling_lines & after.forms
+    if sum(map(len, written.values())) == len(set[bytes]().union(*written.values())):
+        return edits
+    in_checkout: dict[str, set[bytes]] = defaultdict(set)
+    for edit in edits:
+        in_checkout[edit.path] |= edit.telling_lines
+    contested = Counter(line for lines in written.values() for line in lines)
+    rivals = {id_ for id_, lines in written.items() if any(contested[line] > 1 for line in lines)}
+    # How much of what the rivals wrote in each checkout is in the file.
+    theirs = set[bytes]().union(*(written[id_] for id_ in rivals))
+    kept = {path: len(lines & theirs) for path, lines in in_checkout.items()}
+    committers = makers()
+    return sorted(edits, key=lambda it: (it.call.root_id not in committers, -kept[it.path]))
+
+
+def _amendments(late: list[Edit]) -> list[Edit]:
+    """A rebase puts off a commit's date too, and its lines may have been moved about since."""
+    removals = [(edit.call.timestamp, telling(edit.removed)) for edit in late if edit.removed]
+    found = []
+    for edit in late:
+        start, end = (clock.shifted(edit.call.timestamp, by) for by in (-CLOCK_SLACK, CLOCK_SLACK))
+        moved = set[bytes]().union(*(lines for at, lines in removals if start <= at <= end))
+        is_move = edit.telling_lines and edit.telling_lines <= moved
+        if not (is_move or edit.kind == EditKind.OVERWRITE):
+            found.append(edit)
+    return found
