@@ -22,7 +22,7 @@ from journal.tracing.workspace import Workspace
 _SOME, _NEARLY_ALL = 0.5, 0.95
 # A file is followed through this many commits after the session last changed it.
 _MAX_LATER_COMMITS = 25
-_COMMITS_AT_ONCE = 100
+_COMMITS_AT_ONCE = 300
 # Reading all of a commit is slow. It takes that to see a rename, or what a shell command changed.
 _MAX_WHOLE_COMMITS, _COMMITS_AFTER_COMMAND = 12, 2
 
@@ -57,6 +57,11 @@ class _File:
     def share_in(self, text: Text) -> float:
         found = sum(form in text.forms or form in text.joined for form in self.lines)
         return found / len(self.lines) if self.lines else 0
+
+    def may_be_in(self, text: Text) -> bool:
+        """A quick test, which most of the other commits of a busy file fail."""
+        forms = (form for edit in self.edits for form in edit.telling_lines or [b""])
+        return not self.lines or any(form in text.joined for form in forms)
 
     def note(self, commit: Commit, text: Text, is_credited: bool) -> None:
         self.share = max(self.share, self.share_in(text))
@@ -143,7 +148,9 @@ class LandingSearch:
             return landings
         commits = self._commits(times[0], clock.shifted(times[-1], MAX_UNNAMED_AGE))
         starts = (bisect_left(commits, time, key=lambda one: one.authored_at) for time in times)
-        following = {one: 0 for at in starts for one in commits[at : at + _COMMITS_AFTER_COMMAND]}
+        # The commit before a command may have been amended after it.
+        near = (commits[max(at - 1, 0) : at + _COMMITS_AFTER_COMMAND] for at in starts)
+        following = dict.fromkeys(one for some in near for one in some)
         listed = {one.commit for one in landings}
         for commit in [one for one in following if one not in listed][:_MAX_WHOLE_COMMITS]:
             files = self._repository.changed_files([commit]).get(commit.sha, [])
@@ -178,11 +185,14 @@ class LandingSearch:
             return None
         if not files:
             return None
-        own_edits = {edit for file in open_files.values() for edit in file.edits}
-        credited = {one.edit for one in commit_lines.of(self._workspace, commit, files).credits}
-        credited &= own_edits
         blobs = {one.old_path: one.blob for one in files if one.old_path in open_files}
         texts, found_before = self._workspace.texts(blobs.values()), self._lines_found()
+        credited: set[Edit] = set()
+        if len(blobs) < len(files) or any(
+            open_files[name].may_be_in(texts[blob]) for name, blob in blobs.items()
+        ):
+            credited = {one.edit for one in commit_lines.of(self._workspace, commit, files).credits}
+            credited &= {edit for file in open_files.values() for edit in file.edits}
         for name, file in open_files.items():
             is_credited = not credited.isdisjoint(file.edits)
             if name in blobs or is_credited:

@@ -1,8 +1,10 @@
 """Which line of an old text each line of a new one comes from."""
 
 from bisect import bisect_left, bisect_right
+from collections import Counter
 from collections.abc import Iterator
 from difflib import SequenceMatcher
+from itertools import pairwise
 from typing import NamedTuple
 
 from journal.text import common_length
@@ -14,7 +16,7 @@ _MIN_SIMILARITY = 0.55
 _REACH = 20
 _COMPARED_BYTES = 200
 # difflib takes time by the product of two lengths, so a larger stretch counts as rewritten.
-_MAX_PAIRS = 1_000_000
+_QUICK_PAIRS, _MAX_PAIRS = 10_000, 1_000_000
 # A line that was split or joined has so much of its old neighbours on each side.
 _NEIGHBOUR_BYTES = 4
 # A formatter changes more lines than this. In fewer, parentheses were changed for their meaning.
@@ -30,7 +32,7 @@ class _Block(NamedTuple):
 class Pairing:
     def __init__(self, old: Text, new: Text) -> None:
         self._old, self._new = old, new
-        self._blocks = [block for block in _blocks(old, new) if block.new]
+        self._blocks = [block for block in _blocks(old.exact, new.exact) if block.new]
         self._changed_lines = sum(len(block.new) for block in self._blocks if not block.is_equal)
 
     def kept(self, index: int) -> int | None:
@@ -86,37 +88,42 @@ class Pairing:
         return self._blocks[bisect_right(self._blocks, index, key=lambda it: it.new.start) - 1]
 
 
-def _blocks(old: Text, new: Text) -> Iterator[_Block]:
-    """Lines that each text has once cut the two into stretches that are quick to compare."""
-    a = c = 0
-    for b, d in [*_anchors(old, new), (len(old.exact), len(new.exact))]:
-        before, after = old.exact[a:b], new.exact[c:d]
-        head = common_length(before, after)
-        tail = common_length(before[head:][::-1], after[head:][::-1])
-        before, after = before[head : len(before) - tail], after[head : len(after) - tail]
-        yield _Block(True, range(a, a + head), range(c, c + head))
-        a, c = a + head, c + head
-        if 0 < len(before) * len(after) <= _MAX_PAIRS:
-            for tag, i, j, k, m in SequenceMatcher(None, before, after).get_opcodes():
-                yield _Block(tag == "equal", range(a + i, a + j), range(c + k, c + m))
-        else:
-            yield _Block(False, range(a, b - tail), range(c, d - tail))
-        yield _Block(True, range(b - tail, b), range(d - tail, d))
-        a, c = b, d
+def _blocks(old: list[bytes], new: list[bytes], a: int = 0, c: int = 0) -> Iterator[_Block]:
+    """Compare two stretches, which start at lines `a` and `c` of their texts."""
+    head = common_length(old, new)
+    tail = common_length(old[head:][::-1], new[head:][::-1])
+    old, new = old[head : len(old) - tail], new[head : len(new) - tail]
+    yield _Block(True, range(a, a + head), range(c, c + head))
+    a, c = a + head, c + head
+    b, d = a + len(old), c + len(new)
+    # Lines that each has once cut a long stretch into ones that are quick to compare.
+    anchors = _anchors(old, new) if len(old) * len(new) > _QUICK_PAIRS else []
+    if anchors:
+        cuts = [(0, 0), *anchors, (len(old), len(new))]
+        for (i, k), (j, m) in pairwise(cuts):
+            yield from _blocks(old[i:j], new[k:m], a + i, c + k)
+    elif 0 < len(old) * len(new) <= _MAX_PAIRS:
+        for tag, i, j, k, m in SequenceMatcher(None, old, new).get_opcodes():
+            yield _Block(tag == "equal", range(a + i, a + j), range(c + k, c + m))
+    else:
+        yield _Block(False, range(a, b), range(c, d))
+    yield _Block(True, range(b, b + tail), range(d, d + tail))
 
 
-def _anchors(old: Text, new: Text) -> list[tuple[int, int]]:
-    """Return the most lines, unique in both texts, that stand in the same order in both."""
-    places = {line: at for at, line in enumerate(old.exact) if old.counts[line] == 1}
-    ends: list[tuple[int, int]] = []  # the last pair of the best run of each length
+def _anchors(old: list[bytes], new: list[bytes]) -> list[tuple[int, int]]:
+    """Of the lines that are unique in both and in the same order, return those that start runs."""
+    in_old, in_new = Counter(old), Counter(new)
+    places = {line: at for at, line in enumerate(old) if in_old[line] == in_new[line] == 1}
+    ends: list[tuple[int, int]] = []  # the last pair of the best sequence of each length
     previous: dict[tuple[int, int], tuple[int, int] | None] = {}
-    for at, line in enumerate(new.exact):
-        if line in places and new.counts[line] == 1:
-            length = bisect_left(ends, pair := (places[line], at))
-            previous[pair] = ends[length - 1] if length else None
-            ends[length : length + 1] = [pair]
+    for pair in ((places[line], at) for at, line in enumerate(new) if line in places):
+        length = bisect_left(ends, pair)
+        previous[pair] = ends[length - 1] if length else None
+        ends[length : length + 1] = [pair]
     found, last = [], ends[-1] if ends else None
     while last:
-        found.append(last)
-        last = previous[last]
+        before = previous[last]
+        if before is None or old[before[0] : last[0]] != new[before[1] : last[1]]:
+            found.append(last)
+        last = before
     return found[::-1]

@@ -80,11 +80,11 @@ def _without_discarded(edits: list[Edit], after: Text) -> list[Edit]:
         by_session[edit.call.root_id] += [edit] if isinstance(edit.kind, EditKind) else []
     discarded = set()
     for root_id, own in by_session.items():
-        lines = lasting_lines(own)
-        is_scarce = len(lines) >= _MIN_DISCARDED_LINES and len(lines & after.forms) <= _FEW_LINES
         written = set[bytes]().union(*(edit.telling_lines for edit in own))
-        if is_scarce and sum(line in after.joined for line in written) <= _FEW_LINES:
-            discarded.add(root_id)
+        if len(written) >= _MIN_DISCARDED_LINES and len(written & after.forms) <= _FEW_LINES:
+            is_scarce = sum(line in after.joined for line in written) <= _FEW_LINES
+            if is_scarce and len(lasting_lines(own)) >= _MIN_DISCARDED_LINES:
+                discarded.add(root_id)
     return [edit for edit in edits if edit.call.root_id not in discarded]
 
 

@@ -88,7 +88,7 @@ def test_a_file_that_was_renamed(session, repo, fate, was_committed):
 
 def test_what_only_a_shell_command_changed(session, repo, journal, fate):
     repo.put("a.py", FEE).commit("Add fees", at="2026-02-01T10:00:00Z")
-    runner = session("rename it").bash("sed -i 's/add_up_fee/sum_of_fees/g' *.py")
+    runner = session("rename the sum").bash("sed -i s/add_up_fee/sum_of_fees/g *.py")
     repo.put("a.py", FEE.replace("add_up_fee", "sum_of_fees")).commit("Rename the sum")
 
     assert fate(runner) == (["Rename the sum"], [], False)
