@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from journal.search import Hit, Result, Results
 
 MESSAGE_IS_CUT = "This is cut at 1 MiB. The archive has all of it."
-NEVER_COMMITTED = "No commit in the repository has any of these edits."
+NEVER_COMMITTED = "This work was never committed to any branch or tag here."
 # Words that a subtitle may have without adding anything to a title.
 _SUBTITLE_FRAME = frozenset("changed planned on and a the to for in of md feat fix".split())
 _MESSAGE_LABELS: dict[str, str] = {

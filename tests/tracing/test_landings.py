@@ -5,7 +5,7 @@ import pytest
 from tests.tracing.code import function
 
 TAX, FEE = function("tax"), function("fee", 6)
-NEVER = "No commit in the repository has any of these edits."
+NEVER = "This work was never committed to any branch or tag here."
 
 
 @pytest.fixture
