@@ -7,18 +7,22 @@ from typing import NamedTuple
 
 from journal.outcomes import shell
 
-# A command that substitutes text or adds a package has one of these words.
-SWEEP_WORDS = ("sed", "gsed", "perl", "add", "install", "i", "get", "require", "update", "upgrade")
+_ADDING = ("add", "install", "i", "get", "require", "update", "upgrade")
+# A command that substitutes text, deletes files or adds a package has one of these words.
+SWEEP_WORDS = ("sed", "gsed", "perl", "rm", *_ADDING)
 ANY_FILE = "*"
 # Most commands have none of these, and need not be parsed.
 _WORTH_PARSING = re.compile(
-    rf"(?<![2&])>(?!&| ?/dev/null)|<<|\b(?:rm|tee|python3?|node|ruby|{'|'.join(SWEEP_WORDS)})\b"
+    rf"(?<![2&])>(?!&| ?/dev/null)|<<|\b(?:tee|python3?|node|ruby|{'|'.join(SWEEP_WORDS)})\b"
 )
 # These change files with a script that is in the command itself.
 _INTERPRETER = re.compile(r"python[\d.]*|node|ruby|perl|uv|bun|deno|php|ed|patch")
+_WRITING = re.compile(r"(?i)write|dump|inplace|appendFile|put_contents")
 _STREAM_EDITORS = frozenset(["sed", "gsed", "perl"])
 _IN_PLACE = re.compile(r"-[a-zA-Z0]*i.*|--in-place.*")
-_SUBSTITUTION = re.compile(r"\bs([/|#@,!:~%])((?:\\.|(?!\1).)+)\1((?:\\.|(?!\1).)*)\1")
+_SUBSTITUTION = re.compile(
+    r"\bs([/|#@,!:~%])((?:\\.|(?!\1)[^\\\n]){1,1000})\1((?:\\.|(?!\1)[^\\\n]){0,1000})\1"
+)
 _WILDCARD = re.compile(r"(?<!\\)[*+\[]|\\[dswDSW(|]")
 _REDIRECTION = re.compile(r"1?>>?(?!&)(.*)")
 _PACKAGE = re.compile(r"(@?[A-Za-z][\w./-]{2,})(?:[@=~^><]+v?(\d+\.[\w.-]+))?")
@@ -58,14 +62,16 @@ def _of_program(program: shell.Program) -> Iterator[ShellEdit]:
             yield _substitution(files, old, new)
         yield ShellEdit(Effect.SCRIPT, _named(files), new="\n".join(arguments))
     elif tool == "rm" or (tool, *arguments[:1]) == ("git", "rm"):
-        yield ShellEdit(Effect.DELETE, _named(operands))
-    elif tool in _PACKAGE_MANAGERS and arguments[:1] and arguments[0] in SWEEP_WORDS:
+        named = [one for one in operands[tool == "git" :] if not re.search("[$`>]", one)]
+        yield ShellEdit(Effect.DELETE, [*named, *(f"{one}/{ANY_FILE}" for one in named)])
+    elif tool in _PACKAGE_MANAGERS and arguments[:1] and arguments[0] in _ADDING:
         for package in filter(None, map(_PACKAGE.match, arguments[1:])):
             yield ShellEdit(Effect.PACKAGE, [ANY_FILE], package[2] or "", package[1])
     elif _INTERPRETER.fullmatch(tool):
         script = "\n".join([*arguments, program.stdin])
-        names = set(re.findall(r"[\w~@./-]+\.\w+(?=['\"\s]|$)", script))
-        yield ShellEdit(Effect.SCRIPT, sorted(names), new=script)
+        if tool in ("ed", "patch") or _WRITING.search(script):
+            names = {word for word in re.findall(r"[\w~@./-]+", script) if "." in word}
+            yield ShellEdit(Effect.SCRIPT, sorted(names), new=script)
     elif written := "\n".join(arguments) if tool in ("echo", "printf") else program.stdin:
         pairs = zip(arguments, [*arguments[1:], ""], strict=False)
         targets = [to[1] or after for word, after in pairs if (to := _REDIRECTION.fullmatch(word))]

@@ -94,6 +94,10 @@ class Repository:
         tips = [tip] if tip else ["HEAD", "--branches", "--remotes", "--tags"]
         return self._list("--no-merges", f"--since={moment[:19]}Z", *tips)
 
+    def tips(self) -> list[Commit]:
+        """List the last commit of each branch, the latest first."""
+        return self._list("--no-walk", "--branches", "--remotes")
+
     def lacks_parents_of(self, commit: Commit) -> bool:
         """At the edge of a shallow clone, a commit seems to add every file."""
         return self._is_shallow and not commit.parents

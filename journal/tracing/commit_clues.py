@@ -40,10 +40,6 @@ def of(workspace: Workspace, commit: Commit) -> list[Clue]:
     return sorted(clues, key=lambda clue: (clue.evidence != MADE_IT, not clue.is_maker))
 
 
-def makers(workspace: Workspace, commit: Commit) -> set[str]:
-    return {clue.call.root_id for clue in of(workspace, commit) if clue.is_maker}
-
-
 def _from_recorded(workspace: Workspace, commit: Commit) -> Iterator[Clue]:
     own = {commit.subject, _PULL_REQUEST.sub("", commit.subject)}
     listed = {line.strip().removeprefix("* ") for line in commit.body.split("\n")[:_MAX_BODY_LINES]}

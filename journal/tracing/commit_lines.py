@@ -1,11 +1,11 @@
 """Which edits wrote the lines that a commit adds and removes."""
 
 from collections.abc import Sequence
-from functools import cache, partial
+from functools import partial
 from typing import NamedTuple
 
 from journal.projects.repository import ChangedFile, Commit
-from journal.tracing import commit_clues
+from journal.tracing.attempts import Attempts
 from journal.tracing.file_change import Credit, FileChange
 from journal.tracing.workspace import Workspace
 
@@ -25,7 +25,7 @@ def of(workspace: Workspace, commit: Commit, files: Sequence[ChangedFile]) -> Co
     """A file whose lines git has not counted is matched only with the editing tools' edits."""
     log, period = workspace.edits, workspace.period(commit)
     log.prepare(name for file in files for name in (file.path, file.old_path))
-    makers = cache(partial(commit_clues.makers, workspace, commit))
+    standing = Attempts(workspace, commit).standing
     by_tools = {file: log.of_names(file.path, file.old_path) for file in files}
     counted = [f for f in files if 0 < f.lines_added + f.lines_removed <= _MAX_SLOW_LINES]
     slow = set(sorted(counted, key=lambda file: not by_tools[file])[:_MAX_SLOW_FILES])
@@ -38,7 +38,7 @@ def of(workspace: Workspace, commit: Commit, files: Sequence[ChangedFile]) -> Co
         change = FileChange(texts[file.old_blob], texts[file.blob])
         added += change.added.total() - file.lines_added
         removed += change.removed.total() - file.lines_removed
-        in_order = partial(period.likeliest_first, after=change.after, makers=makers)
+        in_order = partial(period.likeliest_first, after=change.after, standing=standing)
         credits += change.take(in_order(by_tools[file]))
         if file in slow and file.old_blob is None and change.added:
             renamed = log.of_same_text(workspace.unseen_names(commit), change.after)

@@ -48,9 +48,7 @@ class TracedCommit(NamedTuple):
 
 
 def of(workspace: Workspace, commit: Commit) -> TracedCommit:
-    repository = workspace.repository
-    files = {} if repository.lacks_parents_of(commit) else repository.changed_files([commit])
-    lines = commit_lines.of(workspace, commit, files.get(commit.sha, []))
+    lines = commit_lines.of(workspace, commit, workspace.changed_files(commit))
     clues, credits = defaultdict(list), defaultdict(list)
     for clue in commit_clues.of(workspace, commit):
         clues[clue.call.root_id].append(clue)

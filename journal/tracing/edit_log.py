@@ -19,7 +19,7 @@ from journal.tracing.edits import MANIFEST, Edit, EditKind
 from journal.tracing.period import Period
 from journal.tracing.text import Text
 
-_SWEEPS = (Effect.SUBSTITUTE, Effect.PACKAGE)
+_SWEEPS = (Effect.SUBSTITUTE, Effect.DELETE, Effect.PACKAGE)
 _LINE_NUMBER = re.compile(r"(?m)^ *\d+[\t→|:]")
 
 
@@ -95,7 +95,7 @@ class EditLog:
 
     def written_lately(self, period: Period) -> set[str]:
         """Name the files that were written whole in the last days of a period."""
-        written = call_history.written_paths(self._db, period.renames_start, period.end)
+        written = call_history.written_paths(self._db, period.slight_start, period.end)
         return set(filter(None, map(self._checkouts.relative, written)))
 
     def of_same_text(self, names: Iterable[str], text: Text) -> list[Edit]:

@@ -34,6 +34,10 @@ class Edit:
         self.old, self.new = Text(old), Text(new)
         self.path = path  # as the call has it, which for a shell command is not known
 
+    @property
+    def checkout(self) -> str:
+        return self.path[: -len(self.name)]
+
     @cached_property
     def added(self) -> Counter[bytes]:
         return self.new.counts - self.old.counts

@@ -14,7 +14,13 @@ from journal.store.call_history import FileCall
 from journal.store.work_done import MadeCommit
 from journal.tracing import commit_lines
 from journal.tracing.edits import Edit, EditKind
-from journal.tracing.period import CLOCK_SLACK, MAX_AGE, MAX_UNNAMED_AGE, lasting_lines
+from journal.tracing.period import (
+    CLOCK_SLACK,
+    MAX_AGE,
+    MAX_SLIGHT_AGE,
+    MAX_SWEEP_AGE,
+    lasting_lines,
+)
 from journal.tracing.text import Text
 from journal.tracing.workspace import Workspace
 
@@ -23,6 +29,7 @@ _SOME, _NEARLY_ALL = 0.5, 0.95
 # A file is followed through this many commits after the session last changed it.
 _MAX_LATER_COMMITS = 25
 _COMMITS_AT_ONCE = 300
+_TIPS = 10
 # Reading all of a commit is slow. It takes that to see a rename, or what a shell command changed.
 _MAX_WHOLE_COMMITS, _COMMITS_AFTER_COMMAND = 12, 2
 
@@ -93,7 +100,10 @@ class LandingSearch:
         }
         self._landed: set[Edit] = set()
         self._whole_commits = 0
-        self._renames_end = clock.shifted(self._times[-1], MAX_UNNAMED_AGE) if changes else ""
+        self._renames_end = clock.shifted(self._times[-1], MAX_SLIGHT_AGE) if changes else ""
+        created = (name for name, it in self._files.items() if it.edits[0].kind == EditKind.CREATE)
+        self._vanished = {name for name in created if not self._is_on_disk(name)}
+        self._maybe_renamed: set[str] = set()  # those for which not every commit was read
 
     def run(self) -> Fate:
         landings = [
@@ -146,14 +156,14 @@ class LandingSearch:
         times = [call.timestamp for call in calls if any(shell_edits.of(views[call.id].command))]
         if not times:
             return landings
-        commits = self._commits(times[0], clock.shifted(times[-1], MAX_UNNAMED_AGE))
+        commits = self._commits(times[0], clock.shifted(times[-1], MAX_SWEEP_AGE))
         starts = (bisect_left(commits, time, key=lambda one: one.authored_at) for time in times)
         # The commit before a command may have been amended after it.
         near = (commits[max(at - 1, 0) : at + _COMMITS_AFTER_COMMAND] for at in starts)
         following = dict.fromkeys(one for some in near for one in some)
         listed = {one.commit for one in landings}
         for commit in [one for one in following if one not in listed][:_MAX_WHOLE_COMMITS]:
-            files = self._repository.changed_files([commit]).get(commit.sha, [])
+            files = self._workspace.changed_files(commit)
             edits = (one.edit for one in commit_lines.of(self._workspace, commit, files).credits)
             own = [e for e in edits if e.call.root_id == self._root_id and e not in self._landed]
             if own and not self._is_own(commit):
@@ -162,17 +172,16 @@ class LandingSearch:
 
     def _with_renames(self, commit: Commit, files: list[ChangedFile]) -> list[ChangedFile]:
         """Git was asked about the session's own names, and shows no others."""
-        is_timely = self._times[0] <= commit.authored_at <= self._renames_end
-        may_be_renamed = any(file.blob is None for file in files) or any(
-            is_timely and file.edits[0].kind == EditKind.CREATE and not self._is_on_disk(name)
-            for name, file in self._files.items()
-            if not file.is_committed and name not in (one.path for one in files)
-        )
-        if may_be_renamed and self._whole_commits < _MAX_WHOLE_COMMITS and not self._is_own(commit):
-            self._whole_commits += 1
-            whole = self._repository.changed_files([commit]).get(commit.sha, [])
-            return [one for one in whole if one.old_blob is None or one.old_path in self._files]
-        return files
+        vanished = self._vanished - {one.path for one in files}
+        vanished = {name for name in vanished if not self._files[name].is_committed}
+        if self._is_own(commit) or not (vanished or any(file.blob is None for file in files)):
+            return files
+        if self._whole_commits >= _MAX_WHOLE_COMMITS or commit.authored_at > self._renames_end:
+            self._maybe_renamed |= vanished
+            return files
+        self._whole_commits += 1
+        whole = self._workspace.changed_files(commit)
+        return [one for one in whole if one.old_blob is None or one.old_path in self._files]
 
     def _examine(self, commit: Commit, files: list[ChangedFile]) -> Landing | None:
         open_files = {name: file for name, file in self._files.items() if not file.is_settled}
@@ -212,14 +221,17 @@ class LandingSearch:
             name: file
             for name, file in self._files.items()
             if not (file.is_committed or file.is_settled or file.is_undone)
+            and name not in self._maybe_renamed
             # A commit of its own may be one that this disk never got.
             and file.last_edited_at > self._last_commit_at
             # A later commit of the file may have an edit that is too small to be told in it.
             and (file.lines or not file.later_commits)
         }
-        texts = self._workspace.texts(f"HEAD:{name}" for name in files)
+        # The work may have been committed later than the search looks.
+        tips = ["HEAD", *(one.sha for one in self._repository.tips()[:_TIPS])] if files else []
+        texts = self._workspace.texts(f"{tip}:{name}" for tip in tips for name in files)
         for name, file in files.items():
-            file.is_committed = file.share_in(texts[f"HEAD:{name}"]) >= _SOME
+            file.is_committed = any(file.share_in(texts[f"{tip}:{name}"]) >= _SOME for tip in tips)
         names = [name for name, file in files.items() if not file.is_committed]
         ignored = self._repository.ignored(names) if names else set()
         return [name for name in names if name not in ignored]

@@ -12,14 +12,15 @@ from typing import NamedTuple
 from journal import clock
 from journal.errors import GitError
 from journal.projects.repository import ChangedFile, Commit, Repository, Version
-from journal.tracing import commit_clues, moves
+from journal.tracing import moves
+from journal.tracing.attempts import Attempts
 from journal.tracing.checkouts import Checkouts
 from journal.tracing.edit_log import EditLog
 from journal.tracing.edits import Edit
 from journal.tracing.line_writer import LineWriters, Place
 from journal.tracing.moves import Source
 from journal.tracing.pairing import Pairing
-from journal.tracing.period import Period
+from journal.tracing.period import Period, Standing
 from journal.tracing.text import Text
 from journal.tracing.workspace import Workspace
 
@@ -178,8 +179,7 @@ class LineHistory:
         """List the changed file, and then the others that lost lines in the same commit."""
         found = [Source(change.previous, change.before, change.after)]
         if self.workspace and change.commit and change.commit.parents:
-            repository, commit = self.workspace.repository, change.commit
-            files = repository.changed_files([commit]).get(commit.sha, [])
+            commit, files = change.commit, self.workspace.changed_files(change.commit)
             files = [file for file in files if _may_be_source(file, change)]
             files = sorted(files, key=lambda file: -file.lines_removed)[:_MAX_SOURCES]
             texts = self.workspace.texts(blob for f in files for blob in (f.old_blob, f.blob))
@@ -196,18 +196,15 @@ class LineHistory:
         found: dict[int, list[Edit]] = {line: [] for line in lines}
         if not lines:
             return found
-        period = self._period(change)
+        period, standing = self._period(change), self._standing(change)
         former_name = change.previous.path if change.previous else change.name
         edits = self._log.of_names(change.name, former_name)
         for is_second_try in (False, True):
             if is_second_try:
                 edits += self._slower_edits(change, period)
-            ordered = period.likeliest_first(edits, change.after, partial(self._makers, change))
+            ordered = period.likeliest_first(edits, change.after, standing)
             if change.commit and period.may_be_chance(ordered, _new_lines(change, ordered)):
                 continue
-            if change.commit is None:
-                # Another worktree may have the same lines, from another attempt.
-                ordered.sort(key=lambda edit: edit.path != str(self._path))
             writers = LineWriters(change.before, ordered)
             for line in (line for line in lines if not found[line]):
                 at = pairing.replaced(line)
@@ -217,9 +214,11 @@ class LineHistory:
                 break
         return found
 
-    def _makers(self, change: _Change) -> set[str]:
-        workspace, commit = self.workspace, change.commit
-        return commit_clues.makers(workspace, commit) if workspace and commit else set()
+    def _standing(self, change: _Change) -> Standing:
+        if self.workspace and change.commit:
+            return Attempts(self.workspace, change.commit).standing
+        # Another worktree may have the same lines, from another attempt.
+        return lambda edit: (edit.path == str(self._path),)
 
     def _period(self, change: _Change) -> Period:
         """A line's own context is sure enough that an edit of any age may count."""

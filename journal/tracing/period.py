@@ -1,7 +1,7 @@
 """Which edits a change to a file may hold, and in what order to try them."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Container, Iterable
+from collections.abc import Callable, Iterable
 from datetime import timedelta
 from typing import NamedTuple
 
@@ -11,22 +11,26 @@ from journal.tracing.text import Text, telling
 
 # Work is committed within this time, a long-lived branch that is squashed included.
 MAX_AGE = timedelta(days=60)
-# An edit that does not name its file counts only for so long: a sweep, or one before a rename.
-MAX_UNNAMED_AGE = timedelta(days=3)
+# Slighter evidence counts only for so long: a line or two, or an edit under another file name.
+MAX_SLIGHT_AGE = timedelta(days=14)
+MAX_SWEEP_AGE = timedelta(days=3)
 # Git rounds times down to seconds, and two machines' clocks differ.
 CLOCK_SLACK = timedelta(minutes=5)
 _SECOND = timedelta(seconds=1)
 # So few lines can be the same by chance, such as an import.
-_FEW_LINES, _MAX_AGE_OF_FEW_LINES = 2, timedelta(days=14)
+_FEW_LINES = 2
 _MIN_DISCARDED_LINES = 10
+
+
+# The higher an edit's standing, the likelier it is to be of the attempt that was kept.
+Standing = Callable[[Edit], tuple[int, ...]]
 
 
 class Period(NamedTuple):
     """When the edits that one change holds can have been made."""
 
     start: str
-    few_lines_start: str
-    renames_start: str
+    slight_start: str
     sweeps_start: str  # a sweep before the previous commit would be in that one
     authored_at: str
     end: str
@@ -34,34 +38,33 @@ class Period(NamedTuple):
     @classmethod
     def of(cls, authored_at: str, committed_at: str, previous_at: str = "") -> "Period":
         first, last = sorted([authored_at, committed_at])
-        unnamed_start = clock.shifted(first, -MAX_UNNAMED_AGE)
+        sweeps_start = clock.shifted(first, -MAX_SWEEP_AGE)
         return cls(
             start=clock.shifted(first, -MAX_AGE),
-            few_lines_start=clock.shifted(first, -_MAX_AGE_OF_FEW_LINES),
-            renames_start=unnamed_start,
-            sweeps_start=max(unnamed_start, previous_at if previous_at < authored_at else ""),
+            slight_start=clock.shifted(first, -MAX_SLIGHT_AGE),
+            sweeps_start=max(sweeps_start, previous_at if previous_at < authored_at else ""),
             authored_at=clock.shifted(authored_at, _SECOND),
             end=clock.shifted(last, CLOCK_SLACK),
         )
 
     def may_be_chance(self, edits: Iterable[Edit], telling_lines: int) -> bool:
         """A line or two that were written weeks ago are as likely to have been typed again."""
-        is_old = all(edit.call.timestamp < self.few_lines_start for edit in edits)
+        is_old = all(edit.call.timestamp < self.slight_start for edit in edits)
         return is_old and telling_lines <= _FEW_LINES
 
-    def likeliest_first(
-        self, edits: Iterable[Edit], after: Text, makers: Callable[[], Container[str]]
-    ) -> list[Edit]:
-        """`after` is the changed file, and `makers` gives the sessions that committed it.
+    def likeliest_first(self, edits: Iterable[Edit], after: Text, standing: Standing) -> list[Edit]:
+        """`after` is the changed file. `standing` is asked only where sessions wrote the same.
 
         The latest edit before the change was authored comes first. Later ones were amended in.
         """
         timely = (edit for edit in edits if self.start <= edit.call.timestamp <= self.end)
         in_order = sorted(timely, key=lambda edit: (edit.call.timestamp, edit.call.id))
-        in_order = _without_discarded(in_order, after)
         early = [edit for edit in in_order if edit.call.timestamp < self.authored_at]
-        late = in_order[len(early) :]
-        return [*_best_attempt_first(early[::-1], after, makers), *_amendments(late)]
+        late = _amendments(in_order[len(early) :])
+        early = _without_discarded(early, after)[::-1]
+        if _have_rivals(early, after):
+            early.sort(key=standing, reverse=True)
+        return [*early, *_without_discarded(late, after)]
 
 
 def lasting_lines(edits: Iterable[Edit]) -> set[bytes]:
@@ -88,25 +91,12 @@ def _without_discarded(edits: list[Edit], after: Text) -> list[Edit]:
     return [edit for edit in edits if edit.call.root_id not in discarded]
 
 
-def _best_attempt_first(
-    edits: list[Edit], after: Text, makers: Callable[[], Container[str]]
-) -> list[Edit]:
-    """Where sessions wrote the same lines, as in two worktrees, one attempt was kept."""
+def _have_rivals(edits: list[Edit], after: Text) -> bool:
+    """Did two sessions write the same line, as in two attempts of which one was kept?"""
     written: dict[str, set[bytes]] = defaultdict(set)
     for edit in edits:
         written[edit.call.root_id] |= edit.telling_lines & after.forms
-    if sum(map(len, written.values())) == len(set[bytes]().union(*written.values())):
-        return edits
-    in_checkout: dict[str, set[bytes]] = defaultdict(set)
-    for edit in edits:
-        in_checkout[edit.path] |= edit.telling_lines
-    contested = Counter(line for lines in written.values() for line in lines)
-    rivals = {id_ for id_, lines in written.items() if any(contested[line] > 1 for line in lines)}
-    # How much of what the rivals wrote in each checkout is in the file.
-    theirs = set[bytes]().union(*(written[id_] for id_ in rivals))
-    kept = {path: len(lines & theirs) for path, lines in in_checkout.items()}
-    committers = makers()
-    return sorted(edits, key=lambda it: (it.call.root_id not in committers, -kept[it.path]))
+    return sum(map(len, written.values())) > len(set[bytes]().union(*written.values()))
 
 
 def _amendments(late: list[Edit]) -> list[Edit]:

@@ -5,7 +5,7 @@ import sqlite3
 from collections.abc import Iterable, Mapping
 from functools import cache
 
-from journal.projects.repository import Commit, Repository
+from journal.projects.repository import ChangedFile, Commit, Repository
 from journal.tracing.checkouts import Checkouts
 from journal.tracing.edit_log import EditLog
 from journal.tracing.period import Period
@@ -26,6 +26,7 @@ class Workspace:
         self._texts: dict[str | None, Text] = {}
         self._listed: dict[str, Commit] = {}
         self._listed_since = "9"  # This sorts after every stored time.
+        self.changed_files = cache(self._changed_files)
         self.period = cache(self._period)
         self.unseen_names = cache(self._unseen_names)
 
@@ -44,6 +45,11 @@ class Workspace:
             self._listed_since = moment
             self._listed = {one.sha: one for one in self.repository.commits_since(moment)}
         return [one for one in self._listed.values() if one.committed_at >= moment]
+
+    def _changed_files(self, commit: Commit) -> list[ChangedFile]:
+        if self.repository.lacks_parents_of(commit):
+            return []
+        return self.repository.changed_files([commit]).get(commit.sha, [])
 
     def _period(self, commit: Commit) -> Period:
         parents = [self._listed[sha] for sha in commit.parents[:1] if sha in self._listed]

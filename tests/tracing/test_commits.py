@@ -182,6 +182,9 @@ def test_a_file_that_was_renamed_before_its_commit(session, repo, journal, behin
         ),
         ("rm src/a.py", "src/a.py", None, "removed 6 of the 6 lines it removes"),
         ("npm i left-pad@1", "package.json", '{\n"left-pad": "^1"\n}\n', "wrote 1 of its 3 lines"),
+        ("git rm -r src", "src/a.py", None, "removed 6 of the 6 lines it removes"),
+        (f"python3 - <<EOF\nprint(open('a.py').read() == ({TAX}))\nEOF", "src/a.py", TAX, None),
+        ("perl -pi -e 's{%s: " + r"\w\." * 100 + "}{x}' a.py", "src/a.py", TAX, None),
         ("cd /x/scratch && rm a.py", "src/a.py", None, None),
         (f"cd /x/scratch && cat > a.py <<EOF\n{TAX}EOF", "src/a.py", TAX, None),
         ("sed -i s/up_fee/up_fees/ b.py", "src/a.py", FEE.replace("up_fee", "up_fees"), None),
@@ -339,6 +342,30 @@ def test_one_import_in_common_with_abandoned_work(session, repo, journal, behind
 
     assert behind() == journal.json("blame", "a.py:2") == []
     assert journal.json("show", attempt.id, "--outline")["other_commits"] == []
+
+
+def test_a_line_in_two_worktrees_goes_with_the_rest_of_the_commit(session, repo, journal, home):
+    repo.put("deps.txt", "first\nlast\n").commit("Start", at="2026-02-01T09:00:00Z")
+    tree = repo.worktree(home / "attempt", "attempt")
+    kept = repo.edit(session("charge tax"), "deps.txt", "first", "first\nthe-tax-tables==2.0")
+    other = session("add tips", at="2026-03-02T11:00:00Z", cwd=tree.path)
+    tree.edit(other, "deps.txt", "last", "last\nthe-tax-tables==2.0")
+    repo.write(kept, "tax.py", TAX)
+    repo.commit("Add tax")
+    journal.ingest(kept, other)
+
+    for asked in (["--commit", "HEAD"], ["deps.txt:2"]):
+        assert [one["session_id"] for one in journal.json("blame", *asked)] == [kept.id]
+
+
+def test_a_small_commit_before_much_more_work_and_a_rebase(session, repo, journal, behind):
+    repo.put("a.py", "timeout = 30\n").commit("Wait", at="2026-02-01T09:00:00Z")
+    writer = repo.edit(session("be patient"), "a.py", "= 30", "= patience_of(customer)")
+    repo.commit("Patience", authored="2026-03-02T11:00:00Z", at=LATER)
+    repo.edit(writer.at("2026-03-02T15:00:00Z"), "a.py", "\n", "\n" + function("tip", 20))
+    journal.ingest(writer)
+
+    assert behind() == [(writer.id, "wrote 1 of its 1 line")]
 
 
 def test_lines_that_a_session_read_before_it_wrote_the_file(session, repo, journal, behind):

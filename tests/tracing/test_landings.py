@@ -105,6 +105,24 @@ def test_a_file_that_grew_much_in_being_renamed(session, repo, journal, fate):
     assert journal.json("blame", "new.py:3")[0]["session_id"] == writer.id
 
 
+@pytest.mark.parametrize(("day", "listed"), [("03-09", ["Add tax"]), ("04-09", [])])
+def test_a_rename_that_waits_for_its_commit(session, repo, fate, day, listed):
+    writer = repo.write(session("charge tax"), "draft.py", TAX)
+    (repo / "draft.py").rename(repo / "tax.py")
+    repo.commit("Add tax", at=f"2026-{day}T10:00:00Z")
+
+    assert fate(writer) == (listed, [], False)
+
+
+def test_a_late_commit_on_another_branch(session, repo, fate):
+    repo.git("switch", "-c", "tax")
+    writer = repo.edit(session("charge tax"), "README.md", "# Shop\n", TAX)
+    repo.commit("At last", at="2026-09-01T10:00:00Z")
+    repo.git("switch", "main")
+
+    assert fate(writer) == ([], [], False)
+
+
 def test_a_later_commit_with_the_subject_of_its_own(session, repo, fate):
     maker = repo.write(session("charge tax"), "tax.py", TAX)
     repo.commit_in(maker, "wip")
