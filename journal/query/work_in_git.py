@@ -26,7 +26,7 @@ def of(
     work: Work,
     is_wanted: Callable[[str], bool] = bool,
 ) -> InGit:
-    """`work` is all of the session's. `is_wanted` picks edits by their times."""
+    """`work` is all of the session's. `is_wanted` picks its edits by their times."""
     if landings is None or not session.tool_call_count:
         return InGit([], [], is_never_committed=False)
     fate = landings.of(session.id, session.project_path, work.commits)

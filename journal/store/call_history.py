@@ -25,6 +25,10 @@ class Call(NamedTuple):
     root_id: str
     project_path: str
 
+    @property
+    def order(self) -> tuple[str, int]:
+        return self.timestamp, self.id
+
 
 class FileCall(NamedTuple):
     call: Call

@@ -55,7 +55,7 @@ class EditLog:
             for change in self._changes[basename(link)]
             if self._checkouts.has_file(change, link)
         ]
-        changes.sort(key=lambda change: (change.call.timestamp, change.call.id))
+        changes.sort(key=lambda change: change.call.order)
         views = call_history.views(self._db, (change.call.id for change in changes))
         known: dict[str, str] = defaultdict(str)  # each checkout's file, as far as edits show it
         edits = []

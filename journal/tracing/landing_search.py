@@ -113,10 +113,8 @@ class LandingSearch:
         ]
         landings = self._with_shell_edits(landings)
         uncommitted = self._uncommitted()
-        is_never = not (
-            self._own or landings or any(file.is_committed for file in self._files.values())
-        )
-        is_never = is_never and not any(file.is_settled for file in self._files.values())
+        may_have_landed = any(file.is_committed or file.is_settled for file in self._files.values())
+        is_never = not (self._own or landings or may_have_landed)
         if not is_never:
             # Beside work that was committed, a file that is gone again was only a trial.
             uncommitted = [name for name in uncommitted if self._is_on_disk(name)]

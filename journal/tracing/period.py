@@ -58,7 +58,7 @@ class Period(NamedTuple):
         The latest edit before the change was authored comes first. Later ones were amended in.
         """
         timely = (edit for edit in edits if self.start <= edit.call.timestamp <= self.end)
-        in_order = sorted(timely, key=lambda edit: (edit.call.timestamp, edit.call.id))
+        in_order = sorted(timely, key=lambda edit: edit.call.order)
         early = [edit for edit in in_order if edit.call.timestamp < self.authored_at]
         late = _amendments(in_order[len(early) :])
         early = _without_discarded(early, after)[::-1]

@@ -161,9 +161,8 @@ def _print_heading(db: sqlite3.Connection, blame: Blame) -> None:
 def _print_request(touches: list[Touch]) -> None:
     is_read = touches[0].action == FileAction.READ
     added, removed = _changed_lines(touches)
-    action = ("read" if is_read else f"{touches[0].action} +{added} -{removed}").ljust(
-        _ACTION_WIDTH
-    )
+    action = "read" if is_read else f"{touches[0].action} +{added} -{removed}"
+    action = action.ljust(_ACTION_WIDTH)
     when = f"  {display.local_time(touches[0].timestamp)}  "
     asked = fit(touches[0].prompt or "", layout.terminal_width() - len(when) - len(action) - 2)
     action_style = Style.DIM if is_read else Style.GREEN

@@ -88,7 +88,7 @@ def _touches(
 ) -> dict[tuple[int, str], Touch]:
     """Give one touch for each call and file, in order."""
     touches: dict[tuple[int, str], Touch] = {}
-    for edit, added, removed, _ in sorted(one.credits, key=lambda it: it.edit.call[1::-1]):
+    for edit, added, removed, _ in sorted(one.credits, key=lambda it: it.edit.call.order):
         if earlier := touches.get((edit.call.id, edit.name)):
             added, removed = added + earlier.lines_added, removed + earlier.lines_removed
         path = paths.join(repository.root, edit.name)

@@ -102,7 +102,7 @@ def _makers(
 def _touches(calls: Calls, folder: str, edits: list[LineEdit]) -> dict[tuple[int, bool], Touch]:
     """Give one touch for what each call wrote, and one for what it wrote that has changed since."""
     by_call = defaultdict(list)
-    for one in sorted(edits, key=lambda one: one.edit.call[1::-1], reverse=True):
+    for one in sorted(edits, key=lambda one: one.edit.call.order, reverse=True):
         by_call[one.edit.call.id, one.is_current].append(one)
     touches = {}
     for key in sorted(by_call, key=lambda key: -len(by_call[key]) if key[1] else 0):
