@@ -101,6 +101,7 @@ class Checkouts:
         return any(
             fnmatchcase(one, path) and self.has_file(self._as_change(call, one), name)
             for one in (paths.join(pattern, rest) for rest in rests)
+            if paths.slashed(one).endswith(f"/{name}")
         )
 
     def _as_change(self, call: Call, path: str) -> FileCall:

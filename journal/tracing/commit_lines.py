@@ -7,6 +7,7 @@ from typing import NamedTuple
 from journal.projects.repository import ChangedFile, Commit
 from journal.tracing.attempts import Attempts
 from journal.tracing.file_change import Credit, FileChange
+from journal.tracing.text import telling
 from journal.tracing.workspace import Workspace
 
 # Only so many of a commit's files are looked for in shell commands, or under other names.
@@ -39,12 +40,14 @@ def of(workspace: Workspace, commit: Commit, files: Sequence[ChangedFile]) -> Co
         added += change.added.total() - file.lines_added
         removed += change.removed.total() - file.lines_removed
         in_order = partial(period.likeliest_first, after=change.after, standing=standing)
-        credits += change.take(in_order(by_tools[file]))
+        own = change.take(in_order(by_tools[file]))
         if file in slow and file.old_blob is None and change.added:
             renamed = log.of_same_text(workspace.unseen_names(commit), change.after)
-            credits += change.take(in_order(renamed))
-        if file in slow and (change.added or change.removed):
-            credits += change.take(in_order(log.by_shell(file.path, period)))
+            own += change.take(in_order(renamed))
+        # What is left of a file that is mostly explained is not worth a search of the commands.
+        if file in slow and (telling(change.added) if own else change.added or change.removed):
+            own += change.take(in_order(log.by_shell(file.path, period)))
+        credits += own
         added += len(change.rearranged)
     by_chance = period.may_be_chance([c.edit for c in credits], sum(c.telling for c in credits))
     return CommitLines(added, removed, [] if by_chance else credits)

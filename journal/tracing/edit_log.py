@@ -24,13 +24,16 @@ _LINE_NUMBER = re.compile(r"(?m)^ *\d+[\t→|:]")
 
 
 class EditLog:
-    def __init__(self, db: sqlite3.Connection, checkouts: Checkouts) -> None:
+    """The editing tools' edits after `until` are left unread."""
+
+    def __init__(self, db: sqlite3.Connection, checkouts: Checkouts, until: str = "9") -> None:
+        self._until = until
         self._db = db
         self._checkouts = checkouts
         self._changes: dict[str, list[FileCall]] = {}  # by the last part of their paths
         self.by_tools = cache(self._by_tools)
         self._in_commands = cache(self._shell_edits)
-        self._parse = cache(lambda command: list(shell_edits.of(command)))
+        self._parsed: dict[int, list[ShellEdit]] = {}
 
     def prepare(self, names: Iterable[str]) -> None:
         """Look up many files at once, which is quicker than one by one."""
@@ -53,7 +56,7 @@ class EditLog:
             change
             for link in self._checkouts.with_links(name)
             for change in self._changes[basename(link)]
-            if self._checkouts.has_file(change, link)
+            if change.call.timestamp <= self._until and self._checkouts.has_file(change, link)
         ]
         changes.sort(key=lambda change: change.call.order)
         views = call_history.views(self._db, (change.call.id for change in changes))
@@ -90,8 +93,10 @@ class EditLog:
         self, phrases: tuple[str, ...], start: str, end: str
     ) -> list[tuple[Call, ShellEdit]]:
         calls = call_history.commands_naming(self._db, phrases, start, end)
-        views = call_history.views(self._db, (call.id for call in calls))
-        return [(call, edit) for call in calls for edit in self._parse(views[call.id].command)]
+        unread = [call.id for call in calls if call.id not in self._parsed]
+        for id_, view in call_history.views(self._db, unread).items():
+            self._parsed[id_] = list(shell_edits.of(view.command))
+        return [(call, edit) for call in calls for edit in self._parsed[call.id]]
 
     def written_lately(self, period: Period) -> set[str]:
         """Name the files that were written whole in the last days of a period."""

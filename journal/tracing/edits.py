@@ -40,7 +40,7 @@ class Edit:
 
     @cached_property
     def added(self) -> Counter[bytes]:
-        return self.new.counts - self.old.counts
+        return self.new.counts - self.old.counts if self.old.raw else self.new.counts
 
     @cached_property
     def removed(self) -> Counter[bytes]:

@@ -16,13 +16,19 @@ _REVERTED = r"(?m)^This reverts commit ([0-9a-f]{7,64})"
 
 
 class Workspace:
+    """`until` is the end of the latest period that it will be asked about."""
+
     def __init__(
-        self, db: sqlite3.Connection, aliases: Mapping[str, str], repository: Repository
+        self,
+        db: sqlite3.Connection,
+        aliases: Mapping[str, str],
+        repository: Repository,
+        until: str = "9",
     ) -> None:
         self.db = db
         self.repository = repository
         self.checkouts = Checkouts(db, aliases, repository.root, repository)
-        self.edits = EditLog(db, self.checkouts)
+        self.edits = EditLog(db, self.checkouts, until)
         self._texts: dict[str | None, Text] = {}
         self._listed: dict[str, Commit] = {}
         self._listed_since = "9"  # This sorts after every stored time.

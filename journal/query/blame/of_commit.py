@@ -19,6 +19,7 @@ from journal.tracing import commit_sessions
 from journal.tracing.commit_clues import MADE_IT
 from journal.tracing.commit_sessions import Contribution
 from journal.tracing.edits import Edit, EditKind
+from journal.tracing.period import Period
 from journal.tracing.workspace import Workspace
 
 _HASH = r"[0-9a-f]{7,64}"
@@ -40,7 +41,8 @@ def answer(
     except GitError as error:
         return Answer(_by_hash(db, calls, revision.lower(), allowed)[:limit], [str(error)])
     try:
-        workspace = Workspace(db, aliases, repository)
+        until = Period.of(commit.authored_at, commit.committed_at).end
+        workspace = Workspace(db, aliases, repository, until)
         traced = commit_sessions.of(workspace, commit)
     except GitError as error:
         found = _by_hash(db, calls, commit.sha, allowed)
