@@ -6,21 +6,30 @@ from functools import cached_property
 from journal.projects.repository import Commit
 from journal.tracing import commit_clues
 from journal.tracing.edits import Edit
+from journal.tracing.text import Text
 from journal.tracing.workspace import Workspace
 
 _MAX_FILES = 200
 
 
 class Attempts:
-    """Nothing is read until `standing` is first asked, which for most commits is never."""
+    """Nothing is read unless two wrote the same line, which for most commits is never."""
 
     def __init__(self, workspace: Workspace, commit: Commit) -> None:
         self._workspace = workspace
         self._commit = commit
 
-    def standing(self, edit: Edit) -> tuple[int, int]:
+    def best_first(self, before: Text, after: Text, edits: list[Edit]) -> list[Edit]:
         """The session that committed wins, and then the checkout with most of the commit."""
-        return edit.call.root_id in self._makers, self._lines_by_checkout[edit.checkout]
+        new, writers = after.forms - before.forms, defaultdict(list)
+        for edit in edits:
+            for line in edit.telling_lines & new:
+                writers[line].append(edit)
+        if any(len({edit.checkout for edit in own}) > 1 for own in writers.values()):
+            edits = sorted(edits, key=lambda edit: -self._lines_by_checkout[edit.checkout])
+        if any(len({edit.call.root_id for edit in own}) > 1 for own in writers.values()):
+            edits = sorted(edits, key=lambda edit: edit.call.root_id not in self._makers)
+        return edits
 
     @cached_property
     def _makers(self) -> set[str]:

@@ -26,7 +26,7 @@ def of(workspace: Workspace, commit: Commit, files: Sequence[ChangedFile]) -> Co
     """A file whose lines git has not counted is matched only with the editing tools' edits."""
     log, period = workspace.edits, workspace.period(commit)
     log.prepare(name for file in files for name in (file.path, file.old_path))
-    standing = Attempts(workspace, commit).standing
+    attempts = Attempts(workspace, commit)
     by_tools = {file: log.of_names(file.path, file.old_path) for file in files}
     counted = [f for f in files if 0 < f.lines_added + f.lines_removed <= _MAX_SLOW_LINES]
     slow = set(sorted(counted, key=lambda file: not by_tools[file])[:_MAX_SLOW_FILES])
@@ -39,7 +39,8 @@ def of(workspace: Workspace, commit: Commit, files: Sequence[ChangedFile]) -> Co
         change = FileChange(texts[file.old_blob], texts[file.blob])
         added += change.added.total() - file.lines_added
         removed += change.removed.total() - file.lines_removed
-        in_order = partial(period.likeliest_first, after=change.after, standing=standing)
+        choose = partial(attempts.best_first, change.before, change.after)
+        in_order = partial(period.likeliest_first, after=change.after, choose=choose)
         own = change.take(in_order(by_tools[file]))
         if file in slow and file.old_blob is None and change.added:
             renamed = log.of_same_text(workspace.unseen_names(commit), change.after)

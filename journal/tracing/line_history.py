@@ -20,7 +20,7 @@ from journal.tracing.edits import Edit
 from journal.tracing.line_writer import LineWriters, Place
 from journal.tracing.moves import Source
 from journal.tracing.pairing import Pairing
-from journal.tracing.period import Period, Standing
+from journal.tracing.period import Choice, Period
 from journal.tracing.text import Text
 from journal.tracing.workspace import Workspace
 
@@ -167,6 +167,8 @@ class LineHistory:
 
     def _rearranged(self, change: _Change) -> dict[int, list[Edit]]:
         """Indenting a line, or swapping two, can be a whole fix."""
+        if change.before.raw == change.after.raw:
+            return {}
         period = self._period(change)
         return {
             line: [edit]
@@ -196,13 +198,13 @@ class LineHistory:
         found: dict[int, list[Edit]] = {line: [] for line in lines}
         if not lines:
             return found
-        period, standing = self._period(change), self._standing(change)
+        period, choose = self._period(change), self._choice(change)
         former_name = change.previous.path if change.previous else change.name
         edits = self._log.of_names(change.name, former_name)
         for is_second_try in (False, True):
             if is_second_try:
                 edits += self._slower_edits(change, period)
-            ordered = period.likeliest_first(edits, change.after, standing)
+            ordered = period.likeliest_first(edits, change.after, choose)
             if change.commit and period.may_be_chance(ordered, _new_lines(change, ordered)):
                 continue
             writers = LineWriters(change.before, ordered)
@@ -214,11 +216,12 @@ class LineHistory:
                 break
         return found
 
-    def _standing(self, change: _Change) -> Standing:
+    def _choice(self, change: _Change) -> Choice:
         if self.workspace and change.commit:
-            return Attempts(self.workspace, change.commit).standing
+            attempts = Attempts(self.workspace, change.commit)
+            return partial(attempts.best_first, change.before, change.after)
         # Another worktree may have the same lines, from another attempt.
-        return lambda edit: (edit.path == str(self._path),)
+        return lambda edits: sorted(edits, key=lambda edit: edit.path != str(self._path))
 
     def _period(self, change: _Change) -> Period:
         """A line's own context is sure enough that an edit of any age may count."""

@@ -22,8 +22,8 @@ _FEW_LINES = 2
 _MIN_DISCARDED_LINES = 10
 
 
-# The higher an edit's standing, the likelier it is to be of the attempt that was kept.
-Standing = Callable[[Edit], tuple[int, ...]]
+# Puts first the edits of the attempt that was kept, and otherwise keeps their order.
+Choice = Callable[[list[Edit]], list[Edit]]
 
 
 class Period(NamedTuple):
@@ -52,8 +52,8 @@ class Period(NamedTuple):
         is_old = all(edit.call.timestamp < self.slight_start for edit in edits)
         return is_old and telling_lines <= _FEW_LINES
 
-    def likeliest_first(self, edits: Iterable[Edit], after: Text, standing: Standing) -> list[Edit]:
-        """`after` is the changed file. `standing` is asked only where sessions wrote the same.
+    def likeliest_first(self, edits: Iterable[Edit], after: Text, choose: Choice) -> list[Edit]:
+        """`after` is the changed file.
 
         The latest edit before the change was authored comes first. Later ones were amended in.
         """
@@ -61,10 +61,7 @@ class Period(NamedTuple):
         in_order = sorted(timely, key=lambda edit: edit.call.order)
         early = [edit for edit in in_order if edit.call.timestamp < self.authored_at]
         late = _amendments(in_order[len(early) :])
-        early = _without_discarded(early, after)[::-1]
-        if _have_rivals(early, after):
-            early.sort(key=standing, reverse=True)
-        return [*early, *_without_discarded(late, after)]
+        return [*choose(_without_discarded(early, after)[::-1]), *_without_discarded(late, after)]
 
 
 def lasting_lines(edits: Iterable[Edit]) -> set[bytes]:
@@ -89,14 +86,6 @@ def _without_discarded(edits: list[Edit], after: Text) -> list[Edit]:
             if is_scarce and len(lasting_lines(own)) >= _MIN_DISCARDED_LINES:
                 discarded.add(root_id)
     return [edit for edit in edits if edit.call.root_id not in discarded]
-
-
-def _have_rivals(edits: list[Edit], after: Text) -> bool:
-    """Did two sessions write the same line, as in two attempts of which one was kept?"""
-    written: dict[str, set[bytes]] = defaultdict(set)
-    for edit in edits:
-        written[edit.call.root_id] |= edit.telling_lines & after.forms
-    return sum(map(len, written.values())) > len(set[bytes]().union(*written.values()))
 
 
 def _amendments(late: list[Edit]) -> list[Edit]:
