@@ -78,6 +78,11 @@ def parts(path: str) -> list[str]:
     return [part for part in slashed(path).split("/") if part]
 
 
+def name(path: str) -> str:
+    """Return the last part, or "" for the top."""
+    return "".join(parts(path)[-1:])
+
+
 @lru_cache(maxsize=4096)
 def is_general(path: str) -> bool:
     """Is this `/`, a drive, a temp root or shaped like a home folder?"""

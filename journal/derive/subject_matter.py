@@ -38,7 +38,7 @@ def update(
     for topic in topics.commits_and_files(db, session.id, session.number):
         if topic.kind == TopicKind.FILE:
             # The project's own path would match every file.
-            name = paths.below(topic.text, project_path) or "/".join(paths.parts(topic.text)[-1:])
+            name = paths.below(topic.text, project_path) or paths.name(topic.text)
             topic = topic._replace(text=name)
         found.append(topic)
     if is_root and headline:

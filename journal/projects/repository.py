@@ -94,6 +94,10 @@ class Repository:
         tips = [tip] if tip else ["HEAD", "--branches", "--remotes", "--tags"]
         return self._list("--no-merges", f"--since={moment[:19]}Z", *tips)
 
+    def head(self) -> Commit | None:
+        """Return None if there is no commit yet."""
+        return next(iter(self._list("--no-walk", "HEAD")), None)
+
     def tips(self) -> list[Commit]:
         """List the last commit of each branch, the latest first."""
         return self._list("--no-walk", "--branches", "--remotes")

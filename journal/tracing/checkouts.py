@@ -46,7 +46,7 @@ class Checkouts:
         self._projects = self._roots | {current_project.project_path(aliases, root)}
         self._names = {_plain_name(main), _plain_name(self.origin)} - {""}
         others = [one for one in seen if one.path not in self._roots]
-        # These are certainly other repositories, and those may be.
+        # Certainly other repositories. One that is gone and had no remote may be this one, moved.
         self._others = {
             one.path for one in others if (one.origin and self.origin) or not one.is_gone
         }
@@ -119,13 +119,13 @@ class Checkouts:
 
     def _is_unseen_checkout(self, folder: str, session_project: str) -> bool:
         """Is this folder a checkout of the repository, though no ingest saw it as one?"""
-        if on_disk := git.locate(folder).checkout:
-            return on_disk == folder and _real(git.locate(folder).path or "") in self._roots
+        if (on_disk := git.locate(folder)).path:
+            return on_disk.checkout == folder and _real(on_disk.path) in self._roots
         if not self._others.isdisjoint(paths.ancestors(folder)):
             return False
         if folder in self._other_projects:
             return self.has_project(folder)
-        last = "".join(paths.parts(folder)[-1:])
+        last = paths.name(folder)
         return self.has_project(session_project) and (
             any(name in _plain_name(folder) for name in self._names)
             or bool(call_history.commands_naming(self._db, ["worktree add"], "", "9", last))
@@ -152,7 +152,7 @@ class Checkouts:
 
 
 def _plain_name(path: str) -> str:
-    return re.sub(r"[\W_]", "", "".join(paths.parts(path)[-1:]).lower())
+    return re.sub(r"[\W_]", "", paths.name(path).lower())
 
 
 def _real(path: str) -> str:

@@ -41,7 +41,7 @@ class EditLog:
         if wanted := set(map(basename, every)) - self._changes.keys():
             self._changes |= {ending: [] for ending in wanted}
             for change in call_history.file_changes(self._db, wanted):
-                ending = "".join(paths.parts(change.canonical_path)[-1:])
+                ending = paths.name(change.canonical_path)
                 self._changes.get(ending, []).append(change)
 
     def of_names(self, *names: str) -> list[Edit]:

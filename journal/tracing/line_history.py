@@ -4,7 +4,6 @@ import os
 import sqlite3
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
-from contextlib import suppress
 from functools import cache, partial
 from pathlib import Path
 from typing import NamedTuple
@@ -25,7 +24,7 @@ from journal.tracing.text import Text
 from journal.tracing.workspace import Workspace
 
 # Each step back runs `git blame` once more. The lines' latest changes are all found first.
-MAX_STEPS = 10
+_MAX_STEPS, _MAX_STEPS_FOR_LATEST = 10, 30
 _MAX_RENAME_CANDIDATES = 200
 _MAX_SOURCES = 20
 
@@ -98,17 +97,16 @@ class LineHistory:
             self._waiting.sort(key=lambda item: not any(trail.is_current for trail in item[1]))
             version, trails = self._waiting.pop(0)
             steps += 1
-            if steps > MAX_STEPS * (1 + 2 * any(trail.is_current for trail in trails)):
+            is_for_latest = any(trail.is_current for trail in trails)
+            if steps > (_MAX_STEPS_FOR_LATEST if is_for_latest else _MAX_STEPS):
                 self.is_cut = True
                 return
             self._step_back(workspace, version, trails)
 
     def _in_head(self, workspace: Workspace, name: str, text: Text) -> Version | None:
         """Find the file in the last commit, where it may have had another name."""
-        repository, head = workspace.repository, None
-        with suppress(GitError):  # There is no commit yet.
-            head = repository.commit("HEAD")
-        if head is None:
+        repository = workspace.repository
+        if (head := repository.head()) is None:
             return None
         version = Version(head.sha, name)
         if workspace.texts([version.name])[version.name].raw:

@@ -100,11 +100,10 @@ class LineWriters:
     def _wrote(self, edit: Edit, place: Place, run: bytes, *, is_whole_line: bool) -> bool:
         """`run` is as much as the edit's new text and the file share around the line."""
         new, file, before = edit.new.joined, place.text.joined, self._before.joined
-        is_new = self._count(file, run) > self._count(before, run) or self._has_punctuated(
-            edit, place
-        )
+        times = self._count(file, run)
+        is_new = times > self._count(before, run) or self._has_punctuated(edit, place)
         if len(run) < len(new):
-            is_only_one = self._count(file, run) <= new.count(run)
+            is_only_one = times <= new.count(run)
             return is_new and is_whole_line and is_only_one and len(run) >= MIN_TELLING_BYTES
         # All of the edit is here. It may have replaced its old text everywhere.
         old = edit.old.joined
@@ -112,7 +111,7 @@ class LineWriters:
             return False
         is_old_gone = bool(old) and old not in file.replace(new, b"") and self._was_there(old, edit)
         is_long = len(run) >= (_MIN_PART_BYTES if is_whole_line else MIN_TELLING_BYTES)
-        is_only_one = file.count(run) == 1 and (is_long or run == file)
+        is_only_one = times == 1 and (is_long or run == file)
         return is_only_one or is_old_gone or edit.kind == Effect.SUBSTITUTE
 
     def _has_punctuated(self, edit: Edit, place: Place) -> bool:
