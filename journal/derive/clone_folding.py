@@ -13,10 +13,15 @@ class CloneFolding:
         self._db = db
         self._config = config
         self._machine_id = machine_id
-        self._stored = clones.every(db)
+        self._keep(clones.every(db))
+
+    def _keep(self, stored: set[Clone]) -> None:
+        self._stored = stored
+        # Every session asks for these, and most repositories are not among them.
+        self._filed_elsewhere = [one for one in stored if one.path != one.project_path]
 
     def projects(self, ended_at: str | None) -> dict[str, str]:
-        return clones.folded(self._stored, ended_at or "9")
+        return clones.folded(self._filed_elsewhere, ended_at or "9")
 
     def update(self) -> set[str]:
         """Go by the directories that are known now. Return the sessions to file again."""
@@ -27,7 +32,7 @@ class CloneFolding:
         if current == self._stored:
             return set()
         clones.replace(db, current)
-        self._stored = current
+        self._keep(current)
         moved = [one for one in before ^ current if one.path != one.project_path]
         paths = {one.path for one in moved} | {one.project_path for one in moved if one in before}
         return session_lookups.working_in(db, paths)

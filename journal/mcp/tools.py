@@ -56,10 +56,10 @@ def search(
     for result, data in zip(found.results, reply["results"], strict=True):
         if not display.result_subtitle(result):
             del data["subtitle"]
-        for hit in data["hits"]:
-            del hit["highlights"], hit["failure"]
         for hit, own in zip(result.hits, data["hits"], strict=True):
-            own |= {"failure": _failure(hit.failure)} if hit.failure else {}
+            del own["highlights"], own["failure"]
+            if hit.failure:
+                own["failure"] = _failure(hit.failure)
     return reply | paginate("results", reply["results"], offset, found.total)
 
 

@@ -69,6 +69,9 @@ class CallView(NamedTuple):
     # For QUESTION
     questions: Sequence[str] = ()
 
+    def has_worked(self, *, has_result: bool, is_error: bool) -> bool:
+        return bool(has_result) and not (is_error or self.is_background)
+
 
 def as_tool_input(value: object) -> ToolInput:
     """Return a call's decoded input as an object, wrapping any other JSON value in one."""

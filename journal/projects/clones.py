@@ -55,7 +55,7 @@ def _first_origin(repository: SeenRepository, by_path: Mapping[str, SeenReposito
 def _preference(one: SeenRepository, origin: str) -> tuple[object, ...]:
     """The lowest is the clone that its owner would most likely call the repository."""
     name = paths.name(origin).removesuffix(".git")
-    is_named_so = paths.parts(one.path)[-1].lower() == name.lower()
+    is_named_so = paths.name(one.path).lower() == name.lower()
     # A folder that was used for another repository too would bring that one's sessions along.
     drawbacks = (bool(one.since), not one.is_here, one.is_gone, paths.is_temporary(one.path))
     return *drawbacks, not is_named_so, len(one.path), one.path

@@ -111,10 +111,9 @@ def _runs(db: sqlite3.Connection, words: list[str], filters: Filters) -> dict[st
     for timestamp, call_id, is_error, has_result, agent, tool, stored_input in rows:
         view = call_history.view_of(agent, tool, stored_input)
         if view.kind == CallKind.COMMAND and (text := view.command.strip()):
-            has_worked = has_result and not (is_error or view.is_background)
-            runs[masked(without_surrogates(text))].append(
-                _Run(timestamp, call_id, bool(has_worked), bool(is_error))
-            )
+            has_worked = view.has_worked(has_result=has_result, is_error=is_error)
+            run = _Run(timestamp, call_id, has_worked, bool(is_error))
+            runs[masked(without_surrogates(text))].append(run)
     return runs
 
 

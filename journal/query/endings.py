@@ -1,6 +1,5 @@
 """How a session, or a part of one, ended: its last real outcome, and why it stopped there."""
 
-import json
 import re
 import sqlite3
 from typing import NamedTuple
@@ -9,12 +8,12 @@ from journal import secrets
 from journal.model.calls import CallKind
 from journal.model.kinds import Detail, MessageKind, SessionKind
 from journal.outcomes import replies
-from journal.query import describe_call, session_links, stops
+from journal.query import session_links, stops
 from journal.query.dialogue import Dialogue, Said
 from journal.query.session_links import Relation
 from journal.query.sessions import Session
 from journal.query.stops import QUOTED_CHARS, StopKind
-from journal.store import row_ids
+from journal.store import call_history, row_ids
 from journal.store.work_done import Work
 from journal.text import one_line
 
@@ -144,8 +143,5 @@ def _has_failed_edit(db: sqlite3.Connection, dialogue: Dialogue, said: list[Said
         WHERE id BETWEEN ? AND ? AND is_error AND {dialogue.is_own}""",
         row_ids.id_range(dialogue.number, start, said[-1].position),
     )
-    views = (
-        describe_call.describe(dialogue.agent.name, name, json.loads(given))
-        for name, given in failed
-    )
+    views = (call_history.view_of(dialogue.agent.name, name, given) for name, given in failed)
     return any(view.kind == CallKind.EDIT for view in views)

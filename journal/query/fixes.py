@@ -44,7 +44,7 @@ class Fixes:
         failed, *later = calls
         command = secrets.mask(failed.view.command.strip())
         for index, call in enumerate(later):
-            has_passed = call.has_result and not (call.is_error or call.view.is_background)
+            has_passed = call.view.has_worked(has_result=call.has_result, is_error=call.is_error)
             if has_passed and call.command == failed.command:
                 steps = [_step(one) for one in later[:index] if one.command != failed.command]
                 return Failure(command, Fix(call.anchor, call.timestamp, steps))

@@ -1,6 +1,7 @@
 """Finding and listing sessions."""
 
 import json
+import shlex
 import sqlite3
 from collections import defaultdict
 from collections.abc import Sequence
@@ -173,6 +174,11 @@ def short_id(db: sqlite3.Connection, session_id: str) -> str:
     usual = _prefix_length(session_id, agent or registry.DEFAULT) + SHORT_ID_LENGTH
     # An id that is cut at a separator reads better without it.
     return session_id[: max(usual, shared + 1)].rstrip("@")
+
+
+def show_command(db: sqlite3.Connection, session_id: str, around: str) -> str:
+    """Return the command that opens a session at an anchor, or at some text."""
+    return shlex.join(["journal", "show", short_id(db, session_id), "--around", around])
 
 
 def _prefix_length(session_id: str, agent: str) -> int:

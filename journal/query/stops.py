@@ -1,6 +1,5 @@
 """Why a session stopped where it did."""
 
-import json
 import sqlite3
 from datetime import UTC, datetime, timedelta
 from enum import StrEnum
@@ -11,9 +10,8 @@ from journal import clock, secrets
 from journal.model.calls import CallKind
 from journal.model.kinds import Detail, MessageKind
 from journal.outcomes import git_commands, plans, questions, replies, requests
-from journal.query import describe_call
 from journal.query.dialogue import Dialogue, Said
-from journal.store import row_ids
+from journal.store import call_history, row_ids
 from journal.text import one_line
 
 QUOTED_CHARS = 90
@@ -112,7 +110,7 @@ def _stop_in_call(db: sqlite3.Connection, dialogue: Dialogue, after: int) -> Sto
     if row is None:
         return None
     position, timestamp, tool, given, is_open, is_declined = row
-    view = describe_call.describe(dialogue.agent.name, tool, json.loads(given))
+    view = call_history.view_of(dialogue.agent.name, tool, given)
     kind = StopKind.INTERRUPTED if is_declined else StopKind.CUT_OFF
     about, asked = one_line(secrets.mask(view.subject), QUOTED_CHARS), " ".join(view.questions)
     if view.kind == CallKind.PLAN:

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from enum import Enum, auto
 from functools import cached_property
 
+from journal.model.kinds import FileAction
 from journal.outcomes.shell_edits import Effect
 from journal.store.call_history import Call
 from journal.tracing.text import Text, loosened, telling
@@ -33,6 +34,11 @@ class Edit:
         self.name = name  # of the file, in the repository
         self.old, self.new = Text(old), Text(new)
         self.path = path  # as the call has it, which for a shell command is not known
+
+    @property
+    def action(self) -> FileAction:
+        is_whole = self.kind in (EditKind.CREATE, EditKind.OVERWRITE)
+        return FileAction.WRITE if is_whole else FileAction.EDIT
 
     @property
     def checkout(self) -> str:

@@ -226,7 +226,7 @@ class LandingSearch:
             and (file.lines or not file.later_commits)
         }
         # The work may have been committed later than the search looks.
-        tips = ["HEAD", *(one.sha for one in self._repository.tips()[:_TIPS])] if files else []
+        tips = ["HEAD", *(one.sha for one in self._workspace.tips()[:_TIPS])] if files else []
         texts = self._workspace.texts(f"{tip}:{name}" for tip in tips for name in files)
         for name, file in files.items():
             file.is_committed = any(file.share_in(texts[f"{tip}:{name}"]) >= _SOME for tip in tips)

@@ -33,6 +33,7 @@ class Workspace:
         self._listed: dict[str, Commit] = {}
         self._listed_since = "9"  # This sorts after every stored time.
         self.changed_files = cache(self._changed_files)
+        self.tips = cache(repository.tips)
         self.period = cache(self._period)
         self.unseen_names = cache(self._unseen_names)
 

@@ -13,7 +13,7 @@ from journal.cli.terminal.output import Style, styled
 from journal.formatting import display
 from journal.model.kinds import FileAction
 from journal.query import sessions
-from journal.query.blame.calls import PROMPT_LENGTH, last_words, show_command
+from journal.query.blame.calls import PROMPT_LENGTH, last_words
 from journal.query.blame.results import Answer, Blame, Touch
 from journal.text import count, line_names, one_line
 from journal.tracing.evidence import EvidenceKind
@@ -112,7 +112,8 @@ def _print_edit(
     if is_explained and not (before and before.reasoning == touch.reasoning):
         reasoning = last_words(touch.reasoning or "", _text_width() * _REASONING_LINES * 9 // 10)
         _print_labelled(registry.get(blame.session.agent).speaker, reasoning)
-    output.write("  " + styled(show_command(db, touch.session_id, touch.tool_use_id), Style.DIM))
+    command = sessions.show_command(db, touch.session_id, touch.tool_use_id)
+    output.write("  " + styled(command, Style.DIM))
 
 
 def _print_unexplained(answer: Answer) -> None:

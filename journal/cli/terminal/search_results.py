@@ -140,8 +140,7 @@ def _show_command(db: sqlite3.Connection, result: Result, short_id: str) -> str:
     best = next((hit for hit in result.hits if hit.anchor), None)
     if best is None:
         return shlex.join(["journal", "show", short_id])
-    hit_id = sessions.short_id(db, best.session_id)
-    return shlex.join(["journal", "show", hit_id, "--around", locate.around_text(db, best)])
+    return sessions.show_command(db, best.session_id, locate.around_text(db, best))
 
 
 def _snippet(hit: Hit, width: int) -> str:

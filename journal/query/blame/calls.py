@@ -1,7 +1,6 @@
 """What led to a call: the request behind it, and the agent's last words before it."""
 
 import re
-import shlex
 import sqlite3
 from bisect import bisect_right
 from collections.abc import Sequence
@@ -67,7 +66,7 @@ class Calls:
 
     def command(self, row_id: int) -> str:
         place = self._place(row_id)
-        return show_command(self._db, place.session_id, place.anchor)
+        return sessions.show_command(self._db, place.session_id, place.anchor)
 
     def blame(
         self, session: Session, touches: list[Touch], evidence: Sequence[Evidence], main_id: int
@@ -160,10 +159,6 @@ class Calls:
 def _is_aside(said: Said) -> bool:
     is_chore = len(said.text.split()) <= _MAX_CHORE_WORDS and requests.is_chore(said.text)
     return is_chore or said.detail == Detail.MID_TURN
-
-
-def show_command(db: sqlite3.Connection, session_id: str, anchor: str) -> str:
-    return shlex.join(["journal", "show", sessions.short_id(db, session_id), "--around", anchor])
 
 
 def last_words(text: str, length: int) -> str:

@@ -8,7 +8,6 @@ from collections.abc import Mapping
 
 from journal import files, paths
 from journal.errors import GitError
-from journal.model.kinds import FileAction
 from journal.projects.repository import Commit, Repository
 from journal.query import sessions
 from journal.query.blame.calls import Calls, allowed_roots, summary
@@ -18,7 +17,6 @@ from journal.store import call_history, clones
 from journal.tracing import commit_sessions
 from journal.tracing.commit_clues import MADE_IT
 from journal.tracing.commit_sessions import Contribution
-from journal.tracing.edits import Edit, EditKind
 from journal.tracing.period import Period
 from journal.tracing.workspace import Workspace
 
@@ -60,11 +58,6 @@ def answer(
     return Answer(found, notices, len(chosen) > limit, summary(commit))
 
 
-def action_of(edit: Edit) -> FileAction:
-    is_whole = edit.kind in (EditKind.CREATE, EditKind.OVERWRITE)
-    return FileAction.WRITE if is_whole else FileAction.EDIT
-
-
 def _directory(db: sqlite3.Connection, path: str | None, filters: Filters) -> str:
     if path:
         place = files.as_on_disk(str(files.absolute(path)))
@@ -94,7 +87,7 @@ def _touches(
         if earlier := touches.get((edit.call.id, edit.name)):
             added, removed = added + earlier.lines_added, removed + earlier.lines_removed
         path = paths.join(repository.root, edit.name)
-        touch = calls.touch(edit.call.id, action_of(edit), path, added, removed)
+        touch = calls.touch(edit.call.id, edit.action, path, added, removed)
         touches[edit.call.id, edit.name] = touch
     return touches
 

@@ -9,7 +9,6 @@ from journal import paths, secrets
 from journal.projects.repository import Commit, runs
 from journal.query import sessions
 from journal.query.blame.calls import Calls, allowed_roots, summary
-from journal.query.blame.of_commit import action_of
 from journal.query.blame.results import Answer, LineGroup, LineRanges, Touch
 from journal.query.filters import Filters
 from journal.text import line_names, without_surrogates
@@ -110,7 +109,7 @@ def _touches(calls: Calls, folder: str, edits: list[LineEdit]) -> dict[tuple[int
         own = {one.edit for one in by_call[key]}
         touch = calls.touch(
             edit.call.id,
-            action_of(edit),
+            edit.action,
             paths.join(folder, edit.name),
             sum(one.added.total() for one in own),
             sum(one.removed.total() for one in own),
