@@ -242,12 +242,19 @@ def _find_with_rule(rule: _Rule, text: str) -> list[SecretMatch]:
     ]
 
 
-def mask(text: str, start: int = 0, end: int | None = None) -> str:
-    """Return `text[start:end]` with every secret masked, even one that the slice cuts through."""
+def mask(text: str, start: int = 0, end: int | None = None, *, keeps_lines: bool = False) -> str:
+    """Return `text[start:end]` with every secret masked, even one that the slice cuts through.
+
+    With `keeps_lines`, a key of several lines leaves its line breaks, so later lines keep their
+    numbers.
+    """
     end = len(text) if end is None else end
     pieces = []
     for secret in find(text):
         if secret.end > start and secret.start < end:
             pieces += [text[start : max(start, secret.start)], secret.masked]
+            if keeps_lines:
+                hidden = text.count("\n", max(start, secret.start), min(end, secret.end))
+                pieces.append("\n" * (hidden - secret.masked.count("\n")))
             start = secret.end
     return "".join([*pieces, text[start:end]])

@@ -3,7 +3,7 @@
 Every command imports the agents that it meets, so an agent's module imports its reader lazily.
 """
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
@@ -104,6 +104,10 @@ class Agent(Protocol):
     def todo_change(self, tool: str, tool_input: ToolInput, output: str) -> TodoChange | None:
         """Say what a call of the kind TODOS did to the list, given that it did not fail."""
         return None
+
+    def answers(self, questions: Sequence[str], output: str) -> dict[str, str]:
+        """Read the answer to each question from the result of a call of the kind QUESTION."""
+        return {}
 
     def plan_in(self, notice: str) -> str:
         """Return the plan in a notice that hands one to a session, without the words around it."""

@@ -10,7 +10,7 @@ from markupsafe import Markup
 
 from journal.export.document import Export, ExportOptions
 from journal.formatting.html import environment
-from journal.formatting.html.conversation import Conversation, OutlineItem
+from journal.formatting.html.conversation import Conversation
 from journal.query import outline
 from journal.query.entries import Image
 from journal.query.session_view import SessionLoader, SessionView
@@ -23,7 +23,7 @@ def export(loader: SessionLoader, session: Session, options: ExportOptions) -> E
     views = list(loader.with_subagents(session, options.include_subagents))
     included_ids = {view.details.session.id for view in views}
     main, *subagents = (_StandaloneConversation(loader, view, included_ids) for view in views)
-    style = environment.STYLESHEET.read_text(encoding="utf-8")
+    style = environment.joined(*environment.STYLES)
     digest = base64.b64encode(sha256(style.encode()).digest()).decode()
     template = environment.with_templates(_TEMPLATES).get_template("standalone.html")
     page = template.render(
@@ -57,9 +57,3 @@ class _StandaloneConversation(Conversation):
         if safe is None:
             return None
         return f"data:{safe.media_type};base64,{base64.b64encode(safe.data).decode()}"
-
-    def outline(self) -> list[OutlineItem]:
-        return [
-            OutlineItem(turn, self.entry_url(turn.anchor), is_on_page=True)
-            for turn in self.view.turns
-        ]

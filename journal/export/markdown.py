@@ -7,7 +7,8 @@ from journal import clock
 from journal.agents import registry
 from journal.export import recognition
 from journal.export.document import ASSETS_FOLDER, Export, ExportOptions
-from journal.formatting import display, outline_text, safe_markdown, tool_input
+from journal.formatting import call_drawing, display, outline_text, safe_markdown
+from journal.formatting.call_drawing import Form, Part
 from journal.model.kinds import Detail, MessageKind, Role, SessionKind
 from journal.query import outline
 from journal.query.entries import Entry, Message, ToolCall
@@ -136,16 +137,17 @@ class _ConversationWriter:
         return f"{heading}\n\n{safe_markdown.quote(message.text)}"
 
     def _call(self, call: ToolCall) -> str:
-        parts = []
-        if shown := tool_input.for_display(call, self._session.agent):
-            parts.append(safe_markdown.fenced(shown.text, shown.language))
+        drawing = call_drawing.draw(call, self._session, self._view.task_names)
+        parts = list(map(_call_part, drawing.parts))
+        if drawing.is_dialogue and drawing.other_fields:
+            parts.append(safe_markdown.fenced(drawing.other_fields, "text"))
         if call.output:
             parts.append(safe_markdown.fenced(call.output, "text"))
         if call.is_truncated:
             parts.append("*The output is cut at 1 MiB. The archive has all of it.*")
         lines = count(call.output.count("\n") + 1, "line") if call.output else "no output"
         outcome = display.call_mishap(call) or lines
-        line = one_line(display.call_line(call, self._session.project_path), _CALL_LINE_CHARS)
+        line = one_line(display.call_line(call, drawing.subject), _CALL_LINE_CHARS)
         return _collapsed(f"{line} ({outcome})", "\n\n".join(parts))
 
     def _images(self, entry: Entry) -> Iterator[str]:
@@ -153,6 +155,16 @@ class _ConversationWriter:
             if safe := self._loader.safe_image(self._session.id, image):
                 self._assets[safe.file_name] = safe.data
                 yield f"![Image]({ASSETS_FOLDER}/{safe.file_name})"
+
+
+def _call_part(part: Part) -> str:
+    if part.form == Form.MARKDOWN:
+        return safe_markdown.block(part.text, 2)
+    if part.form == Form.QUESTION:
+        return safe_markdown.quote(part.text)
+    if part.form == Form.LIST:
+        return "\n".join(f"- {safe_markdown.inline(line)}" for line in part.text.split("\n"))
+    return safe_markdown.fenced(part.text, part.form)
 
 
 def _collapsed(summary: str, content: str) -> str:

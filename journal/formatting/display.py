@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection
+from datetime import date
 from typing import TYPE_CHECKING, NamedTuple
 
 from journal import clock, paths
@@ -82,6 +83,10 @@ def local_time(stored: str | None, form: str = "%Y-%m-%d %H:%M") -> str:
     return clock.local(stored).strftime(form) if stored else ""
 
 
+def local_day(stored: str) -> date:
+    return clock.local(stored).date()
+
+
 def speaker(message: "Message", agent_name: str) -> str:
     """Return the heading of a message: who said it, or what kind of text it is."""
     if message.kind == MessageKind.REPLY:
@@ -112,9 +117,9 @@ def call_change(call: "ToolCall") -> str:
     return f"+{call.file.lines_added} -{call.file.lines_removed}"
 
 
-def call_line(call: "ToolCall", project_path: str) -> str:
+def call_line(call: "ToolCall", subject: str) -> str:
     """Summarise a call on one line: its tool, its subject, and any lines added and removed."""
-    return " ".join(filter(None, [call.name, call_subject(call, project_path), call_change(call)]))
+    return " ".join(filter(None, [call.name, subject, call_change(call)]))
 
 
 def turn_cost(cost: "TurnCost") -> str:

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from journal.formatting import display, json_data, safe_markdown
 from journal.model.calls import TodoStatus
 from journal.query.outline import Outline, Step
+from journal.query.session_details import Commit
 from journal.query.session_links import Relation
 from journal.query.sessions import Session
 from journal.text import count
@@ -28,6 +29,8 @@ class Section(NamedTuple):
     lines: list[str]
     left_out: int
     session_id: str | None = None  # of the session that a link names
+    hashes: Sequence[str | None] = ()  # for each line that is a commit
+    paths: Sequence[str] = ()  # for each line that is a file
 
 
 class Condensed(NamedTuple):
@@ -105,10 +108,6 @@ def step_times(steps: Sequence[Step], started_at: str) -> list[tuple[str, str]]:
 def sections(condensed: Condensed) -> list[Section]:
     """Word all that follows the steps, leaving out what is empty."""
     outline, left_out = condensed.shown, condensed.left_out
-    commits, other_commits = (
-        [f"{(one.sha or '')[:7]} {one.subject}".strip() for one in listed]
-        for listed in (outline.commits, outline.other_commits)
-    )
     uncommitted = outline.uncommitted_files, left_out.get("uncommitted_files", 0)
     if outline.is_never_committed:
         uncommitted = [display.NEVER_COMMITTED], 0
@@ -119,11 +118,13 @@ def sections(condensed: Condensed) -> list[Section]:
         for one in outline.open_todos
     ]
     found = [
-        Section("Commits", commits, left_out.get("commits", 0)),
-        Section("Landed in", other_commits, left_out.get("other_commits", 0)),
+        _commits("Commits", outline.commits, left_out.get("commits", 0)),
+        _commits("Landed in", outline.other_commits, left_out.get("other_commits", 0)),
         Section("Not committed", *uncommitted),
         Section("Pull requests", pull_requests, left_out.get("pull_requests", 0)),
-        Section("Files", files, left_out.get("files", 0)),
+        Section(
+            "Files", files, left_out.get("files", 0), paths=[one.path for one in outline.files]
+        ),
         Section("Ended", [outline.ending] if outline.ending else [], 0),
         Section("Open to-dos", todos, left_out.get("open_todos", 0)),
     ]
@@ -132,6 +133,11 @@ def sections(condensed: Condensed) -> list[Section]:
         line = f"{link.short_id} {link.title}"
         found.append(Section(RELATIONS[link.relation], [line], more, link.session_id))
     return [section for section in found if section.lines]
+
+
+def _commits(name: str, commits: list[Commit], left_out: int) -> Section:
+    lines = [f"{(one.sha or '')[:7]} {one.subject}".strip() for one in commits]
+    return Section(name, lines, left_out, hashes=[one.sha for one in commits])
 
 
 def markdown(outline: Outline) -> Iterator[str]:

@@ -3,7 +3,7 @@
 import sqlite3
 
 from journal import secrets
-from journal.formatting import display, tool_input
+from journal.formatting import call_drawing, display
 from journal.mcp.paging import JsonObject, clamp_limit, fit_in_reply
 from journal.query import entries, redaction, sessions
 from journal.query.entries import Entry, EntryChoice, Message
@@ -69,14 +69,15 @@ def _entry(entry: Entry, session: Session, from_char: int | None, around: str | 
             data["is_truncated"] = True
         return data | _excerpt(entry.text, _MESSAGE_CHARS, from_char, around)
     data["kind"] = "tool_call"
-    data["call"] = display.call_line(entry, session.project_path)[:_CALL_LINE_CHARS]
+    drawing = call_drawing.draw(entry, session, {})
+    data["call"] = display.call_line(entry, drawing.subject)[:_CALL_LINE_CHARS]
     if mishap := display.call_mishap(entry):
         data[mishap] = True
     if entry.delegation:
         data["subagent_id"] = entry.delegation.subagent_id
-    shown = tool_input.for_display(entry, session.agent)
+    drawn = "\n".join(part.text for part in drawing.parts)
     # A short command is in the call's line already.
-    given = shown.text if shown and shown.text not in data["call"] else ""
+    given = "" if drawn in data["call"] else drawn
     text = "\n→\n".join(filter(None, [given, entry.output]))
     return data | _excerpt(text, _CALL_CHARS, from_char, around)
 

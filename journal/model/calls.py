@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from enum import StrEnum
+from types import MappingProxyType
 from typing import Any, NamedTuple
 
 from journal.model.kinds import FileAction
@@ -46,6 +47,13 @@ class TodoChange(NamedTuple):
     is_whole_list: bool = False
 
 
+class Option(NamedTuple):
+    """An answer that a question offers."""
+
+    label: str
+    description: str = ""
+
+
 class CallView(NamedTuple):
     """Pages, diffs, blame and digests work from this, and never from a tool's name or keys."""
 
@@ -68,6 +76,7 @@ class CallView(NamedTuple):
     plan: str = ""
     # For QUESTION
     questions: Sequence[str] = ()
+    options: Mapping[str, Sequence[Option]] = MappingProxyType({})  # by question
 
     def has_worked(self, *, has_result: bool, is_error: bool) -> bool:
         return bool(has_result) and not (is_error or self.is_background)

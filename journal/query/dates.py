@@ -35,6 +35,11 @@ class Span(NamedTuple):
         """The first stored time after the span."""
         return clock.start_of(self.last + timedelta(days=1)) if self.last else "9"
 
+    def within(self, other: "Span") -> "Span":
+        """Return the days that both have. Where there are none, it ends before it starts."""
+        first = max(filter(None, [self.first, other.first]), default=None)
+        return Span(first, min(filter(None, [self.last, other.last]), default=None))
+
     def test(self, default: str) -> Callable[[str | None], bool]:
         """Return a test of whether a stored time, or else `default`, is in the span."""
         start, end = self.start, self.end

@@ -4,6 +4,7 @@ import sqlite3
 from typing import NamedTuple
 
 from journal import paths
+from journal.query.filters import Filters, listed_roots, selected_roots
 from journal.store import row_ids
 from journal.store.database import select_named
 
@@ -22,30 +23,35 @@ class OftenChangedFile(NamedTuple):
     lines_removed: int
 
 
-def branches(db: sqlite3.Connection, project_path: str, limit: int) -> list[Branch]:
+def branches(db: sqlite3.Connection, filters: Filters, limit: int) -> list[Branch]:
+    """Count for each branch the sessions that the filters would list if they named it."""
+    where, values = listed_roots(db, filters._replace(branch=None))
     rows = select_named(
         db,
-        """SELECT value AS name, count(*) AS sessions, max(ended_at) AS last_active_at
-        FROM sessions
-        CROSS JOIN session_labels AS label ON session_id = sessions.id AND label.kind = 'branch'
-        WHERE project_id = (SELECT id FROM projects WHERE path = ?) AND sessions.id = root_id
-        GROUP BY value ORDER BY last_active_at DESC, value LIMIT ?""",
-        [project_path, limit],
+        f"""SELECT label.value AS name, count(*) AS sessions, max(ended_at) AS last_active_at
+        FROM sessions AS s
+        CROSS JOIN session_labels AS label ON label.session_id = s.id AND label.kind = 'branch'
+        WHERE {where} GROUP BY 1 ORDER BY last_active_at DESC, 1 LIMIT ?""",
+        [*values, limit],
     )
     return [Branch(**row) for row in rows]
 
 
-def most_changed(db: sqlite3.Connection, project_path: str, limit: int) -> list[OftenChangedFile]:
+def most_changed(
+    db: sqlite3.Connection, project_path: str, filters: Filters, limit: int
+) -> list[OftenChangedFile]:
+    """Trivial sessions count here, as they do in blame."""
+    where, values = selected_roots(db, filters)
     rows = select_named(
         db,
-        f"""SELECT canonical_path, count(DISTINCT root_id) AS sessions, count(*) AS changes,
+        f"""SELECT canonical_path, count(DISTINCT s.id) AS sessions, count(*) AS changes,
             sum(lines_added) AS lines_added, sum(lines_removed) AS lines_removed
-        FROM sessions
-        CROSS JOIN files ON {row_ids.sql_is_in_session("files.id", "number")}
-        WHERE project_id = (SELECT id FROM projects WHERE path = ?) AND action <> 'read'
-            AND NOT is_scratch AND files.id NOT IN (SELECT id FROM tool_calls WHERE is_copy)
+        FROM sessions AS s CROSS JOIN sessions AS own ON own.root_id = s.id
+        CROSS JOIN files ON {row_ids.sql_is_in_session("files.id", "own.number")}
+        WHERE {where} AND action <> 'read' AND NOT is_scratch
+            AND files.id NOT IN (SELECT id FROM tool_calls WHERE is_copy)
         GROUP BY canonical_path ORDER BY changes DESC, canonical_path LIMIT ?""",
-        [project_path, limit],
+        [*values, limit],
     )
     return [
         OftenChangedFile(

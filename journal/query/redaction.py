@@ -1,4 +1,4 @@
-"""Masking the secrets in a session's details, entries and turns."""
+"""Masking the secrets in a session's details, entries and requests."""
 
 import json
 from typing import Any
@@ -7,7 +7,7 @@ from journal import secrets
 from journal.model.calls import SUMMARY_LENGTH
 from journal.query import describe_call
 from journal.query.entries import Entry, Message, ToolCall
-from journal.query.session_details import OPENING_CHARS, Details, Turn
+from journal.query.session_details import OPENING_CHARS, Details, Request
 from journal.text import one_line
 
 
@@ -22,12 +22,12 @@ def redact_entry(entry: Entry, agent_name: str) -> Entry:
     return redact_call(entry, agent_name)
 
 
-def redact_turn(turn: Turn) -> Turn:
-    opening = secrets.mask(turn.opening)
-    if len(turn.opening) >= OPENING_CHARS:
+def redact_request(request: Request) -> Request:
+    opening = secrets.mask(request.opening)
+    if len(request.opening) >= OPENING_CHARS:
         # The opening was cut. Its last word could be the start of a key, too short to detect.
         opening = opening.rpartition(" ")[0]
-    return turn._replace(opening=opening)
+    return request._replace(opening=opening)
 
 
 def redact_call(call: ToolCall, agent_name: str) -> ToolCall:

@@ -6,7 +6,7 @@ from bisect import bisect_right
 from collections import Counter
 from typing import NamedTuple
 
-from journal.model.kinds import DocumentKind, MessageKind, SessionKind
+from journal.model.kinds import Detail, DocumentKind, SessionKind
 from journal.query import sessions, spending
 from journal.query.prices import PriceList, Spend
 from journal.query.sessions import Session
@@ -47,16 +47,22 @@ class Details(NamedTuple):
     parent: Session | None
 
 
-class Turn(NamedTuple):
-    """The entries from one prompt, command or task up to the next."""
+class Request(NamedTuple):
+    """A prompt, a command, a subagent's task, or a plan that was handed to the session."""
 
-    first: int  # a position, as is `last`
-    last: int
+    position: int
     anchor: str
     chapter: int
-    kind: MessageKind
+    detail: Detail | None
     is_rewound: bool
     opening: str
+
+
+class Turn(NamedTuple):
+    """The positions from one prompt, command or task up to the next."""
+
+    first: int
+    last: int
 
 
 class TurnCost(NamedTuple):
@@ -120,33 +126,24 @@ def load(db: sqlite3.Connection, session: Session, prices: PriceList) -> Details
     )
 
 
-def turns(db: sqlite3.Connection, session: Session) -> list[Turn]:
-    if session.kind in (SessionKind.SUBAGENT, SessionKind.RECAP):
-        kinds = [MessageKind.TASK]
-    else:
-        kinds = [MessageKind.PROMPT, MessageKind.COMMAND]
-    rows = select_named(
-        db,
-        f"""SELECT position, anchor, chapter, kind, is_rewound,
-            substr(text, 1, {OPENING_CHARS}) AS opening
+def requests(db: sqlite3.Connection, session: Session) -> list[Request]:
+    is_delegated = session.kind in (SessionKind.SUBAGENT, SessionKind.RECAP)
+    kinds = "'task'" if is_delegated else "'prompt', 'command'"
+    rows = db.execute(
+        f"""SELECT position, anchor, chapter, detail, is_rewound, substr(text, 1, {OPENING_CHARS})
         FROM messages INDEXED BY messages_kind
-        WHERE kind IN ({", ".join("?" for _ in kinds)}) AND id BETWEEN ? AND ? AND detail IS NULL
+        WHERE kind IN ({kinds}, 'notice') AND id BETWEEN ? AND ?
+            AND (kind <> 'notice' OR detail = 'plan')
         ORDER BY id""",
-        [*kinds, *row_ids.id_range(sessions.number(db, session.id))],
-    ).fetchall()
-    ends = [row["position"] - 1 for row in rows[1:]] + [row_ids.MAX_POSITION]
-    return [
-        Turn(
-            first=row["position"],
-            last=last,
-            anchor=row["anchor"],
-            chapter=row["chapter"],
-            kind=row["kind"],
-            is_rewound=bool(row["is_rewound"]),
-            opening=row["opening"],
-        )
-        for row, last in zip(rows, ends, strict=False)
-    ]
+        row_ids.id_range(sessions.number(db, session.id)),
+    )
+    return list(map(Request._make, rows))
+
+
+def turns(asked: list[Request]) -> list[Turn]:
+    starts = [request.position for request in asked if request.detail is None]
+    ends = [start - 1 for start in starts[1:]] + [row_ids.MAX_POSITION]
+    return list(map(Turn, starts, ends))
 
 
 def turn_costs(
@@ -163,8 +160,8 @@ def turn_costs(
     def turn_at(position: int) -> int:
         return starts[bisect_right(starts, position) - 1]
 
-    requests = spending.by_position(db, prices, session_id, starts[0], wanted[-1].last)
-    for position, _, tariff, used in requests:
+    billed = spending.by_position(db, prices, session_id, starts[0], wanted[-1].last)
+    for position, _, tariff, used in billed:
         start = turn_at(position)
         spends[start] = spends[start].plus(prices.spend(tariff, used))
     number = sessions.number(db, session_id)

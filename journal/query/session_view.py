@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from journal.model.kinds import SessionKind
-from journal.query import entries, redaction, safe_images, session_details
+from journal.query import entries, redaction, safe_images, session_details, todos
 from journal.query.entries import Entry, EntryChoice, Image
 from journal.query.prices import PriceList
 from journal.query.safe_images import SafeImage
-from journal.query.session_details import Details, Turn, TurnCost
+from journal.query.session_details import Details, Request, Turn, TurnCost
 from journal.query.sessions import Session
 from journal.store.row_ids import MAX_POSITION
 
@@ -19,9 +19,10 @@ _EVERYTHING = EntryChoice()
 class SessionView(NamedTuple):
     details: Details
     entries: list[Entry]
-    turns: list[Turn]  # of the whole session
+    requests: list[Request]  # of the whole session
     costs: dict[int, TurnCost]  # by the position of each turn's last entry
     last_position: int  # of the whole session
+    task_names: dict[int, str]  # by the position of each call that names a task only by its key
 
 
 class SessionLoader:
@@ -42,16 +43,22 @@ class SessionLoader:
         """Load the session with its entries from position `first` to `last`, inclusive."""
         details = session_details.load(self.db, session, self.prices)
         loaded = list(filter(self.choice.keeps, entries.window(self.db, session.id, first, last)))
-        turns = session_details.turns(self.db, session)
+        requests = session_details.requests(self.db, session)
+        turns = session_details.turns(requests)
         last_position = entries.last_position(self.db, session.id)
         ending_here = [turn for turn in turns if first <= min(turn.last, last_position) <= last]
         costs = self._turn_costs(session, ending_here, loaded)
         if self.redacts:
             details = redaction.redact_details(details)
             loaded = [redaction.redact_entry(entry, session.agent) for entry in loaded]
-            turns = [redaction.redact_turn(turn) for turn in turns]
+            requests = list(map(redaction.redact_request, requests))
         return SessionView(
-            details=details, entries=loaded, turns=turns, costs=costs, last_position=last_position
+            details=details,
+            entries=loaded,
+            requests=requests,
+            costs=costs,
+            last_position=last_position,
+            task_names=todos.names_by_position(self.db, session),
         )
 
     def with_subagents(self, session: Session, include: bool) -> Iterator[SessionView]:

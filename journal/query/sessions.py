@@ -60,6 +60,7 @@ class Project(NamedTuple):
     path: str
     sessions: int
     last_active_at: str
+    hidden_trivial: int  # of its sessions
 
 
 class SessionCounts(NamedTuple):
@@ -149,6 +150,11 @@ def number(db: sqlite3.Connection, session_id: str) -> int:
     return found
 
 
+def id_of(db: sqlite3.Connection, session_number: int) -> str:
+    sql = "SELECT id FROM sessions WHERE number = ?"
+    return str(db.execute(sql, [session_number]).fetchone()[0])
+
+
 def matched_branch(db: sqlite3.Connection, session: Session, pattern: str | None) -> str | None:
     """Return the session's last branch, unless it is an earlier one that `pattern` asks for."""
     if not pattern:
@@ -231,11 +237,15 @@ def ids_starting(db: sqlite3.Connection, prefix: str, limit: int) -> list[tuple[
     ).fetchall()
 
 
-def projects(db: sqlite3.Connection) -> list[Project]:
+def projects(db: sqlite3.Connection, filters: Filters | None = None) -> list[Project]:
+    filters = filters or Filters()
+    where, values = selected_roots(db, filters)
     rows = select_named(
         db,
-        """SELECT name, path, count(*) AS sessions, max(ended_at) AS last_active_at FROM sessions
-        JOIN projects ON projects.id = project_id
-        WHERE sessions.id = root_id GROUP BY project_id ORDER BY name COLLATE NOCASE""",
+        f"""SELECT name, path, count(*) AS sessions, max(ended_at) AS last_active_at,
+            count(*) FILTER (WHERE NOT (? OR {IS_SHOWN})) AS hidden_trivial
+        FROM sessions AS s JOIN projects ON projects.id = project_id
+        WHERE {where} GROUP BY project_id ORDER BY name COLLATE NOCASE""",
+        [filters.include_trivial, *values],
     )
     return [Project(**row) for row in rows]

@@ -45,7 +45,11 @@ class Stop(NamedTuple):
     @property
     def may_be_running(self) -> bool:
         is_open = self.kind in (StopKind.CUT_OFF, StopKind.COMMITTING, StopKind.NO_REPLY)
-        return is_open and (self.timestamp or "") > clock.stamp(datetime.now(UTC) - _RUNNING)
+        return is_open and (self.timestamp or "") > running_since()
+
+
+def running_since() -> str:
+    return clock.stamp(datetime.now(UTC) - _RUNNING)
 
 
 def of(db: sqlite3.Connection, dialogue: Dialogue) -> Stop:

@@ -1,10 +1,12 @@
-"""What is still open on a session's to-do list, going by the calls in its transcript."""
+"""A session's to-do list, going by the calls in its transcript."""
 
 import re
 import sqlite3
 
 from journal import secrets
+from journal.agents import registry
 from journal.model.calls import CallKind, Todo, TodoStatus
+from journal.query import sessions
 from journal.query.dialogue import Dialogue
 from journal.query.sessions import Session
 from journal.store import planning_calls, row_ids, work_done
@@ -53,6 +55,23 @@ def still_open(
         for item in still
         if item.status == status and item.text.strip()
     ]
+
+
+def names_by_position(db: sqlite3.Connection, session: Session) -> dict[int, str]:
+    """Name the task that a call changes, where the call has only its key. Secrets are masked."""
+    agent, own = registry.get(session.agent), sessions.number(db, session.id)
+    root = sessions.find_root(db, session.id)
+    sharing = {own, sessions.number(db, root.id), *_helpers(db, root)}
+    known: dict[str, str] = {}
+    names = {}
+    for call in planning_calls.of_kind(db, sorted(sharing), CallKind.TODOS):
+        change = agent.todo_change(call.tool, call.input, call.output or "")
+        for key, text, _ in change.items if change else ():
+            if key and text:
+                known[key] = text
+            elif key in known and call.number == own:
+                names[call.position] = secrets.mask(known[key])
+    return names
 
 
 def _helpers(db: sqlite3.Connection, session: Session) -> list[int]:

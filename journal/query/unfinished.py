@@ -1,8 +1,9 @@
 """Finding the sessions that stopped with something left to do. In doubt, a session is finished."""
 
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from enum import StrEnum
+from functools import partial
 from typing import NamedTuple
 
 from journal.model.kinds import SessionKind
@@ -11,7 +12,7 @@ from journal.query import session_links, sessions, stops, todos
 from journal.query.dialogue import Dialogue
 from journal.query.filters import Filters
 from journal.query.session_links import Relation
-from journal.query.sessions import Session
+from journal.query.sessions import Project, Session
 from journal.query.stops import Stop, StopKind
 from journal.store import work_done
 from journal.text import count
@@ -37,14 +38,42 @@ class Unfinished(NamedTuple):
     reasons: list[Reason]
 
 
-def latest_first(db: sqlite3.Connection, filters: Filters) -> Iterator[Unfinished]:
+def latest_first(
+    db: sqlite3.Connection, filters: Filters, memory: "Memory | None" = None
+) -> Iterator[Unfinished]:
     """Sessions are read one by one, so take no more than are needed."""
+    reasons_of = memory.reader(db) if memory else partial(reasons, db)
     for session in sessions.recent(db, filters._replace(include_trivial=True), None):
-        found = reasons(db, session)
+        found = reasons_of(session)
         # A short session matters too if it left a plan, to-dos or changes behind.
         matters = session.files_changed or are_lasting(found)
         if found and (matters or filters.shows(session.is_trivial, session.is_starred)):
             yield Unfinished(session, found)
+
+
+class Memory:
+    """Spares a server from reading every session again for each request.
+
+    A finished session stays so until it goes on. Any later work in its project may finish another.
+    """
+
+    def __init__(self) -> None:
+        self._known: dict[str, tuple[str, Project, list[Reason]]] = {}
+
+    def reader(self, db: sqlite3.Connection) -> Callable[[Session], list[Reason]]:
+        projects = {project.path: project for project in sessions.projects(db)}
+        settled = stops.running_since()
+
+        def read(session: Session) -> list[Reason]:
+            project = projects[session.project_path]
+            ended_at, project_then, found = self._known.get(session.id, ("", project, []))
+            if ended_at != session.ended_at or (found and project_then != project):
+                found = reasons(db, session)
+                if session.ended_at < settled:
+                    self._known[session.id] = session.ended_at, project, found
+            return found
+
+        return read
 
 
 def are_lasting(found: list[Reason]) -> bool:

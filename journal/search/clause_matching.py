@@ -58,7 +58,7 @@ class ClauseMatcher:
 
     def commits_named(self, clause: Clause) -> Rows:
         """Return the commits whose hashes the clause gives, at whatever length."""
-        hashes = filter(None, (_as_hash(term.text) for term in clause.terms))
+        hashes = filter(None, (as_hash(term.text) for term in clause.terms))
         ids = {row_id for sha in hashes for row_id in self._lookup.commits(sha)}
         return {IndexedTable.TOPICS: ids} if ids else {}
 
@@ -80,7 +80,7 @@ class ClauseMatcher:
         bare = term.text.rstrip(SENTENCE_MARKS)
         if bare.isalpha() and len(term.text) - len(bare) == 1 and not term.is_phrase:
             term = term._replace(text=bare)
-        if sha := _as_hash(term.text):
+        if sha := as_hash(term.text):
             return self._match_hash(sha, term)
         tokens = self._vocabulary.tokenize(term.text)
         if not tokens:
@@ -179,7 +179,8 @@ def _evidence(rows: Rows, extent: Extent, *texts: str) -> Evidence:
     return Evidence(rows, frozenset(Target(text, extent) for text in texts))
 
 
-def _as_hash(text: str) -> str | None:
+def as_hash(text: str) -> str | None:
+    """Return the commit's hash that a term may be."""
     found = re.fullmatch(rf"([0-9a-f]{{{_SHORT_HASH},64}})[{SENTENCE_MARKS}]?", text.lower())
     # Some words, such as `defaced`, are hexadecimal too.
     return found[1] if found and not found[1].isalpha() else None

@@ -1,7 +1,7 @@
 """A search from start to finish: parse the query, find candidates, rank them, and make a page."""
 
 import sqlite3
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 from journal.query import sessions
 from journal.query.filters import Filters
@@ -12,7 +12,6 @@ from journal.search.hits import HITS_PER_RESULT, HitChooser
 from journal.search.meaning_finder import MeaningFinder
 from journal.search.ranking import good_matches, rank
 from journal.search.results import TIER_ORDER, MatchTier, Order, Result, Results
-from journal.search.snippets import Highlighter, Sought
 from journal.search.text_kinds import SearchScope
 from journal.search.word_finder import WordFinder
 from journal.store import vectors
@@ -155,10 +154,3 @@ def run(
         finders=finders,
     )
     return search.summary()._replace(results=list(search.results(offset, limit, max_hits)))
-
-
-def highlighter(db: sqlite3.Connection, query: str) -> Callable[[str], Iterable[tuple[int, int]]]:
-    """Return a function that finds in any text what a search for `query` would highlight."""
-    space = load_space(db, Filters(), SearchScope())
-    evidence = WordFinder().find(syntax.parse(query), space).evidence
-    return Highlighter(Sought(part.targets) for part in evidence).spans

@@ -40,14 +40,17 @@ class TextCheck(NamedTuple):
 
 
 class RowLookup:
-    def __init__(self, db: sqlite3.Connection, scope: SearchScope) -> None:
+    def __init__(
+        self, db: sqlite3.Connection, scope: SearchScope, only: IndexedTable | None = None
+    ) -> None:
         self._db = db
         self._scope = scope
         self._kinds = set(map(parse_kind, scope.kinds)) or set(KINDS)
         self._messages_by_kind: dict[str, set[int]] = {}
         # Which of a tool call's input and output are searched.
         self.tool_sides = [side for side in _TOOL_COLUMNS if {side, TextKind.TOOL} & self._kinds]
-        self._columns = self._searched_columns()
+        searched = self._searched_columns()
+        self._columns = {only: searched[only]} if only else searched
         db.create_function("has_part", 2, _has_part, deterministic=True)
         db.create_function("has_spaced", 2, _has_spaced, deterministic=True)
 

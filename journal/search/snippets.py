@@ -91,6 +91,10 @@ class Highlighter:
         """Return the start and end of each match."""
         return _merge(text, [(start, end) for start, end, _ in self._occurrences(text)])
 
+    def snippet(self, text: str) -> tuple[str, tuple[Span, ...]]:
+        """Return the stretch of a text that matches best, and where its matches are."""
+        return _cut(text, self._best_stretch(text))
+
     def _occurrences(self, text: str) -> list[tuple[int, int, int]]:
         """Return the start and end of each match, and which part of the query it is of."""
         folded = fold(text)

@@ -38,6 +38,17 @@ def note(db: sqlite3.Connection, session_id: str, text: str, *, is_set: bool = T
         index.flush()
 
 
+def last_removed(db: sqlite3.Connection, session_id: str) -> tuple[MarkKind, str] | None:
+    """Return the kind and the text of the tag or note that was last taken off, and is still off."""
+    row = db.execute(
+        """SELECT kind, value FROM marks WHERE session_id = ?1 AND kind IN ('tag', 'note')
+            AND (kind, value) NOT IN (SELECT kind, value FROM current_marks WHERE session_id = ?1)
+        ORDER BY marked_at DESC, rowid DESC""",
+        [session_id],
+    ).fetchone()
+    return (MarkKind(row[0]), row[1]) if row else None
+
+
 def record(
     db: sqlite3.Connection, session_id: str, kind: MarkKind, value: str = "", *, is_set: bool = True
 ) -> None:

@@ -6,6 +6,7 @@ from hashlib import sha256
 from typing import Any
 from urllib.parse import parse_qsl, quote, urlencode, urlsplit
 
+from journal.web import templating
 from journal.web.asgi_types import AsgiApp, AsgiMessage, AsgiScope, AsgiSend
 from journal.web.csv_escaping import FormulaEscaper
 from journal.web.site import Access
@@ -61,7 +62,7 @@ class AccessMiddleware:
         elif self._token and query_token and _matches(query_token, self._token):
             await self._exchange_token_for_cookie(send, scope["path"], query)
         elif self._token and not self._is_authenticated(headers):
-            await _respond(send, 401, _TOKEN_NEEDED, {"www-authenticate": "Bearer"})
+            await _ask_for_token(send, headers, query)
         else:
             if scope["path"].endswith(".csv") or ("_format", "csv") in query:
                 send = FormulaEscaper(send)
@@ -74,7 +75,7 @@ class AccessMiddleware:
         cookie = f"{self._cookie_name}={self._cookie_value}; {_COOKIE_ATTRIBUTES}"
         # A browser would read a path that starts with two slashes as another host.
         location = quote("/" + path.lstrip("/\\"), safe="/@")
-        if rest := urlencode([(name, value) for name, value in query if name != "token"]):
+        if rest := urlencode(_without_token(query)):
             location += f"?{rest}"
         await _respond(send, 302, "", {"set-cookie": cookie, "location": location})
 
@@ -142,6 +143,22 @@ def _with_security_headers(send: AsgiSend) -> AsgiSend:
         await send(message)
 
     return send_with_headers
+
+
+async def _ask_for_token(
+    send: AsgiSend, headers: dict[str, str], query: list[tuple[str, str]]
+) -> None:
+    """A browser gets a form, which leads on to the address that it asked for."""
+    text, extra = _TOKEN_NEEDED, {"www-authenticate": "Bearer"}
+    if "text/html" in headers.get("accept", ""):
+        rest = _without_token(query)
+        text = templating.render_locked(rest, is_wrong=rest != query)
+        extra["content-type"] = "text/html; charset=utf-8"
+    await _respond(send, 401, text, extra)
+
+
+def _without_token(query: list[tuple[str, str]]) -> list[tuple[str, str]]:
+    return [(name, value) for name, value in query if name != "token"]
 
 
 async def _respond(

@@ -1,78 +1,32 @@
-"""The geometry of the heatmap and the charts, which the templates draw as SVG."""
+"""The geometry of the charts, which a template draws as SVG."""
 
-from bisect import bisect_left
 from collections.abc import Callable
-from datetime import date, timedelta
+from datetime import date
 from typing import NamedTuple
 
 from journal.formatting import display
-from journal.query.stats import BY_TIME, DayActivity, Grouping, Stats
+from journal.query.stats import BY_TIME, Grouping, Stats, StatsRow
 
-WEEKS = 53
-SHADES = 4
 # A chart has room for at least this many columns, so that two or three do not fill its width.
 _MIN_COLUMNS = 8
-
-
-class HeatmapCell(NamedTuple):
-    week: int
-    weekday: int
-    day: date
-    shade: int  # 0 if nothing happened
-    activity: DayActivity | None
-
-
-class MonthLabel(NamedTuple):
-    week: int  # that of the month's first Monday
-    name: str
-
-
-class Heatmap(NamedTuple):
-    cells: list[HeatmapCell]
-    months: list[MonthLabel]
-    active_days: int
-    active_ms: int
-    last: date
+# The names of periods are this far apart at least, as a fraction of a chart's width.
+_LABEL_GAP = 0.23
+_GRID_LINES = (0.5, 1)
 
 
 class ChartColumn(NamedTuple):
     start: float  # as a fraction of the chart's width
     width: float  # likewise
     height: float  # as a fraction of the tallest column
-    label: str
+    row: StatsRow
+    value: str
+    is_labelled: bool
 
 
 class Chart(NamedTuple):
     title: str
-    top: str  # the largest value, formatted
-    first: str  # the first and last periods
-    last: str
+    grid: list[tuple[float, str]]  # heights, each with its value
     columns: list[ChartColumn]
-
-
-def heatmap(activity: dict[date, DayActivity]) -> Heatmap | None:
-    """Lay out the year that ends on the last active day."""
-    if not activity:
-        return None
-    last = max(activity)
-    first = last - timedelta(days=last.weekday(), weeks=WEEKS - 1)
-    times = sorted(work.active_ms for day, work in activity.items() if day >= first)
-    cells = []
-    for offset in range((last - first).days + 1):
-        day = first + timedelta(days=offset)
-        work = activity.get(day)
-        # Shades go by rank, so that one very long day does not make all the others pale.
-        shade = 1 + bisect_left(times, work.active_ms) * SHADES // len(times) if work else 0
-        week, weekday = divmod(offset, 7)
-        cells.append(HeatmapCell(week=week, weekday=weekday, day=day, shade=shade, activity=work))
-    months = [
-        MonthLabel(cell.week, f"{cell.day:%b}")
-        for cell in cells
-        if cell.weekday == 0 and cell.day.day <= 7 and cell.week < WEEKS - 1
-    ]
-    return Heatmap(
-        cells=cells, months=months, active_days=len(times), active_ms=sum(times), last=last
-    )
 
 
 def over_time(stats: Stats) -> list[Chart]:
@@ -95,17 +49,14 @@ def _chart(
     width = 1 / max(span, _MIN_COLUMNS)
     margin = (1 - span * width) / 2
     top = max(values)
-    columns = [
-        ChartColumn(
-            start=margin + (period - periods[0]) * width,
-            width=width,
-            height=value / (top or 1),
-            label=f"{row.key}: {format_value(value)}",
-        )
-        for period, value, row in zip(periods, values, stats.rows, strict=True)
-    ]
-    first, last = stats.rows[0].key, stats.rows[-1].key
-    return Chart(title=title, top=format_value(top), first=first, last=last, columns=columns)
+    columns, labelled_at = [], -1.0
+    for period, value, row in zip(periods, values, stats.rows, strict=True):
+        start = margin + (period - periods[0]) * width
+        if is_labelled := start - labelled_at >= _LABEL_GAP:
+            labelled_at = start
+        height = value / (top or 1)
+        columns.append(ChartColumn(start, width, height, row, format_value(value), is_labelled))
+    return Chart(title, [(share, format_value(share * top)) for share in _GRID_LINES], columns)
 
 
 def _period_number(by: str, key: str) -> int:

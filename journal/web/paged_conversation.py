@@ -1,48 +1,95 @@
-"""One page of a session's entries, with links to the rest of the site."""
+"""One page of a session's entries, with their hits marked, and links to the rest of the site."""
 
-from bisect import bisect_right
+import json
 
-from journal.formatting.html.conversation import Conversation, OutlineItem
-from journal.formatting.html.safe_html import FindMatches
-from journal.query.entries import Entry, Image
+from markupsafe import Markup, escape
+
+from journal.agents.common.tool_calls import plain_text
+from journal.formatting.html.conversation import BlockStyle, Conversation, HtmlBlock, HtmlEntry
+from journal.query.entries import Entry, Image, ToolCall
 from journal.query.session_view import SessionView
-from journal.web.site import Site
+from journal.search.row_search import FRONT_MATTER, SessionHits
+from journal.web import marking
+from journal.web.address import Address
+from journal.web.marking import Marked, Wanted
 
 # Preformatted text is cut at this length, with a link to the rest.
 PREVIEW_CHARS = 4000
-MAX_OUTLINE_TURNS = 200
 
 
 class PagedConversation(Conversation):
     def __init__(
-        self, view: SessionView, site: Site, target: int | None, find_matches: FindMatches | None
+        self, view: SessionView, address: Address, target: int | None, hits: SessionHits | None
     ) -> None:
-        super().__init__(view, target, find_matches)
-        self._site = site
+        super().__init__(view)
+        self.target = target
+        self.at_target: Marked | None = None
+        self._address = address
+        self._hits = hits
+        self._hit_positions = {target, *hits.positions} if hits else set()
+        # The bar that says which match is current comes before the entries, so they are drawn now.
+        self._front_matter = self._marked(FRONT_MATTER, super().front_matter()).pieces
+        self._drawn = {entry.position: self._with_marks(entry) for entry in view.entries}
+        self.lacks_hit_mark = not (self.at_target and self.at_target.matches)
 
     def entry_url(self, anchor: str) -> str:
-        return self._site.entry_url(self.session.id, anchor)
+        return self._address.to_entry(self.session.id, anchor)
 
     def session_url(self, session_id: str) -> str:
-        return self._site.url("session", session_id)
+        return self._address.to("session", session_id)
+
+    def commit_url(self, sha: str) -> str:
+        return self._address.to("commit", sha, project=self.session.project)
+
+    def file_url(self, path: str) -> str:
+        return self._address.to_file(self.session.project_path, path)
 
     def image_url(self, image: Image) -> str | None:
         if image.media_type.startswith("image/svg"):
             return None
-        return f"{self.session_url(self.session.id)}/image/{image.sha256}"
+        return f"{self._address.site.url('session', self.session.id)}/image/{image.sha256}"
 
     def max_chars(self, entry: Entry) -> int | None:
         return None if entry.position == self.target else PREVIEW_CHARS
 
-    def outline(self) -> list[OutlineItem]:
-        """List the turns. Of a very long session, list only those around this page."""
-        turns = self.view.turns
-        positions = {entry.position for entry in self.view.entries}
-        current = bisect_right(turns, min(positions, default=0), key=lambda turn: turn.first)
-        start = max(min(current - MAX_OUTLINE_TURNS // 3, len(turns) - MAX_OUTLINE_TURNS), 0)
-        items = []
-        for turn in turns[start : start + MAX_OUTLINE_TURNS]:
-            is_on_page = turn.first in positions
-            url = f"#{turn.anchor}" if is_on_page else self.entry_url(turn.anchor)
-            items.append(OutlineItem(turn, url, is_on_page))
-        return items
+    def front_matter(self) -> list[Markup]:
+        return self._front_matter
+
+    def draw(self, entry: Entry) -> HtmlEntry:
+        return self._drawn[entry.position]
+
+    def _with_marks(self, entry: Entry) -> HtmlEntry:
+        drawn = super().draw(entry)
+        if not self._hits or entry.position not in self._hit_positions:
+            return drawn
+        # A subject that a block repeats is marked, but it is not a match to step to.
+        subject = marking.mark([drawn.subject], self._hits.spans, None).pieces[0]
+        own = [] if drawn.is_subject_repeated else [drawn.subject]
+        blocks = drawn.blocks
+        marked = self._marked(entry.position, [*own, *(block.html for block in blocks)])
+        if not marked.matches and entry.position == self.target:
+            # The match is in what the drawing leaves out, such as the address of a link.
+            source = self._marked(entry.position, [escape(_as_recorded(entry))])
+            extra = [HtmlBlock(source.pieces[0], BlockStyle.FIELDS)] if source.matches else []
+            return drawn._replace(blocks=[*blocks, *extra], has_hit=bool(extra))
+        pieces = marked.pieces[len(own) :]
+        return drawn._replace(
+            subject=marked.pieces[0] if own else subject,
+            blocks=[block._replace(html=html) for block, html in zip(blocks, pieces, strict=True)],
+            has_hit=True,
+        )
+
+    def _marked(self, position: int, pieces: list[Markup]) -> Marked:
+        if not self._hits or position not in self._hit_positions:
+            return Marked(pieces, 0, 0)
+        if position != self.target:
+            return marking.mark(pieces, self._hits.spans, None)
+        wanted = Wanted(self._address.number("match"), self._address.value("near"))
+        self.at_target = marking.mark(pieces, self._hits.spans, wanted)
+        return self.at_target
+
+
+def _as_recorded(entry: Entry) -> str:
+    if isinstance(entry, ToolCall):
+        return f"{entry.name}\n{plain_text(json.loads(entry.input))}"
+    return entry.text

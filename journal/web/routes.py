@@ -3,26 +3,25 @@
 import asyncio
 from collections.abc import Awaitable, Callable
 from functools import partial
-from pathlib import Path
-from typing import Any, NamedTuple
-from urllib.parse import unquote
+from typing import Any
+from urllib.parse import parse_qsl, unquote
 
 from datasette import Forbidden, Response
 
 from journal.errors import JournalError, NotFoundError
 from journal.formatting import json_data
-from journal.formatting.html.environment import STYLESHEET
-from journal.model.kinds import MarkKind
-from journal.query import journal_status, safe_images, sessions
-from journal.store import database, marks
+from journal.query import entries, journal_status, safe_images, sessions
+from journal.store import database
 from journal.text import without_surrogates
-from journal.web import pages, templating
-from journal.web.pages import PageContent, PageRequest
+from journal.web import marks_form, static_files, templating
+from journal.web.address import Address
+from journal.web.pages import blame, figures, periods, results, session, timelines
+from journal.web.pages.request import PageContent, PageRequest
 from journal.web.site import PREFIX, Site
 
 _STRICT_POLICY = (
     "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self' data:; "
-    "form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+    "connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
 )
 _NAME = "(?P<name>[^/]+)"
 
@@ -32,32 +31,26 @@ Handler = Callable[[Site, Any, Form], Any]
 DatasetteView = Callable[[Any, Any], Awaitable[Any]]
 
 
-class _StaticFile(NamedTuple):
-    path: Path
-    content_type: str
-
-
-_STATIC_FILES = {
-    "css": _StaticFile(STYLESHEET, "text/css; charset=utf-8"),
-    "js": _StaticFile(
-        Path(__file__).parent / "static" / "journal.js", "text/javascript; charset=utf-8"
-    ),
-}
-
-
 def for_site(site: Site) -> list[tuple[str, DatasetteView]]:
     """Return each URL pattern with its view, as Datasette's `register_routes` hook expects."""
+    pages = {
+        "search": results.search_page,
+        f"session/{_NAME}": session.session_page,
+        "projects": timelines.projects_page,
+        "project/(?P<name>.+)": timelines.project_page,
+        f"day/{_NAME}": periods.day_page,
+        f"week/{_NAME}": periods.week_page,
+        "file": blame.file_page,
+        f"commit/{_NAME}": blame.commit_page,
+        "stats": figures.stats_page,
+    }
     handlers: dict[str, Handler] = {
-        f"^(?:{site.home}|{PREFIX}?)$": partial(_serve_page, pages.front_page),
-        f"^{PREFIX}search$": partial(_serve_page, pages.search_page),
-        f"^{PREFIX}session/{_NAME}$": partial(_serve_page, pages.session_page),
-        f"^{PREFIX}session/{_NAME}/marks$": _change_mark,
+        f"^(?:{site.home}|{PREFIX}?)$": partial(_serve_page, timelines.front_page),
+        **{f"^{PREFIX}{path}$": partial(_serve_page, page) for path, page in pages.items()},
+        f"^{PREFIX}session/{_NAME}/marks$": _change_marks,
+        f"^{PREFIX}session/{_NAME}/progress$": _serve_progress,
         f"^{PREFIX}session/{_NAME}/image/(?P<digest>[0-9a-f]+)$": _serve_image,
-        f"^{PREFIX}projects$": partial(_serve_page, pages.projects_page),
-        f"^{PREFIX}project/(?P<name>.+)$": partial(_serve_page, pages.project_page),
-        f"^{PREFIX}day/{_NAME}$": partial(_serve_page, pages.day_page),
-        f"^{PREFIX}stats$": partial(_serve_page, pages.stats_page),
-        f"^{PREFIX}static/journal\\.(?P<name>css|js)$": _serve_static_file,
+        f"^{PREFIX}static/{_NAME}$": _serve_static_file,
     }
     return [(pattern, _as_view(site, handler)) for pattern, handler in handlers.items()]
 
@@ -72,8 +65,8 @@ def _as_view(site: Site, handler: Handler) -> DatasetteView:
         try:
             return await asyncio.to_thread(handler, site, request, form)
         except JournalError as error:
-            status = 404 if isinstance(error, NotFoundError) else 400
-            return _html_response(site, "error", {"message": str(error), "status": status}, status)
+            values = {"message": str(error), "status": _status(error)}
+            return _html_response(_address(site, request), "error", values, _status(error))
 
     return view
 
@@ -100,18 +93,31 @@ def _name_in_path(request: Any) -> str:
     return without_surrogates(unquote(request.url_vars.get("name") or ""))
 
 
-def _html_response(site: Site, template: str, values: dict[str, Any], status: int = 200) -> Any:
-    body = templating.render(template, site=site, **values)
+def _address(site: Site, request: Any) -> Address:
+    return Address(site, {name: request.args.get(name) for name in request.args})
+
+
+def _status(error: JournalError | None) -> int:
+    if error is None:
+        return 200
+    return 404 if isinstance(error, NotFoundError) else 400
+
+
+def _html_response(address: Address, template: str, values: dict[str, Any], status: int) -> Any:
+    body = templating.render(template, site=address.site, address=address, **values)
     return Response.html(body, status=status, headers={"content-security-policy": _STRICT_POLICY})
 
 
 def _serve_page(
     build: Callable[[PageRequest], PageContent], site: Site, request: Any, form: Form
 ) -> Any:
-    query = {name: request.args.get(name) for name in request.args}
+    address = _address(site, request)
     with database.reading(site.config.db) as db:
-        page = build(PageRequest(site=site, db=db, name=_name_in_path(request), query=query))
-        if query.get("format") == "json":
+        page = build(PageRequest(db, address, _name_in_path(request)))
+        error = next(iter(page.form.unusable.values()), None) if page.form else None
+        if address.value("format") == "json":
+            if error:
+                raise error
             return Response(
                 json_data.dumps(page.as_data()), content_type="application/json; charset=utf-8"
             )
@@ -119,9 +125,15 @@ def _serve_page(
             "is_demo": journal_status.is_demo(db),
             "days_behind": journal_status.days_behind(db),
             "upgrade_notice": journal_status.upgrade_notice(db),
-            "query": query,
+            "form": page.form,
         }
-    return _html_response(site, page.template, {**layout_values, **page.values})
+    return _html_response(address, page.template, layout_values | page.values, _status(error))
+
+
+def _serve_progress(site: Site, request: Any, form: Form) -> Any:
+    with database.reading(site.config.db) as db:
+        found = sessions.find(db, _name_in_path(request))
+        return Response.text(session.progress(found, entries.last_position(db, found.id)))
 
 
 def _serve_image(site: Site, request: Any, form: Form) -> Any:
@@ -134,29 +146,18 @@ def _serve_image(site: Site, request: Any, form: Form) -> Any:
 
 
 def _serve_static_file(site: Site, request: Any, form: Form) -> Any:
-    file = _STATIC_FILES[_name_in_path(request)]
+    text, content_type = static_files.read(_name_in_path(request))
     headers = {"cache-control": "private, max-age=300"}
-    return Response(file.path.read_bytes(), content_type=file.content_type, headers=headers)
+    return Response(text, content_type=content_type, headers=headers)
 
 
-def _change_mark(site: Site, request: Any, form: Form) -> Any:
-    """Apply the form's `action`: star, tag or note, or one of those with `un` in front."""
+def _change_marks(site: Site, request: Any, form: Form) -> Any:
+    """Apply the form, and go back to the place in the session that its field `back` names."""
     if request.method != "POST" or site.access is None:
         message = "Marks can be changed only with a POST request to `journal serve`."
         return Response.text(message, status=405)
-    action, value = form.get("action", ""), form.get("value", "")
-    kind, is_set = action.removeprefix("un"), not action.startswith("un")
     with database.without_lock(site.config.db) as db:
-        session = sessions.find_root(db, _name_in_path(request))
-        if kind == MarkKind.STAR:
-            marks.star(db, session.id, is_set=is_set)
-        elif kind == MarkKind.TAG:
-            names = value.replace(",", " ").split() if is_set else [value]
-            marks.tag(db, session.id, names, is_set=is_set)
-        elif kind == MarkKind.NOTE:
-            marks.note(db, session.id, value.replace("\r\n", "\n"), is_set=is_set)
-        else:
-            raise JournalError(
-                f"Unknown action {action!r}. Use star, tag, note, unstar, untag or unnote."
-            )
-    return Response.redirect(site.url("session", session.id), status=303)
+        root = sessions.find_root(db, _name_in_path(request))
+        outcome = marks_form.apply(db, root.id, form)
+    back = dict(parse_qsl(form.get("back", "").removeprefix("?")))
+    return Response.redirect(site.url("session", root.id, **back | outcome), status=303)

@@ -52,7 +52,7 @@ def listen(options: ServerOptions) -> socket.socket:
         raise JournalError(f"Cannot listen on {host}:{port}: {error}.") from error
 
 
-def application(config: Config, access: Access) -> Any:
+def application(site: Site) -> Any:
     """Return Datasette's ASGI application, with the journal attached."""
     from datasette.app import Datasette
     from datasette.database import Database
@@ -63,8 +63,8 @@ def application(config: Config, access: Access) -> Any:
     datasette = Datasette(metadata=metadata, settings=_SETTINGS, **extra)
     if "_memory" in datasette.databases:
         datasette.remove_database("_memory")
-    datasette.add_database(Database(datasette, str(config.db), is_mutable=True), DATABASE_NAME)
-    attach(datasette, Site(config, DATABASE_NAME, access))
+    datasette.add_database(Database(datasette, str(site.config.db), is_mutable=True), site.database)
+    attach(datasette, site)
     # With rich installed, Datasette prints a traceback with every local variable for a plain 404.
     if errors := sys.modules.get("datasette.handle_exception"):
         errors.rich = None  # type: ignore[attr-defined]
@@ -76,11 +76,12 @@ def run(
     listener: socket.socket,
     options: ServerOptions,
     on_serving: Callable[[str], None],
+    real_sessions_found: threading.Event | None = None,
 ) -> None:
     """Serve until stopped. `on_serving` is given the directions for reaching the server."""
     import uvicorn
 
-    from journal.web import pages
+    from journal.web import templating
 
     token = _token(config.db) if options.needs_token else None
     allowed_hosts = {options.host, *options.allowed_hosts}
@@ -88,8 +89,10 @@ def run(
     if ipaddress.ip_address(host).is_unspecified:
         allowed_hosts.add(socket.gethostname())
         host = "localhost"
-    app = application(config, Access(token, frozenset(allowed_hosts)))
-    pages.warm_up()
+    app = application(
+        Site(config, DATABASE_NAME, Access(token, frozenset(allowed_hosts)), real_sessions_found)
+    )
+    templating.warm_up()
     address = f"http://{f'[{host}]' if ':' in host else host}:{port}/"
     login_address = f"{address}?token={quote(token, safe='')}" if token else address
     # Output that is not a terminal is a log, and the token stays out of logs.

@@ -1,12 +1,18 @@
 """The journal that a Datasette serves, and the addresses of its pages."""
 
 import os
+from functools import cached_property
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 from urllib.parse import quote, urlencode
 
 from journal import config, files
 from journal.config import Config
+
+if TYPE_CHECKING:
+    from threading import Event
+
+    from journal.query.unfinished import Memory
 
 PREFIX = "/-/journal/"
 _ATTRIBUTE = "_journal_site"
@@ -19,11 +25,26 @@ class Access(NamedTuple):
     hosts: frozenset[str]
 
 
-class Site(NamedTuple):
-    config: Config
-    database: str  # its name in Datasette
-    # None if `journal serve` did not start this Datasette, whose own permissions then apply.
-    access: Access | None = None
+class Site:
+    def __init__(
+        self,
+        config: Config,
+        database: str,
+        access: Access | None = None,
+        real_sessions_found: "Event | None" = None,
+    ) -> None:
+        self.config = config
+        self.database = database  # its name in Datasette
+        # None if `journal serve` did not start this Datasette, whose own permissions then apply.
+        self.access = access
+        # In a demo, this is set once the machine has sessions that could be served instead.
+        self.real_sessions_found = real_sessions_found
+
+    @cached_property
+    def unfinished(self) -> "Memory":
+        from journal.query.unfinished import Memory
+
+        return Memory()
 
     @property
     def home(self) -> str:
@@ -37,10 +58,14 @@ class Site(NamedTuple):
         parameters = {key: value for key, value in query.items() if value}
         return f"{path}?{urlencode(parameters, doseq=True)}" if parameters else path
 
-    def entry_url(self, session_id: str, anchor: str | None, query: str = "") -> str:
+    def entry_url(self, session_id: str, anchor: str | None, **query: object) -> str:
         """Link to an entry. `at` picks the page on the server, and the fragment scrolls to it."""
-        url = self.url("session", session_id, at=anchor, q=query)
+        url = self.url("session", session_id, at=anchor, **query)
         return f"{url}#{quote(anchor, safe='')}" if anchor else url
+
+    def hit_url(self, session_id: str, **query: object) -> str:
+        """Link to a match. The server gives the id `hit` to the one that the query picks."""
+        return f"{self.url('session', session_id, **query)}#hit"
 
 
 def attach(datasette: Any, site: Site | None) -> None:

@@ -3,8 +3,9 @@
 import os
 import tempfile
 import threading
+import time
 from collections.abc import Callable
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 from typing import Protocol
 
@@ -16,6 +17,8 @@ from journal.store import database
 from journal.web import server
 from journal.web.server import ServerOptions
 
+_LOOK_AGAIN_SECONDS = 2
+
 
 class ServerObserver(Protocol):
     """Tells the person who started the server what it is doing."""
@@ -24,6 +27,7 @@ class ServerObserver(Protocol):
     def on_first_ingest(self, report: pipeline.Report) -> None: ...
     def on_later_ingest(self, report: pipeline.Report) -> None: ...
     def on_samples_built(self, journal: Path) -> None: ...
+    def on_real_sessions_found(self) -> None: ...
     def on_serving(self, directions: str) -> None: ...
     def on_error(self, message: str) -> None: ...
 
@@ -55,16 +59,29 @@ def serve(
 
 
 def serve_samples(
-    build: Callable[[Path], Config], options: ServerOptions, observer: ServerObserver
+    build: Callable[[Path], Config], real: Config, options: ServerOptions, observer: ServerObserver
 ) -> None:
-    """Serve the journal that `build` makes in a temporary folder, until stopped."""
+    """Serve the journal that `build` makes in a temporary folder, until stopped.
+
+    `real` is where to look for sessions that the person would rather see.
+    """
     with (
         server.listen(options) as listener,
         tempfile.TemporaryDirectory(prefix="journal-demo-") as folder,
     ):
         config = build(Path(folder))
         observer.on_samples_built(config.db)
-        server.run(config, listener, options, observer.on_serving)
+        found = threading.Event()
+        threading.Thread(target=_await_sessions, args=[real, found, observer], daemon=True).start()
+        server.run(config, listener, options, observer.on_serving, found)
+
+
+def _await_sessions(real: Config, found: threading.Event, observer: ServerObserver) -> None:
+    with suppress(JournalError):
+        while has_nothing_to_serve(real):
+            time.sleep(_LOOK_AGAIN_SECONDS)
+        found.set()
+        observer.on_real_sessions_found()
 
 
 def _keep_ingesting(config: Config, observer: ServerObserver) -> None:

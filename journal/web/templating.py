@@ -3,7 +3,10 @@
 from pathlib import Path
 from typing import Any
 
-from journal.formatting.html import environment
+from markupsafe import Markup
+
+from journal.formatting.html import environment, safe_html
+from journal.query.prices import PriceList, Tariff
 
 # Datasette searches a plugin's `templates` folder for its own templates. Ours are one level down,
 # so that none of them replaces one of Datasette's.
@@ -11,7 +14,10 @@ _TEMPLATES = Path(__file__).parent / "templates" / "journal"
 
 
 def warm_up() -> None:
-    """Compile every template."""
+    """Do the slow imports and compile every template now, and not in the first request."""
+    # Looking up any model loads the price data.
+    PriceList({}).tier_starts(Tariff("any-model", day=None))
+    safe_html.warm_up()
     jinja = environment.with_templates(_TEMPLATES)
     for name in jinja.list_templates():
         jinja.get_template(name)
@@ -19,3 +25,8 @@ def warm_up() -> None:
 
 def render(name: str, **values: Any) -> str:
     return environment.with_templates(_TEMPLATES).get_template(f"{name}.html").render(**values)
+
+
+def render_locked(query: list[tuple[str, str]], *, is_wrong: bool) -> str:
+    style = Markup(environment.joined(*environment.STYLES))
+    return render("locked", style=style, query=query, is_wrong=is_wrong)

@@ -1,6 +1,6 @@
 """Claude Code. The modules that parse are imported only when there is something to parse."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -84,6 +84,9 @@ class ClaudeCode(Agent):
 
     def todo_change(self, tool: str, tool_input: ToolInput, output: str) -> TodoChange | None:
         return planning.todo_change(tool, tool_input, output)
+
+    def answers(self, questions: Sequence[str], output: str) -> dict[str, str]:
+        return planning.answers(questions, output)
 
     def plan_in(self, notice: str) -> str:
         return planning.plan_in(notice)

@@ -1,7 +1,7 @@
-"""Claude Code's plans and to-do lists, as its calls and their results tell them."""
+"""Claude Code's plans, questions and to-do lists, as its calls and their results tell them."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
 from journal import paths
 from journal.agents.claude_code.tools import text_at
@@ -10,6 +10,8 @@ from journal.model.calls import Todo, TodoChange, TodoStatus, ToolInput
 _CREATED = r"Task #(\w+) created"
 _LISTED = r"(?m)^#(\w+) \[(\w+)\] (.+?)(?: \[blocked by .*\])?$"
 _EMPTY_LIST = "No tasks found"
+# What follows an answer in a question's result, which reads `"question"="answer", "question"=…`.
+_AFTER_ANSWER = r'"(?: selected preview:| user notes:|\. You can now continue|(?:, |\.)?\Z)'
 _OWN_FILE = r"/\.claude[\w.-]*/(?:plans/[^/]+\.md|projects/[^/]+/.+|(?:tasks|todos)/.+\.json)$"
 _PLAN_OPENING = "Implement the following plan:"
 _PLAN_FOOTER = "If you need specific details from before exiting plan mode"
@@ -39,6 +41,16 @@ def _status(word: str) -> TodoStatus | None:
     if word in ("deleted", "cancelled"):
         return TodoStatus.DROPPED
     return TodoStatus(word) if word in list(TodoStatus) else None
+
+
+def answers(questions: Sequence[str], output: str) -> dict[str, str]:
+    """Quotes in an answer are not escaped, so it runs up to the next question."""
+    found = {}
+    for question in sorted(questions, key=lambda one: -output.find(f'"{one}"="')):
+        before, opening, answer = output.partition(f'"{question}"="')
+        if opening:
+            found[question], output = re.split(_AFTER_ANSWER, answer)[0], before
+    return found
 
 
 def plan_in(notice: str) -> str:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 
-from journal.model.calls import CallKind, CallView, Edit, ToolInput
+from journal.model.calls import CallKind, CallView, Edit, Option, ToolInput
 from journal.model.kinds import FileAction
 
 _FILE_TOOLS = {
@@ -59,7 +59,8 @@ def describe(tool: str, tool_input: ToolInput) -> CallView:
     if tool == "ExitPlanMode":
         return CallView(CallKind.PLAN, subject, plan=text_at(tool_input, "plan"))
     if tool == "AskUserQuestion":
-        return CallView(CallKind.QUESTION, subject, questions=_questions(tool_input))
+        options = _options_by_question(tool_input)
+        return CallView(CallKind.QUESTION, subject, questions=list(options), options=options)
     return CallView(CallKind.TODOS if tool in _TODO_TOOLS else CallKind.OTHER, subject, is_everyday)
 
 
@@ -76,10 +77,19 @@ def _first_text(fields: ToolInput, keys: Iterable[str]) -> str:
     return ""
 
 
-def _questions(tool_input: ToolInput) -> list[str]:
-    listed = tool_input.get("questions")
-    items = listed if isinstance(listed, list) else [tool_input]
-    return [text_at(item, "question") for item in items if isinstance(item, Mapping)]
+def _objects_at(fields: ToolInput, key: str) -> list[ToolInput]:
+    listed = fields.get(key)
+    return [item for item in listed if isinstance(item, Mapping)] if type(listed) is list else []
+
+
+def _options_by_question(tool_input: ToolInput) -> dict[str, list[Option]]:
+    return {
+        text_at(asked, "question"): [
+            Option(text_at(option, "label"), text_at(option, "description"))
+            for option in _objects_at(asked, "options")
+        ]
+        for asked in _objects_at(tool_input, "questions") or [tool_input]
+    }
 
 
 def _edits(tool: str, tool_input: ToolInput) -> list[Edit]:
@@ -89,8 +99,8 @@ def _edits(tool: str, tool_input: ToolInput) -> list[Edit]:
         return [Edit("", text_at(tool_input, "new_source"))]
     if tool == "Edit":
         return [_replacement(tool_input)]
-    if tool == "MultiEdit" and isinstance(steps := tool_input.get("edits"), list):
-        return [_replacement(step) for step in steps if isinstance(step, Mapping)]
+    if tool == "MultiEdit":
+        return list(map(_replacement, _objects_at(tool_input, "edits")))
     return []
 
 

@@ -18,4 +18,4 @@ def command(
     from journal.web.server import ServerOptions
 
     server = ServerOptions(host, port, needs_token=not no_auth, opens_browser=not no_open)
-    startup.serve_samples(demo.build, server, ServerMessages())
+    startup.serve_samples(demo.build, config, server, ServerMessages())

@@ -33,7 +33,7 @@ def command(
         from journal import demo
 
         output.caution(f"There are no transcripts in {config.sources[0]} yet, so this is the demo.")
-        startup.serve_samples(demo.build, server, ServerMessages())
+        startup.serve_samples(demo.build, config, server, ServerMessages())
     else:
         server = server._replace(allowed_hosts=allowed_hosts or ())
         startup.serve(config, server, ServerMessages(), ingest_first=or_demo, watch=watch)

@@ -23,6 +23,12 @@ class ServerMessages:
     def on_samples_built(self, journal: Path) -> None:
         output.note(f"These sessions are samples. To search them: journal search --db {journal} …")
 
+    def on_real_sessions_found(self) -> None:
+        output.caution(
+            "This machine has real sessions. To see them instead of the samples, "
+            "press Ctrl-C and run `journal serve --watch`."
+        )
+
     def on_serving(self, directions: str) -> None:
         output.note(directions, style=None)
 

@@ -15,7 +15,8 @@ from rich.text import Text
 
 from journal.cli.terminal import layout
 from journal.cli.terminal.rich_console import SafeConsole
-from journal.formatting import display, safe_markdown, tool_input
+from journal.formatting import call_drawing, display, safe_markdown
+from journal.formatting.call_drawing import Bullet, Form, Part
 from journal.model.kinds import Detail, MessageKind, SessionKind
 from journal.query import sessions
 from journal.query.entries import Entry, Message, ToolCall
@@ -29,8 +30,14 @@ _LINES_AROUND_HIT = 12
 _FIELD_NAME_WIDTH = 14
 # Messages that tell the agent what to do. They stand out, so that the page is easy to skim.
 _REQUESTS = (MessageKind.PROMPT, MessageKind.ANSWER, MessageKind.COMMAND, MessageKind.TASK)
-_NEVER_FOLDED = (Detail.AWAY, Detail.PLAN)
 _DIFF_STYLES = {"+": "green", "-": "red"}
+_BULLET_STYLES: dict[str, str] = {
+    Bullet.COMPLETED: "green",
+    Bullet.IN_PROGRESS: "bold",
+    Bullet.CHOSEN: "bold cyan",
+    Bullet.OFFERED: "dim",
+    Bullet.DROPPED: "dim strike",
+}
 _GUTTER = "    │ "
 
 
@@ -77,7 +84,7 @@ class SessionPage:
         yield to_text(*self._header())
         if not view.entries:
             return
-        first_position = view.turns[0].first if view.turns else 1
+        first_position = view.requests[0].position if view.requests else 1
         if self._is_tail or (self._hit and view.entries[0].position > first_position):
             option = "--tail" if self._is_tail else "--around"
             notice = f"… earlier entries are left out. Drop {option} to read them all."
@@ -191,7 +198,10 @@ class SessionPage:
             yield Text("  Interrupted", "yellow")
         else:
             yield Text(f"  {name}", "dim italic")
-            yield from self._folded(message.text, is_unfolded=message.detail in _NEVER_FOLDED)
+            if message.detail == Detail.PLAN:
+                yield _indented(_markdown(message.text))
+            else:
+                yield from self._folded(message.text, is_unfolded=message.detail == Detail.AWAY)
         if message.is_truncated:
             yield Text(f"  {display.MESSAGE_IS_CUT}", "dim")
 
@@ -201,23 +211,40 @@ class SessionPage:
             outcome += f" ({mishap})"
         bullet = "  ↳ " if self._is_inline_subagent(call) else "  ● "
         width = max(self._width - len(f"{bullet}{call.name} {outcome}"), 10)
-        subject = layout.fit(display.call_subject(call, self._session.project_path), width)
+        drawing = call_drawing.draw(call, self._session, self._view.task_names)
+        subject = layout.fit(drawing.subject, width)
         colour = {"failed": "red", "declined": "yellow"}.get(mishap, "green")
         yield Text.assemble(
             (bullet, colour), (printable(call.name), "bold"), f" {subject}", (outcome, colour)
         )
         if call.delegation and (short_id := self._short_ids.get(call.delegation.subagent_id or "")):
             yield Text(f"    ↳ subagent: journal show {printable(short_id)}", "magenta")
-        if self._is_unfolded or self._is_at_hit:
-            given = tool_input.for_display(call, self._session.agent)
-            if given and given.text != subject:
-                yield from self._folded(
-                    given.text, is_diff=given.language == tool_input.Language.DIFF
-                )
+        is_open = self._is_unfolded or self._is_at_hit
+        parts = drawing.parts if is_open or drawing.is_dialogue else []
+        if is_open and drawing.other_fields:
+            parts = [*parts, Part(Form.TEXT, drawing.other_fields)]
+        parts = [part for part in parts if part.text != subject or part.form == Form.QUESTION]
+        for part in parts:
+            yield from self._call_part(part)
+        if call.output and (is_open or not drawing.has_routine_output):
+            if parts:
                 yield Text("    ├", "dim")
-        if call.output:
             cut_notice = "\n[cut at 1 MiB]" if call.is_truncated else ""
             yield from self._folded(call.output + cut_notice)
+
+    def _call_part(self, part: Part) -> Iterator[RenderableType]:
+        if part.form == Form.MARKDOWN:
+            yield _indented(_markdown(part.text))
+        elif part.form == Form.QUESTION:
+            yield _indented(_indented(self._highlighted(part.text, "bold")))
+        elif part.form == Form.LIST:
+            for line in part.text.split("\n"):
+                style = _BULLET_STYLES.get(line[0], "")
+                wrapped = self._highlighted(line[2:], style).wrap(self._console, self._width - 6)
+                for number, text in enumerate(wrapped):
+                    yield Text.assemble((f"    {' ' if number else line[0]} ", style), text)
+        else:
+            yield from self._folded(part.text, is_diff=part.form == Form.DIFF)
 
     def _is_inline_subagent(self, entry: Entry) -> bool:
         """Return whether a subagent wrote this entry into its parent's transcript."""

@@ -9,10 +9,15 @@ from journal.formatting import digest_text, display, fix_text, outline_text, sta
 from journal.formatting.html import safe_html
 from journal.query.entries import ToolCall
 from journal.query.prices import ESTIMATE_NOTE
-from journal.text import count, one_line
+from journal.text import count, line_names, one_line
 
-STYLESHEET = Path(__file__).parent / "journal.css"
+THEME = Path(__file__).parent / "styles" / "theme.css"
+STYLES = (THEME, THEME.with_name("basics.css"), THEME.with_name("conversation.css"))
 _SHARED_TEMPLATES = Path(__file__).parent / "templates"
+
+
+def joined(*parts: Path) -> str:
+    return "\n".join(part.read_text(encoding="utf-8") for part in parts)
 
 
 @cache
@@ -33,6 +38,7 @@ def with_templates(folder: Path) -> Environment:
         stats_table=stats_table,
         safe_html=safe_html,
         count=count,
+        line_names=line_names,
         estimate_note=ESTIMATE_NOTE,
     )
     environment.filters["one_line"] = one_line

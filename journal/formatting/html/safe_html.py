@@ -2,7 +2,7 @@
 
 import html
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cache, lru_cache
 from typing import Any
 
@@ -13,14 +13,11 @@ from pygments.formatters.html import HtmlFormatter
 from pygments.lexer import Lexer
 from pygments.lexers import get_all_lexers, get_lexer_by_name
 
-# Returns the start and end of each search match in a text.
-FindMatches = Callable[[str], Iterable[tuple[int, int]]]
-
 # Longer text is shown plain: lexers and the Markdown parser can be slow on hostile input.
 _MAX_HIGHLIGHTED_CHARS = 6000
 _MAX_MARKDOWN_CHARS = 60_000
 _COMMON_LANGUAGES = ("bash", "go", "python", "json", "js", "ts", "yaml", "diff", "sql", "rust")
-_DIFF_CLASSES = {"+": "added", "-": "removed", "@": "gap"}
+_TAG = re.compile(r"(<[^>]*>)")
 _FORMATTER = HtmlFormatter(nowrap=True, classprefix="t-")
 
 
@@ -84,29 +81,42 @@ def path(text: str) -> Markup:
     return Markup("/<wbr>").join(text.split("/"))
 
 
-def diff(text: str) -> Markup:
+def folder_and_name(text: str) -> Markup:
+    """Render a path so that a narrow line cuts its folders, and not its name."""
+    folder, name = re.split(r"(?=[^/\\]*\Z)", text, maxsplit=1)
+    return Markup('<span class="folder">{}</span><span>{}</span>').format(folder, name)
+
+
+def lines(text: str, classes: Mapping[str, str]) -> Markup:
+    """Put each line in a span, with the class that its first character has in `classes`."""
     template = Markup('<span class="{}">{}\n</span>')
-    rows = (template.format(_DIFF_CLASSES.get(row[:1], "same"), row) for row in text.split("\n"))
+    rows = (template.format(classes.get(row[:1], "same"), row) for row in text.split("\n"))
     return Markup().join(rows)
 
 
-def with_highlights(text: str, spans: Iterable[tuple[int, int]]) -> Markup:
-    """Escape plain text, and put each span of it in a `<mark>`."""
+def with_highlights(
+    text: str, spans: Iterable[tuple[int, int]], current_at: int | None = None
+) -> Markup:
+    """Escape plain text, and put each span in a `<mark>`. The one at `current_at` is `#hit`."""
     parts, done = [], 0
     for start, end in spans:
-        parts += [escape(text[done:start]), Markup("<mark>{}</mark>").format(text[start:end])]
+        opening = Markup('<mark id="hit">' if start == current_at else "<mark>")
+        parts += [escape(text[done:start]), opening + text[start:end] + Markup("</mark>")]
         done = end
     return Markup().join([*parts, escape(text[done:])])
 
 
-def highlight_matches(rendered: Markup, find_matches: FindMatches) -> Markup:
-    """Put each match in a `<mark>`, in HTML that this module rendered."""
-    parts = re.split(r"(<[^>]*>)", str(rendered))
-    texts = [html.unescape(part) for part in parts[::2]]
-    # The texts are searched as one, since a match can cross tags, as in code with syntax colours.
-    spans = list(find_matches("".join(texts)))
-    text_start = 0
-    for index, text in enumerate(texts):
+def text_of(rendered: Markup) -> str:
+    """Return the text in HTML that this module rendered."""
+    return "".join(map(html.unescape, _TAG.split(str(rendered))[::2]))
+
+
+def highlighted(
+    rendered: Markup, spans: Sequence[tuple[int, int]], current_at: int | None = None
+) -> Markup:
+    """Mark spans of `text_of(rendered)`. One may cross tags, as in code with syntax colours."""
+    parts, text_start = _TAG.split(str(rendered)), 0
+    for index, text in enumerate(map(html.unescape, parts[::2])):
         text_end = text_start + len(text)
         inside = [
             (max(start, text_start) - text_start, min(end, text_end) - text_start)
@@ -114,6 +124,7 @@ def highlight_matches(rendered: Markup, find_matches: FindMatches) -> Markup:
             if start < text_end and end > text_start
         ]
         if inside and text.strip():
-            parts[index * 2] = with_highlights(text, inside)
+            here = None if current_at is None else current_at - text_start
+            parts[index * 2] = with_highlights(text, inside, here)
         text_start = text_end
     return Markup("".join(parts))

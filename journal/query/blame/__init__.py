@@ -8,12 +8,12 @@ import os
 import re
 import sqlite3
 from collections.abc import Mapping
-from pathlib import Path
 
-from journal import decoding, files
+from journal import files
 from journal.errors import JournalError
-from journal.query.blame import of_file
+from journal.query.blame import of_file, source
 from journal.query.blame.results import Answer
+from journal.query.blame.source import NoSuchLinesError
 from journal.query.filters import Filters
 from journal.text import count, without_surrogates
 
@@ -21,7 +21,6 @@ from journal.text import count, without_surrogates
 _LINES = re.compile(
     r"(?s)(?P<file>.+?)(?::L?|#L)(?P<first>\d{1,9})(?:[-,]L?(?P<last>\d{1,9})|:\d+)?:?"
 )
-_MAX_FILE_BYTES = 20 * 2**20
 
 
 def ask(
@@ -50,14 +49,10 @@ def ask(
         path = target["file"]
         try:
             return _of_lines(db, aliases, filters, path, range(first - 1, last), limit)
-        except _NoSuchLinesError as error:
+        except NoSuchLinesError as error:
             notices.append(str(error))
     found = of_file.answer(db, aliases, without_surrogates(path), filters, limit, only_edits)
     return found._replace(notices=notices)
-
-
-class _NoSuchLinesError(JournalError):
-    pass
 
 
 def _of_lines(
@@ -69,21 +64,13 @@ def _of_lines(
     limit: int,
 ) -> Answer:
     from journal.query.blame import of_lines
-    from journal.tracing.text import Text
 
-    path = _on_disk(db, aliases, filters, typed)
-    try:
-        if path.stat().st_size > _MAX_FILE_BYTES:
-            raise _NoSuchLinesError(f"{typed} is too large for its lines to be traced.")
-        text = Text(decoding.decode(path.read_bytes()))
-    except OSError as error:
-        raise _NoSuchLinesError(f"Cannot read {typed}: {error.strerror}.") from error
-    if "\0" in text.raw:
-        raise _NoSuchLinesError(f"{typed} is not a text file.")
+    path = source.on_disk(db, aliases, filters, typed)
+    text = source.read(path, typed)
     there = lines[: max(len(text.exact) - lines.start, 0)]
     too_short = f"{typed} has only {count(len(text.exact), 'line')}."
     if not there:
-        raise _NoSuchLinesError(too_short)
+        raise NoSuchLinesError(too_short)
     found = of_lines.answer(db, aliases, path, text, there, filters, limit)
     return found if there == lines else found._replace(notices=[too_short, *found.notices])
 
@@ -94,20 +81,3 @@ def _is_a_name(db: sqlite3.Connection, aliases: Mapping[str, str], typed: str) -
         return True
     stored = without_surrogates(typed)
     return bool(of_file.touching_rows(db, aliases, stored, Filters(), may_be_folder=False))
-
-
-def _on_disk(
-    db: sqlite3.Connection, aliases: Mapping[str, str], filters: Filters, typed: str
-) -> Path:
-    """Find the file as it was typed, or else the only one that the journal knows by that ending."""
-    found = {files.as_on_disk(str(files.absolute(typed)))}
-    if not any(map(os.path.lexists, found)):
-        stored = without_surrogates(typed)
-        rows = of_file.touching_rows(db, aliases, stored, filters, may_be_folder=False)
-        found = {files.as_on_disk(path) for path in {row["path"] for row in rows}}
-    there = sorted(path for path in found if os.path.isabs(path) and os.path.isfile(path))
-    if there[1:]:
-        raise _NoSuchLinesError(f"{typed} fits several files, such as {there[0]} and {there[1]}.")
-    if not there:
-        raise _NoSuchLinesError(f"There is no file {typed} here to take lines from.")
-    return Path(os.path.realpath(there[0]))

@@ -5,6 +5,7 @@ import re
 import sqlite3
 from collections import Counter
 from collections.abc import Mapping
+from contextlib import suppress
 
 from journal import files, paths
 from journal.errors import GitError
@@ -20,7 +21,7 @@ from journal.tracing.commit_sessions import Contribution
 from journal.tracing.period import Period
 from journal.tracing.workspace import Workspace
 
-_HASH = r"[0-9a-f]{7,64}"
+HASH = r"[0-9a-f]{7,64}"
 
 
 def answer(
@@ -58,6 +59,21 @@ def answer(
     return Answer(found, notices, len(chosen) > limit, summary(commit))
 
 
+def in_any_repository(
+    db: sqlite3.Connection, aliases: Mapping[str, str], sha: str, filters: Filters, limit: int
+) -> Answer:
+    """Look for a commit in each project and clone on this disk, the latest project first."""
+    projects = sessions.projects(db, Filters(project=filters.project))
+    projects.sort(key=lambda project: project.last_active_at, reverse=True)
+    places = (clone for one in projects for clone in (one.path, *clones.in_each(db, one.path)))
+    for place in map(files.as_on_disk, dict.fromkeys(places)):
+        if os.path.isabs(place) and os.path.exists(os.path.join(place, ".git")):
+            with suppress(GitError):
+                Repository(place).commit(sha)
+                return answer(db, aliases, sha, place, filters, limit)
+    return Answer(_by_hash(db, Calls(db), sha, allowed_roots(db, filters))[:limit], [])
+
+
 def _directory(db: sqlite3.Connection, path: str | None, filters: Filters) -> str:
     if path:
         place = files.as_on_disk(str(files.absolute(path)))
@@ -72,7 +88,7 @@ def _directory(db: sqlite3.Connection, path: str | None, filters: Filters) -> st
 
 def _by_hash(db: sqlite3.Connection, calls: Calls, sha: str, allowed: set[str]) -> list[Blame]:
     """Git may have printed the hash in a session, even if no repository has that commit now."""
-    recorded = call_history.commits_like(db, sha, ()) if re.fullmatch(_HASH, sha) else []
+    recorded = call_history.commits_like(db, sha, ()) if re.fullmatch(HASH, sha) else []
     made = {one.call.root_id: one.call.id for one in recorded if one.call.root_id in allowed}
     roots = sessions.by_ids(db, list(made))
     return [calls.blame(roots[id_], [], [MADE_IT], call_id) for id_, call_id in made.items()]

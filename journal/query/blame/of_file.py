@@ -11,7 +11,7 @@ from journal.model.kinds import FileAction
 from journal.projects import current_project, git
 from journal.query import sessions
 from journal.query.blame.calls import Calls
-from journal.query.blame.results import Answer
+from journal.query.blame.results import Answer, Blame
 from journal.query.filters import Condition, Filters, forks_without_origin, selected_roots
 from journal.store import clones
 from journal.store.database import select_named
@@ -28,22 +28,36 @@ def answer(
     limit: int,
     only_edits: bool,
 ) -> Answer:
-    """Return the families, latest first. Trivial ones are included, since a change is a change."""
+    families = by_family(db, aliases, typed, filters, only_edits)
+    return Answer(explain(db, families[:limit]), [], has_more=len(families) > limit)
+
+
+def by_family(
+    db: sqlite3.Connection,
+    aliases: Mapping[str, str],
+    typed: str,
+    filters: Filters,
+    only_edits: bool,
+) -> list[list[sqlite3.Row]]:
+    """Group the calls, the latest family first. Trivial ones count, since a change is a change."""
     by_root = defaultdict(list)
     for row in touching_rows(db, aliases, typed, filters):
         if not (only_edits and row["action"] == FileAction.READ):
             by_root[row["root_id"]].append(row)
-    latest = sorted(by_root, key=lambda id_: by_root[id_][-1]["timestamp"] or "", reverse=True)
-    roots, calls, found = sessions.by_ids(db, latest[:limit]), Calls(db), []
-    for id_ in latest[:limit]:
-        rows = by_root[id_]
+    return sorted(by_root.values(), key=lambda rows: rows[-1]["timestamp"] or "", reverse=True)
+
+
+def explain(db: sqlite3.Connection, families: list[list[sqlite3.Row]]) -> list[Blame]:
+    roots = sessions.by_ids(db, [rows[0]["root_id"] for rows in families])
+    calls, found = Calls(db), []
+    for rows in families:
         touches = [
             calls.touch(row["id"], row["action"], row["path"], row["added"], row["removed"])
             for row in rows
         ]
         main = ([row for row in rows if row["action"] != FileAction.READ] or rows)[-1]["id"]
-        found.append(calls.blame(roots[id_], touches, (), main))
-    return Answer(found, [], has_more=len(latest) > limit)
+        found.append(calls.blame(roots[rows[0]["root_id"]], touches, (), main))
+    return found
 
 
 def touching_rows(

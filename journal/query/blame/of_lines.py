@@ -5,9 +5,10 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from journal import paths, secrets
+from journal import paths
 from journal.projects.repository import Commit, runs
 from journal.query import sessions
+from journal.query.blame import source
 from journal.query.blame.calls import Calls, allowed_roots, summary
 from journal.query.blame.results import Answer, LineGroup, LineRanges, Touch
 from journal.query.filters import Filters
@@ -74,7 +75,7 @@ def answer(
         found=found,
         notices=notices,
         has_more=len(chosen) > limit,
-        lines=_shown_lines(text, lines),
+        lines=source.masked_lines(text, lines),
         unexplained=[
             LineGroup(_ranges(own), one and summary(one)) for one, own in by_commit.items()
         ],
@@ -137,14 +138,3 @@ def _evidence(edits: list[LineEdit], asked: int) -> list[Evidence]:
 
 def _ranges(lines: Iterable[int]) -> LineRanges:
     return [(first + 1, last + 1) for first, last in runs(lines)]
-
-
-def _shown_lines(text: Text, lines: range) -> list[tuple[int, str]]:
-    """A line may be part of a key that is known only by the lines around it."""
-    every = text.raw_lines
-    start = sum(len(line) + 1 for line in every[: lines.start])
-    end = start + len("\n".join(every[lines.start : lines.stop]))
-    first = max(start - secrets.SCANNED_CHARS, 0)
-    around = text.raw[first : end + secrets.SCANNED_CHARS]
-    shown = secrets.mask(around, start - first, end - first).split("\n")
-    return [(line + 1, own.rstrip()) for line, own in zip(lines, shown, strict=False)]

@@ -1,0 +1,78 @@
+"""The page of one session."""
+
+from math import ceil
+from typing import Any
+
+from journal.export import session_json
+from journal.model.kinds import DocumentKind
+from journal.query import entries, outline, resume_command, sessions
+from journal.query.session_view import SessionLoader
+from journal.query.sessions import Session
+from journal.search import row_search
+from journal.search.row_search import FRONT_MATTER, SessionHits
+from journal.store import marks
+from journal.web import marks_form, session_find
+from journal.web.paged_conversation import PagedConversation
+from journal.web.pages.request import PageContent, PageRequest
+
+# A session is sent this many positions at a time, so a long one opens as fast as a short one.
+ENTRIES_PER_PAGE = 150
+
+
+def session_page(request: PageRequest) -> PageContent:
+    """With `start`, the entries from that position on are sent, for a page that is open already."""
+    db, address = request.db, request.address
+    session = sessions.find(db, request.name)
+    text = address.value("q")
+    is_json = address.value("format") == "json"
+    hits = row_search.in_session(db, session, text) if text and not is_json else None
+    target = _target(request, session, hits)
+    paging = request.paging(ENTRIES_PER_PAGE)._replace(total=entries.last_position(db, session.id))
+    missing_page = paging.page if paging.is_past_end else None
+    page = paging.page if target is None else _page_of(target)
+    paging = paging._replace(page=min(page, paging.pages))
+    first = address.number("start") or paging.offset + 1
+    last = first + ENTRIES_PER_PAGE - 1
+    paging = paging._replace(page=min(_page_of(last), paging.pages))
+    view = SessionLoader(db, request.prices).read(session, first, last)
+    conversation = PagedConversation(view, address, target, hits)
+    values: dict[str, Any] = {
+        "conversation": conversation,
+        "account": outline.of(db, session, request.landings) if first == 1 else None,
+        "resume": resume_command.for_display(db, session),
+        "started_by": entries.call_that_started(db, session.id),
+        "paging": paging,
+        "is_at_end": last >= paging.total,
+        "missing_page": missing_page,
+        "is_entry_missing": bool(address.value("at")) and target is None,
+        "progress": progress(session, paging.total),
+        "removed": marks.last_removed(db, session.id) if address.is_on("removed") else None,
+        "tag_problem": marks_form.tag_problem(address.value("new_tag")),
+    }
+    if hits:
+        position = first if target is None else target
+        relatives = sessions.by_ids(db, list(hits.in_relatives))
+        values["find"] = session_find.status(hits, position, conversation.at_target)
+        values["relatives"] = [(relatives[id_], n) for id_, n in hits.in_relatives.items()]
+    numbers = {"page": paging.page, "pages": paging.pages}
+    return PageContent("session", values, lambda: session_json.from_view(view) | numbers)
+
+
+def progress(session: Session, last_position: int) -> str:
+    """Return a text that changes whenever the session gains an entry or a result."""
+    return f"{last_position} {session.ended_at}"
+
+
+def _target(request: PageRequest, session: Session, hits: SessionHits | None) -> int | None:
+    """Return the position that the address asks for: by anchor, by number, or as the first hit."""
+    address = request.address
+    if anchor := address.query.get("at"):
+        found = entries.position_of(request.db, session.id, anchor)
+        return FRONT_MATTER if found is None and anchor in list(DocumentKind) else found
+    if address.value("position"):
+        return address.number("position") or FRONT_MATTER
+    return hits.positions[0] if hits and hits.positions and not address.value("page") else None
+
+
+def _page_of(position: int) -> int:
+    return max(ceil(position / ENTRIES_PER_PAGE), 1)
