@@ -106,7 +106,7 @@ class ClauseMatcher:
 
     def _match_forms(self, word: str) -> Evidence:
         words = {word, *self._vocabulary.forms(word)}
-        return _evidence(self._lookup.match(_any_of(words)), Extent.WHOLE, *words)
+        return _evidence(self._lookup.match(any_of(words)), Extent.WHOLE, *words)
 
     def _match_hash(self, sha: str, term: Term) -> Evidence:
         """Match a commit's hash also where it was printed shorter, or longer."""
@@ -116,7 +116,7 @@ class ClauseMatcher:
         if term.is_phrase or is_number:
             return found
         starts = [sha[:length] for length in range(_SHORT_HASH, len(sha))]
-        shorter = _evidence(self._lookup.match(_any_of(starts or [sha])), Extent.WHOLE, *starts)
+        shorter = _evidence(self._lookup.match(any_of(starts or [sha])), Extent.WHOLE, *starts)
         return merge_evidence([found, shorter, self._match_words([sha], is_prefix=True)])
 
     def _add_identifiers(self, found: Evidence, typed: str, word: str) -> Evidence:
@@ -128,7 +128,7 @@ class ClauseMatcher:
         }
         if not identifiers:
             return found
-        expression = _any_of(identifiers)
+        expression = any_of(identifiers)
         # What is typed like an identifier is not inside another by chance.
         if not re.search(r"[a-z][A-Z]|[0-9]", typed) or typed.isdigit():
             is_part = TextCheck(HAS_PART, word)
@@ -201,7 +201,7 @@ def _phrase(words: list[str], *, is_prefix: bool) -> str:
     return f"{phrase}*" if is_prefix else phrase
 
 
-def _any_of(words: Iterable[str]) -> str:
+def any_of(words: Iterable[str]) -> str:
     return " OR ".join(map(_quote, sorted(words)))
 
 

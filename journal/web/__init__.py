@@ -4,12 +4,13 @@ Every Datasette in the same Python environment loads it. So each hook does nothi
 is attached, and the pages are imported only then.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Generator
+from functools import partial
 from typing import Any
 
 from datasette import hookimpl
 
-from journal.web.site import PREFIX, site_of
+from journal.web.site import PREFIX, Site, site_of
 
 
 def register_routes(datasette: Any) -> list[tuple[str, Callable[..., Any]]]:
@@ -21,13 +22,18 @@ def register_routes(datasette: Any) -> list[tuple[str, Callable[..., Any]]]:
 
 
 def asgi_wrapper(datasette: Any) -> Callable[[Any], Any]:
-    site = site_of(datasette)
-    if site is None or site.access is None:
+    if (site := site_of(datasette)) is None:
         return lambda app: app
-    from journal.web import access_control
+    from journal.web.access_control import AccessMiddleware
+    from journal.web.tables import cells
+    from journal.web.tables.downloads import WholeDownloads
 
-    access = site.access
-    return lambda app: access_control.AccessMiddleware(app, access)
+    def wrap(app: Any) -> Any:
+        app = cells.noting_search(app)
+        # Someone else's Datasette keeps its own rules, and its own limits.
+        return AccessMiddleware(WholeDownloads(app, site), site.access) if site.access else app
+
+    return wrap
 
 
 def skip_csrf(datasette: Any, scope: dict[str, Any]) -> bool:
@@ -39,12 +45,43 @@ def skip_csrf(datasette: Any, scope: dict[str, Any]) -> bool:
 def render_cell(
     datasette: Any, database: str, table: str | None, column: str, value: Any, row: Any
 ) -> Any:
-    site = site_of(datasette)
-    if site is None or database != site.database:
+    if (site := _site_with(datasette, database)) is None:
         return None
-    from journal.web import table_links
+    from journal.web.tables import cells
 
-    return table_links.cell_link(site, table, column, value, row)
+    return cells.render(site, table, column, value, row)
+
+
+def prepare_connection(datasette: Any, database: str, conn: Any) -> None:
+    if site := _site_with(datasette, database):
+        from journal.web.tables import search_boxes
+
+        search_boxes.add_functions(conn, site.config.db)
+
+
+def filters_from_request(datasette: Any, database: str, table: str) -> Generator[None, Any, None]:
+    """This wraps the other plugins' hooks, since Datasette's own search is one of those."""
+    outcome = yield
+    if site := _site_with(datasette, database):
+        from journal.web.tables import search_boxes
+
+        improved = partial(search_boxes.improved, site.config.db, table)
+        outcome.force_result([partial(improved, result) for result in outcome.get_result()])
+
+
+def extra_template_vars(datasette: Any) -> dict[str, Any]:
+    """Give the templates in `templates/datasette`, which `journal serve` uses, what they need."""
+    site = site_of(datasette)
+    if site is None or site.access is None:
+        return {}
+    from journal.web import templating
+
+    return {"journal_masthead": templating.render_masthead(site)}
+
+
+def extra_css_urls(datasette: Any) -> list[str]:
+    site = site_of(datasette)
+    return [site.url("static", "datasette.css")] if site and site.access else []
 
 
 def menu_links(datasette: Any) -> list[dict[str, str]]:
@@ -52,8 +89,16 @@ def menu_links(datasette: Any) -> list[dict[str, str]]:
     return [{"href": site.home, "label": "Journal"}] if site else []
 
 
-for _hook in (register_routes, render_cell, menu_links):
+def _site_with(datasette: Any, database: str) -> Site | None:
+    site = site_of(datasette)
+    return site if site and site.database == database else None
+
+
+for _hook in (register_routes, render_cell, extra_template_vars, extra_css_urls, menu_links):
     hookimpl(_hook)
 # The last wrapper is the outermost, so access is checked before any other plugin can respond.
 hookimpl(trylast=True)(asgi_wrapper)
 hookimpl(optionalhook=True)(skip_csrf)
+hookimpl(hookwrapper=True)(filters_from_request)
+# Datasette's own functions are added first, so that one of them can be replaced.
+hookimpl(trylast=True)(prepare_connection)

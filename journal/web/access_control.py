@@ -8,8 +8,8 @@ from urllib.parse import parse_qsl, quote, urlencode, urlsplit
 
 from journal.web import templating
 from journal.web.asgi_types import AsgiApp, AsgiMessage, AsgiScope, AsgiSend
-from journal.web.csv_escaping import FormulaEscaper
 from journal.web.site import Access
+from journal.web.tables.csv_escaping import FormulaEscaper
 
 # Datasette's own pages need inline scripts and styles. The journal's pages set a stricter policy.
 _DEFAULT_POLICY = (

@@ -22,7 +22,17 @@ from journal.errors import JournalError
 from journal.web.site import Access, Site, attach
 
 DATABASE_NAME = "journal"
-_SETTINGS = {"truncate_cells_html": 300, "suggest_facets": False, "allow_download": False}
+_SETTINGS = {
+    "truncate_cells_html": 300,
+    "suggest_facets": False,
+    "allow_download": False,
+    # Datasette's own limits are for a public server, and a large journal would run into them.
+    "facet_time_limit_ms": 5000,
+    "sql_time_limit_ms": 15_000,
+    "max_csv_mb": 0,
+}
+# These extend Datasette's templates. A plugin's would change every Datasette that loads it.
+_TEMPLATES = Path(__file__).parent / "templates" / "datasette"
 
 
 class ServerOptions(NamedTuple):
@@ -60,7 +70,9 @@ def application(site: Site) -> Any:
     metadata = json.loads(bundled("datasette-metadata.json").read_text(encoding="utf-8"))
     # Datasette 1.0 takes facets and queries from its config, and descriptions from its metadata.
     extra = {"config": metadata} if hasattr(Datasette, "allowed") else {}
-    datasette = Datasette(metadata=metadata, settings=_SETTINGS, **extra)
+    datasette = Datasette(
+        metadata=metadata, settings=_SETTINGS, template_dir=str(_TEMPLATES), **extra
+    )
     if "_memory" in datasette.databases:
         datasette.remove_database("_memory")
     datasette.add_database(Database(datasette, str(site.config.db), is_mutable=True), site.database)

@@ -7,6 +7,8 @@ from markupsafe import Markup
 
 from journal.formatting.html import environment, safe_html
 from journal.query.prices import PriceList, Tariff
+from journal.web.address import Address
+from journal.web.site import Site
 
 # Datasette searches a plugin's `templates` folder for its own templates. Ours are one level down,
 # so that none of them replaces one of Datasette's.
@@ -30,3 +32,7 @@ def render(name: str, **values: Any) -> str:
 def render_locked(query: list[tuple[str, str]], *, is_wrong: bool) -> str:
     style = Markup(environment.joined(*environment.STYLES))
     return render("locked", style=style, query=query, is_wrong=is_wrong)
+
+
+def render_masthead(site: Site) -> Markup:
+    return Markup(render("masthead", address=Address(site, {})))

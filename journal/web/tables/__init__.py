@@ -1,0 +1,1 @@
+"""What the plugin adds to Datasette's own pages: tables, views and queries."""
