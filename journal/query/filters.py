@@ -18,6 +18,8 @@ from journal.text import clean, composed, without_surrogates
 IS_STARRED = "s.id IN (SELECT session_id FROM current_marks WHERE kind = 'star')"
 IS_SHOWN = f"(NOT s.is_trivial OR {IS_STARRED})"
 
+WHERE_PROJECTS_ARE_LISTED = "`journal stats --by project` lists them."
+
 
 class Filters(NamedTuple):
     project: str | None = None  # a name, a path or an encoded folder name
@@ -122,7 +124,7 @@ def named_paths(db: sqlite3.Connection, wanted: str) -> dict[str, str]:
     import difflib
 
     close = difflib.get_close_matches(wanted, names, n=1)
-    hint = f"Did you mean {close[0]}?" if close else "`journal stats --by project` lists them."
+    hint = f"Did you mean {close[0]}?" if close else WHERE_PROJECTS_ARE_LISTED
     raise NotFoundError(f"No project is called {wanted}. {hint}")
 
 

@@ -69,19 +69,13 @@ def filters_from_request(datasette: Any, database: str, table: str) -> Generator
         outcome.force_result([partial(improved, result) for result in outcome.get_result()])
 
 
-def extra_template_vars(datasette: Any) -> dict[str, Any]:
-    """Give the templates in `templates/datasette`, which `journal serve` uses, what they need."""
-    site = site_of(datasette)
-    if site is None or site.access is None:
-        return {}
-    from journal.web import templating
+def prepare_jinja2_environment(datasette: Any, env: Any) -> None:
+    """Supply `templates/datasette`. Unlike a template's variables, these reach error pages too."""
+    if (site := site_of(datasette)) and site.access:
+        from journal.web import templating
 
-    return {"journal_masthead": templating.render_masthead(site)}
-
-
-def extra_css_urls(datasette: Any) -> list[str]:
-    site = site_of(datasette)
-    return [site.url("static", "datasette.css")] if site and site.access else []
+        env.globals["journal_masthead"] = templating.render_masthead(site)
+        env.globals["journal_stylesheet"] = site.url("static", "datasette.css")
 
 
 def menu_links(datasette: Any) -> list[dict[str, str]]:
@@ -94,7 +88,7 @@ def _site_with(datasette: Any, database: str) -> Site | None:
     return site if site and site.database == database else None
 
 
-for _hook in (register_routes, render_cell, extra_template_vars, extra_css_urls, menu_links):
+for _hook in (register_routes, render_cell, prepare_jinja2_environment, menu_links):
     hookimpl(_hook)
 # The last wrapper is the outermost, so access is checked before any other plugin can respond.
 hookimpl(trylast=True)(asgi_wrapper)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from journal.errors import JournalError
 from journal.query import dates, filter_choices, sessions, unfinished
-from journal.query.filters import Filters, named_paths
+from journal.query.filters import WHERE_PROJECTS_ARE_LISTED, Filters, named_paths
 from journal.store import tags
 from journal.web.address import Address
 
@@ -40,7 +40,7 @@ class FilterForm:
             self.filters = self.filters._replace(only=only, include_trivial=True)
 
     def refuse(self, field: str, error: JournalError) -> None:
-        self.problems[field] = str(error)
+        self.problems[field] = str(error).replace(WHERE_PROJECTS_ARE_LISTED, "Choose one here.")
         self.unusable[field] = error
 
     def _project(self) -> str | None:
