@@ -34,7 +34,7 @@ SELECT timestamp, name AS project, title AS session, action,
     coalesce(canonical_path, files.path) AS path, lines_added, lines_removed, session_id,
     (SELECT tool_use_id FROM tool_calls WHERE tool_calls.id = files.id) AS tool_use_id, files.id
 FROM files JOIN sessions ON number = files.id / 100000000 JOIN projects ON projects.id = project_id
-WHERE files.id NOT IN (SELECT id FROM tool_calls WHERE is_copy);
+WHERE files.id NOT IN (SELECT id FROM tool_calls INDEXED BY tool_calls_copies WHERE is_copy);
 
 CREATE VIEW browse_commits AS
 SELECT commits.timestamp, projects.name AS project, title AS session, sha, subject, branch,

@@ -13,8 +13,6 @@ from journal.text import count
 
 STEPS_SHOWN = 8
 COMMITS_SHOWN, PULL_REQUESTS_SHOWN, FILES_SHOWN, TODOS_SHOWN, LINKS_SHOWN = 4, 3, 4, 6, 4
-# In choosing the steps to show, these count as so many changed lines.
-_COMMIT_WORTH, _PULL_REQUEST_WORTH = 50, 200
 
 RELATIONS = {
     Relation.ORIGIN: "Continues",
@@ -75,14 +73,10 @@ def condense(outline: Outline, *, is_whole: bool = False, tail: int | None = Non
 
 
 def _main_steps(steps: list[Step]) -> list[Step]:
-    def worth(step: Step) -> tuple[int, int]:
-        made = step.commits * _COMMIT_WORTH + len(step.pull_requests) * _PULL_REQUEST_WORTH
-        return made + step.lines_changed, len(step.result)
-
     if len(steps) <= STEPS_SHOWN:
         return steps
-    between = sorted(steps[1:-1], key=worth, reverse=True)[: STEPS_SHOWN - 2]
-    return [steps[0], *sorted(between, key=lambda step: step.position), steps[-1]]
+    ranked = sorted(steps[1:-1], key=lambda step: (step.worth, len(step.result)), reverse=True)
+    return [steps[0], *sorted(ranked[: STEPS_SHOWN - 2], key=lambda step: step.position), steps[-1]]
 
 
 def step_facts(step: Step) -> str:

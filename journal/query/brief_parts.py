@@ -2,6 +2,7 @@
 
 import sqlite3
 from bisect import bisect_left
+from functools import cache
 from typing import TYPE_CHECKING, NamedTuple
 
 from journal import secrets
@@ -89,6 +90,7 @@ def _by_branch(work: Work, checked_out: CheckedOut) -> dict[str | None, Work]:
     positions = [item.position for item in landings]
     last_branch = checked_out.at(row_ids.MAX_POSITION)
 
+    @cache
     def branch_of(item: Item) -> str | None:
         # Edits often begin on main. They belong with the commit that follows them, or else with
         # the branch that the session moved on to.

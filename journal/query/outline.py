@@ -2,6 +2,7 @@
 
 import sqlite3
 from bisect import bisect_left
+from itertools import pairwise
 from typing import TYPE_CHECKING, NamedTuple
 
 from journal import secrets
@@ -14,7 +15,7 @@ from journal.query.dialogue import Dialogue, Said
 from journal.query.session_details import Commit, PullRequest
 from journal.query.session_links import Link
 from journal.query.sessions import Session
-from journal.store import row_ids, work_done
+from journal.store import work_done
 from journal.store.work_done import LinkedPullRequest, MadeCommit, Work
 
 if TYPE_CHECKING:
@@ -22,6 +23,8 @@ if TYPE_CHECKING:
 
 REQUEST_LENGTH = 160
 RESULT_LENGTH = 200
+# In weighing a step, these count as so many changed lines.
+_COMMIT_WORTH, _PULL_REQUEST_WORTH = 50, 200
 
 
 class Step(NamedTuple):
@@ -37,6 +40,11 @@ class Step(NamedTuple):
     lines_changed: int
     commits: int
     pull_requests: list[int]  # their numbers
+
+    @property
+    def worth(self) -> int:
+        made = self.commits * _COMMIT_WORTH + len(self.pull_requests) * _PULL_REQUEST_WORTH
+        return made + self.lines_changed
 
 
 class OpenTodo(NamedTuple):
@@ -60,13 +68,22 @@ class Outline(NamedTuple):
     is_never_committed: bool
 
 
-def of(db: sqlite3.Connection, session: Session, landings: "Landings | None" = None) -> Outline:
-    """Git is read only with `landings`."""
+def of(
+    db: sqlite3.Connection,
+    session: Session,
+    landings: "Landings | None" = None,
+    max_results: int | None = None,
+) -> Outline:
+    """Git is read only with `landings`.
+
+    A step's result is slow to word. With `max_results`, only the first step, the last and so many
+    of the weightiest have one.
+    """
     dialogue = Dialogue(db, sessions.number(db, session.id))
     said, work = dialogue.own(), work_done.load(db, session.id)
     return Outline(
         links=session_links.of(db, session, dialogue),
-        steps=_steps(dialogue, said, work),
+        steps=_steps(dialogue, said, work, max_results),
         commits=masked_commits(work.commits),
         pull_requests=masked_pull_requests(work.pull_requests),
         files=headlines.changed_files(work.edits, session.project_path),
@@ -92,7 +109,7 @@ def masked_pull_requests(pull_requests: list[LinkedPullRequest]) -> list[PullReq
     ]
 
 
-def _steps(dialogue: Dialogue, said: list[Said], work: Work) -> list[Step]:
+def _steps(dialogue: Dialogue, said: list[Said], work: Work, max_results: int | None) -> list[Step]:
     starts: list[int] = []
     for index, one in enumerate(said):
         # The first request counts whatever it says, and one that is sent again counts once.
@@ -101,25 +118,33 @@ def _steps(dialogue: Dialogue, said: list[Said], work: Work) -> list[Step]:
             starts.append(index)
     if starts[1:] and not dialogue.says_something(said[starts[0]]):
         starts = starts if any(work.between(0, said[starts[1]].position)) else starts[1:]
-    steps = []
-    for start, end in zip(starts, [*starts[1:], len(said)], strict=False):
-        last = said[end].position - 1 if end < len(said) else row_ids.MAX_POSITION
-        steps.append(_step(dialogue, said[start:end], work.between(said[start].position, last)))
+    stretches = [said[start:end] for start, end in pairwise([*starts, len(said)])]
+    works = work.split([stretch[0].position for stretch in stretches])
+    steps = [_step(dialogue, *pair) for pair in zip(stretches, works, strict=True)]
+    weightiest = sorted(range(len(steps)), key=lambda index: -steps[index].worth)[:max_results]
+    for index in {0, len(steps) - 1, *weightiest} if steps else ():
+        steps[index] = steps[index]._replace(
+            result=_result(dialogue, stretches[index], works[index])
+        )
     return steps
+
+
+def _result(dialogue: Dialogue, said: list[Said], work: Work) -> str:
+    told = _up_to_main_result(said, work)
+    done = work.between(0, said[len(told)].position) if said[len(told) :] else work
+    return endings.outcome(
+        dialogue, [s for s in told if s.detail != Detail.AWAY], done, RESULT_LENGTH
+    )
 
 
 def _step(dialogue: Dialogue, said: list[Said], work: Work) -> Step:
     request = said[0]
-    told = _up_to_main_result(said, work)
-    done = work.between(0, said[len(told)].position) if said[len(told) :] else work
     return Step(
         position=request.position,
         anchor=request.anchor,
         timestamp=request.timestamp,
         request=dialogue.request_line(request, REQUEST_LENGTH),
-        result=endings.outcome(
-            dialogue, [s for s in told if s.detail != Detail.AWAY], done, RESULT_LENGTH
-        ),
+        result="",
         is_interrupted=said[-1].detail == Detail.INTERRUPT,
         files_changed=len({edit.path for edit in work.edits}),
         lines_changed=sum(edit.lines_added + edit.lines_removed for edit in work.edits),

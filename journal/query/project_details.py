@@ -49,7 +49,7 @@ def most_changed(
         FROM sessions AS s CROSS JOIN sessions AS own ON own.root_id = s.id
         CROSS JOIN files ON {row_ids.sql_is_in_session("files.id", "own.number")}
         WHERE {where} AND action <> 'read' AND NOT is_scratch
-            AND files.id NOT IN (SELECT id FROM tool_calls WHERE is_copy)
+            AND files.id NOT IN (SELECT id FROM tool_calls INDEXED BY tool_calls_copies WHERE is_copy)
         GROUP BY canonical_path ORDER BY changes DESC, canonical_path LIMIT ?""",
         [*values, limit],
     )

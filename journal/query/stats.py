@@ -264,12 +264,19 @@ def _tally_tools(
     for tool, numbers, calls, errors, declined in db.execute(
         f"""SELECT name, json_group_array(DISTINCT {number}), count(*), sum(is_error),
             sum({IS_DECLINED})
-        FROM tool_calls WHERE NOT is_copy AND {number} IN (SELECT value FROM json_each(?))
+        FROM tool_calls WHERE NOT is_copy
+            AND (NOT ? OR {number} IN (SELECT value FROM json_each(?)))
             AND (NOT ? OR (timestamp >= ? AND timestamp < ?))
         GROUP BY name""",
-        [json.dumps(list(families)), is_dated, filters.days.start, filters.days.end],
+        [
+            filters.selects_some,
+            json.dumps(list(families)),
+            is_dated,
+            filters.days.start,
+            filters.days.end,
+        ],
     ):
-        roots = {families[user].root for user in json.loads(numbers)}
+        roots = {families[user].root for user in json.loads(numbers) if user in families}
         work = _Work(tool_calls=calls, failed_calls=errors - declined, declined_calls=declined)
         tallies[_Key(tool)].add_work(roots, work)
     return tallies

@@ -120,7 +120,7 @@ def _copies(lookup: RowLookup, exempt_forks: set[int]) -> Rows:
     copies: Rows = {}
     for table in (IndexedTable.MESSAGES, IndexedTable.TOOL_CALLS):
         copies[table] = lookup.select_ids(
-            f"""SELECT id FROM {table} WHERE is_copy
+            f"""SELECT id FROM {table} INDEXED BY {table}_copies WHERE is_copy
             AND {row_ids.sql_session_number("id")} NOT IN (SELECT value FROM json_each(?))""",
             [json.dumps(list(exempt_forks))],
         )

@@ -1,7 +1,8 @@
 """Reading what a session and its subagents made: commits, pull requests and edits."""
 
 import sqlite3
-from collections.abc import Callable
+from bisect import bisect_right
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from journal.store import row_ids
@@ -61,6 +62,16 @@ class Work(NamedTuple):
 
     def between(self, first: int, last: int) -> "Work":
         return self.where(lambda item: first <= item.position <= last)
+
+    def split(self, starts: list[int]) -> list["Work"]:
+        """Return the work from each of some sorted positions up to the next."""
+        parts = [Work([], [], []) for _ in starts]
+        lists: list[Sequence[Item]] = [self.commits, self.pull_requests, self.edits]
+        for field, items in enumerate(lists):
+            for item in items:
+                if index := bisect_right(starts, item.position):
+                    parts[index - 1][field].append(item)
+        return parts
 
 
 def load(db: sqlite3.Connection, session_id: str, *, with_copies: bool = False) -> Work:

@@ -38,9 +38,10 @@ class Landings:
 
     def _look_up(self, session_id: str, project_path: str, own: list[MadeCommit]) -> Fate:
         """Work that one clone lacks may have been committed in another."""
-        changes = call_history.changes_of_family(self._db, session_id)
+        checkouts = self._checkouts(project_path, session_id)
+        changes = call_history.changes_of_family(self._db, session_id) if checkouts else []
         fates = []
-        for checkout in self._checkouts(project_path, changes):
+        for checkout in checkouts:
             fates.append(self._search(checkout, session_id, changes, own))
             if not fates[-1].uncommitted:
                 break
@@ -60,10 +61,12 @@ class Landings:
             self._workspaces[checkout] = None
         return UNKNOWN_FATE
 
-    def _checkouts(self, project_path: str, changes: list[FileCall]) -> list[str]:
+    def _checkouts(self, project_path: str, session_id: str) -> list[str]:
         """Name one checkout of each clone on this disk, the session's own first."""
-        folders = Counter(os.path.dirname(one.path) for one in changes)
-        folders.update(os.path.dirname(one.canonical_path) for one in changes)
+        folders = Counter[str]()
+        for path, canonical, times in call_history.paths_changed_by_family(self._db, session_id):
+            folders[os.path.dirname(path)] += times
+            folders[os.path.dirname(canonical)] += times
         edited = [folder for folder, _ in folders.most_common()]
         own = self._clones_of(project_path)
         found: dict[str, str] = {}

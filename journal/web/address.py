@@ -1,7 +1,7 @@
 """The query of the address that was asked for, and links that carry it on."""
 
 from collections.abc import Mapping
-from typing import NamedTuple
+from functools import cached_property
 from urllib.parse import urlencode
 
 from journal import paths
@@ -16,9 +16,10 @@ _OFF = ("", "0", "false", "no", "off")
 _IN_HEADING = ("title", "subtitle", "branch")
 
 
-class Address(NamedTuple):
-    site: Site
-    query: Mapping[str, str]
+class Address:
+    def __init__(self, site: Site, query: Mapping[str, str]) -> None:
+        self.site = site
+        self.query = query
 
     def value(self, name: str) -> str:
         return self.query.get(name, "").strip()
@@ -31,7 +32,7 @@ class Address(NamedTuple):
         text = self.value(name)
         return (int(text) or None) if text.isdecimal() and len(text) < 10 else None
 
-    @property
+    @cached_property
     def filters(self) -> dict[str, str]:
         fields = {name: self.value(name) for name in FILTER_FIELDS if self.value(name)}
         return fields | {name: "1" for name in FILTER_SWITCHES if self.is_on(name)}
@@ -43,7 +44,7 @@ class Address(NamedTuple):
 
     def keeping(self, name: str) -> "Address":
         """Return this address with only the filters and one parameter more."""
-        return self._replace(query={name: self.value(name), **self.filters})
+        return Address(self.site, {name: self.value(name), **self.filters})
 
     def without_filters(self) -> str:
         return self.changed(**dict.fromkeys(FILTER_FIELDS + FILTER_SWITCHES))

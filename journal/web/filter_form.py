@@ -13,7 +13,7 @@ from journal.web.address import Address
 class FilterForm:
     def __init__(self, db: sqlite3.Connection, address: Address) -> None:
         self._db = db
-        self.values = address.filters  # as the controls show them
+        self.values = dict(address.filters)  # as the controls show them
         self.problems: dict[str, str] = {}  # by field
         # Of those, the values that cannot be used at all, as opposed to ones that no session has.
         self.unusable: dict[str, JournalError] = {}

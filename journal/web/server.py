@@ -1,6 +1,7 @@
 """Running Datasette on a journal: the socket, the token and the HTTP server."""
 
 import errno
+import gc
 import ipaddress
 import json
 import os
@@ -105,6 +106,8 @@ def run(
         Site(config, DATABASE_NAME, Access(token, frozenset(allowed_hosts)), real_sessions_found)
     )
     templating.warm_up()
+    # All that is loaded by now stays, so no collection during a request need look through it.
+    gc.freeze()
     address = f"http://{f'[{host}]' if ':' in host else host}:{port}/"
     login_address = f"{address}?token={quote(token, safe='')}" if token else address
     # Output that is not a terminal is a log, and the token stays out of logs.

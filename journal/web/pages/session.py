@@ -17,6 +17,8 @@ from journal.web.pages.request import PageContent, PageRequest
 
 # A session is sent this many positions at a time, so a long one opens as fast as a short one.
 ENTRIES_PER_PAGE = 150
+# The summary chooses its steps from among so many.
+_MAX_RESULTS = 30
 
 
 def session_page(request: PageRequest) -> PageContent:
@@ -38,7 +40,7 @@ def session_page(request: PageRequest) -> PageContent:
     conversation = PagedConversation(view, address, target, hits)
     values: dict[str, Any] = {
         "conversation": conversation,
-        "account": outline.of(db, session, request.landings) if first == 1 else None,
+        "account": outline.of(db, session, request.landings, _MAX_RESULTS) if first == 1 else None,
         "resume": resume_command.for_display(db, session),
         "started_by": entries.call_that_started(db, session.id),
         "paging": paging,

@@ -11,6 +11,7 @@ from journal.query.dates import Span
 from journal.query.filters import Filters, named_paths
 from journal.query.sessions import Project
 from journal.web import heatmap
+from journal.web.address import Address
 from journal.web.filter_form import FilterForm
 from journal.web.pages.request import PageContent, PageRequest
 
@@ -48,10 +49,8 @@ def project_page(request: PageRequest) -> PageContent:
     project = next((one for one in sessions.projects(db) if named == {one.path}), None)
     if project is None:
         raise NotFoundError(f"No project is called {request.name}.")
-    address = request.address
-    request.form = FilterForm(
-        db, address._replace(query={**address.query, "project": project.path})
-    )
+    query = {**request.address.query, "project": project.path}
+    request.form = FilterForm(db, Address(request.address.site, query))
     filters = request.form.filters
     details = {
         "project": project,
