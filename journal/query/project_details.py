@@ -6,6 +6,7 @@ from typing import NamedTuple
 from journal import paths
 from journal.query.filters import Filters, listed_roots, selected_roots
 from journal.store import row_ids
+from journal.store.call_history import IS_OWN_CHANGE
 from journal.store.database import select_named
 
 
@@ -48,8 +49,7 @@ def most_changed(
             sum(lines_added) AS lines_added, sum(lines_removed) AS lines_removed
         FROM sessions AS s CROSS JOIN sessions AS own ON own.root_id = s.id
         CROSS JOIN files ON {row_ids.sql_is_in_session("files.id", "own.number")}
-        WHERE {where} AND action <> 'read' AND NOT is_scratch
-            AND files.id NOT IN (SELECT id FROM tool_calls INDEXED BY tool_calls_copies WHERE is_copy)
+        WHERE {where} AND {IS_OWN_CHANGE}
         GROUP BY canonical_path ORDER BY changes DESC, canonical_path LIMIT ?""",
         [*values, limit],
     )

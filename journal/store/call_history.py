@@ -19,7 +19,7 @@ _OWNER = """CROSS JOIN sessions AS own ON own.number = {}
 _NOT_A_COPY = "NOT IN (SELECT id FROM tool_calls INDEXED BY tool_calls_copies WHERE is_copy)"
 _FILES_OF_FAMILY = f"""(SELECT number AS member FROM sessions WHERE root_id = ?1 OR id = ?1)
     CROSS JOIN files ON {row_ids.sql_is_in_session("files.id", "member")}"""
-_IS_OWN_CHANGE = f"action <> 'read' AND NOT is_scratch AND files.id {_NOT_A_COPY}"
+IS_OWN_CHANGE = f"action <> 'read' AND NOT is_scratch AND files.id {_NOT_A_COPY}"
 
 
 class Call(NamedTuple):
@@ -76,7 +76,7 @@ def changes_of_family(db: sqlite3.Connection, root_id: str) -> list[FileCall]:
     columns, joins = _select("files")
     rows = db.execute(
         f"""SELECT {columns}, action, files.path, coalesce(canonical_path, files.path)
-        FROM {_FILES_OF_FAMILY} {joins} WHERE {_IS_OWN_CHANGE} ORDER BY at, files.id""",
+        FROM {_FILES_OF_FAMILY} {joins} WHERE {IS_OWN_CHANGE} ORDER BY at, files.id""",
         [root_id],
     )
     return [FileCall(Call._make(row[:4]), *row[4:]) for row in rows]
@@ -86,7 +86,7 @@ def paths_changed_by_family(db: sqlite3.Connection, root_id: str) -> list[tuple[
     """Give each path of `changes_of_family`, its canonical path, and how often it was changed."""
     return db.execute(
         f"""SELECT path, coalesce(canonical_path, path), count(*) FROM {_FILES_OF_FAMILY}
-        WHERE {_IS_OWN_CHANGE} GROUP BY 1, 2 ORDER BY min(files.id)""",
+        WHERE {IS_OWN_CHANGE} GROUP BY 1, 2 ORDER BY min(files.id)""",
         [root_id],
     ).fetchall()
 

@@ -2,8 +2,8 @@
 
 import sqlite3
 from bisect import bisect_right
-from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import NamedTuple, TypeVar
 
 from journal.store import row_ids
 
@@ -44,6 +44,7 @@ class FileEdit(NamedTuple):
 
 
 Item = MadeCommit | LinkedPullRequest | FileEdit
+_One = TypeVar("_One", bound=Item)
 
 
 class Work(NamedTuple):
@@ -65,13 +66,16 @@ class Work(NamedTuple):
 
     def split(self, starts: list[int]) -> list["Work"]:
         """Return the work from each of some sorted positions up to the next."""
-        parts = [Work([], [], []) for _ in starts]
-        lists: list[Sequence[Item]] = [self.commits, self.pull_requests, self.edits]
-        for field, items in enumerate(lists):
-            for item in items:
-                if index := bisect_right(starts, item.position):
-                    parts[index - 1][field].append(item)
-        return parts
+        commits, pull_requests = _split(self.commits, starts), _split(self.pull_requests, starts)
+        return list(map(Work, commits, pull_requests, _split(self.edits, starts)))
+
+
+def _split(items: list[_One], starts: list[int]) -> list[list[_One]]:
+    parts: list[list[_One]] = [[] for _ in starts]
+    for item in items:
+        if index := bisect_right(starts, item.position):
+            parts[index - 1].append(item)
+    return parts
 
 
 def load(db: sqlite3.Connection, session_id: str, *, with_copies: bool = False) -> Work:
