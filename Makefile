@@ -3,14 +3,23 @@ VENV ?= .venv
 # A folder of real transcripts, or a tar of one, for the benchmarks.
 CORPUS ?= ../shared/corpus/real.tar.xz
 BIN := $(VENV)/bin
+# Two environments that have Datasette and not this package: the stable release, and 1.0.
+STOCK := $(abspath $(VENV))/datasette-stable
+STOCK_1 := $(abspath $(VENV))/datasette-1
 
-.PHONY: run test lint fix docs bench bench-search bench-blame bench-damage check-install
+.PHONY: run test test-datasette-1 lint fix docs bench bench-search bench-blame bench-damage check-install
 
 run: $(VENV)/.has-run
 	$(BIN)/journal serve --watch --or-demo $(ARGS)
 
-test: $(VENV)/.has-test
-	$(BIN)/pytest -n auto $(ARGS)
+test: $(VENV)/.has-test $(STOCK)/.has-datasette
+	JOURNAL_TEST_STOCK_PYTHON=$(STOCK)/bin/python $(BIN)/pytest -n auto $(ARGS)
+
+# Its packages go first on the path, in front of the stable Datasette.
+test-datasette-1: $(VENV)/.has-test $(STOCK_1)/.has-datasette
+	export PYTHONPATH=$$(echo $(STOCK_1)/lib/python*/site-packages) && \
+	$(BIN)/datasette --version | grep 'version 1\.' && \
+	JOURNAL_TEST_STOCK_PYTHON=$(STOCK_1)/bin/python $(BIN)/pytest -n auto tests/web $(ARGS)
 
 lint: $(VENV)/.has-dev
 	$(BIN)/ruff check
@@ -51,4 +60,11 @@ $(VENV)/.has-run: pyproject.toml | $(BIN)/pip
 
 $(VENV)/.has-test $(VENV)/.has-dev: $(VENV)/.has-%: pyproject.toml | $(BIN)/pip
 	$(BIN)/pip install --quiet --editable '.[$*]'
+	@touch $@
+
+$(STOCK)/.has-datasette: WANTED = datasette<1
+$(STOCK_1)/.has-datasette: WANTED = datasette==1.0a41
+$(STOCK)/.has-datasette $(STOCK_1)/.has-datasette: | $(BIN)/pip
+	$(BIN)/python -m venv $(@D)
+	$(@D)/bin/pip install --quiet '$(WANTED)'
 	@touch $@

@@ -4,7 +4,6 @@ import argparse
 import os
 import platform
 import shutil
-import socket
 import sqlite3
 import statistics
 import sys
@@ -14,12 +13,10 @@ from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple
-from urllib.parse import quote
-from urllib.request import ProxyHandler, build_opener
 
 import psutil
 
-from benchmarks import histories, meaning
+from benchmarks import histories, meaning, pages
 from benchmarks.programs import JOURNAL, Home, install_model, install_peers
 from benchmarks.reporting import report
 
@@ -36,7 +33,7 @@ SEARCHES = {
     "typo": ("conection", 1.0),
 }
 INGEST = (JOURNAL, "ingest", "--quiet")
-PARTS = ("plain", "usual", "large", "meaning", "append", "files")
+PARTS = ("plain", "usual", "large", "pages", "meaning", "append", "files")
 
 
 class Measurement(NamedTuple):
@@ -122,50 +119,6 @@ def large(home: Home, usual_seconds: float | None) -> None:
     for name, (query, limit) in SEARCHES.items():
         seconds = home.seconds(JOURNAL, "search", query, runs=7)
         report(f"search, {name}: {query}", f"{seconds:.3f} s", f"{limit} s", seconds < limit)
-    pages(home, 0.5)
-
-
-def pages(home: Home, limit: float) -> None:
-    """Report the slowest of three requests for each page, the very first one included."""
-    with closing(sqlite3.connect(home.db)) as db:
-        session, project, day = db.execute(
-            """SELECT sessions.id, name, substr(started_at, 1, 10) FROM sessions
-            JOIN projects ON projects.id = project_id ORDER BY tool_call_count DESC"""
-        ).fetchone()
-    paths = {
-        "front": "/",
-        "search": f"/-/journal/search?q={TYPICAL_WORD}",
-        "longest session": f"/-/journal/session/{session}",
-        "its project": f"/-/journal/project/{quote(project)}",
-        "its day": f"/-/journal/day/{day}",
-        "stats": "/-/journal/stats?by=day",
-        "stats by tool": "/-/journal/stats?by=tool",
-    }
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
-    home.environment["JOURNAL_TOKEN"] = token = os.urandom(8).hex()
-    client = build_opener(ProxyHandler({}))
-    client.addheaders = [("Authorization", f"Bearer {token}")]
-
-    def fetch(path: str) -> float:
-        started = time.perf_counter()
-        client.open(f"http://127.0.0.1:{port}{path}").read()
-        return time.perf_counter() - started
-
-    server = home.start(JOURNAL, "serve", "--no-open", "--port", str(port))
-    try:
-        for _ in range(300):
-            try:
-                fetch("/-/journal/static/journal.css")
-                break
-            except OSError:
-                time.sleep(0.1)
-        for name, path in paths.items():
-            slowest = max(fetch(path) for _ in range(3))
-            report(f"page, {name}", f"{slowest:.3f} s", f"{limit} s", slowest < limit)
-    finally:
-        server.terminate()
-        server.wait()
 
 
 def watch(home: Home) -> None:
@@ -206,7 +159,7 @@ def append(projects: Path, scratch: Path) -> None:
     )
     report("one turn, beyond nothing new", f"{more:.3f} s", "0.3 s", more <= 0.3)
     report("peak memory", f"{peak / 1e6:.0f} MB", "300 MB", peak <= 300e6)
-    pages(home, 0.5)
+    pages.report_times(home, 0.5)
 
 
 def small_files(scratch: Path) -> None:
@@ -244,7 +197,6 @@ def main() -> None:
         if "plain" in given.only:
             home = home_of("The corpus as it is", 0)
             beside_peers(home, install_peers(given.peers), given.runs, has_targets=False)
-            pages(home, 0.2)
             watch(home)
         if "usual" in given.only:
             home = home_of("The usual size", USUAL_COPIES)
@@ -253,6 +205,11 @@ def main() -> None:
             )
         if "large" in given.only:
             large(home_of("The large size", LARGE_COPIES), usual_seconds)
+        if "pages" in given.only:
+            for name, copies, limit in (("usual", USUAL_COPIES, 0.2), ("large", LARGE_COPIES, 0.5)):
+                home = home_of(f"Pages at the {name} size", copies)
+                home.seconds(*INGEST, before=home.empty)
+                pages.report_times(home, limit)
         if "meaning" in given.only:
             model = install_model(given.peers)
             meaning.embedding(home_of("With the model, the corpus", 0), model, USUAL_COPIES)

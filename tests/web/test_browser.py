@@ -1,15 +1,12 @@
 """In real Chromium."""
 
-import os
-import shutil
 from urllib.parse import quote
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
-from tests.web.conftest import HOSTILE
+from tests.web.conftest import HOSTILE, expect_on_show
 
-NAMES = ("chromium", "chromium-browser", "google-chrome", "chrome")
 PAGES = [
     "/",
     "/-/journal/search?q=hacked",
@@ -20,33 +17,15 @@ PAGES = [
     "/-/journal/projects",
     f"/-/journal/project/{quote('/x/' + HOSTILE[:60], safe='')}",
     "/-/journal/day/2026-03-02",
+    "/-/journal/week/2026-03-02",
+    f"/-/journal/file?path={quote(HOSTILE)}",
     "/-/journal/stats?by=model",
+    "/-/journal/stats?by=branch",
+    "/journal/browse_sessions",
+    "/journal/browse_messages?_search=hacked",
+    "/journal/browse_tool_calls?_search=hacked",
+    "/journal/browse_files",
 ]
-
-
-@pytest.fixture(scope="module")
-def browser(needs, real_path):
-    found = (shutil.which(name, path=real_path) for name in NAMES)
-    program = os.environ.get("JOURNAL_TEST_BROWSER") or next(filter(None, found), None)
-    needs(program, "no Chromium on PATH: install it, or set JOURNAL_TEST_BROWSER")
-    with sync_playwright() as playwright:
-        environment = {**os.environ, "PATH": real_path}
-        yield playwright.chromium.launch(executable_path=program, env=environment)
-
-
-@pytest.fixture
-def visit(browser, web):
-    contexts = []
-
-    def open_front_page(**options):
-        contexts.append(browser.new_context(base_url=str(web.base_url), **options))
-        page = contexts[-1].new_page()
-        page.goto(f"/?token={web.token}")
-        return page
-
-    yield open_front_page
-    for context in contexts:
-        context.close()
 
 
 def test_from_the_front_page_to_the_highlighted_hit_by_keyboard(visit):
@@ -111,8 +90,7 @@ def test_hostile_text_runs_nothing_and_fetches_nothing(visit, sample, tmp_path):
 
 
 def test_no_page_is_wider_than_a_phone_or_trips_its_policy(visit):
-    page, complaints = visit(viewport={"width": 375, "height": 700}), []
-    page.on("pageerror", complaints.append)
+    page, complaints = visit(width=375), []
     page.on("console", lambda said: "Policy" in said.text and complaints.append(said.text))
 
     for address in PAGES:
@@ -122,9 +100,76 @@ def test_no_page_is_wider_than_a_phone_or_trips_its_policy(visit):
     assert complaints == []
 
 
-def test_there_is_a_dark_theme(visit):
-    def background(scheme):
-        page = visit(color_scheme=scheme)
-        return page.evaluate("getComputedStyle(document.body).backgroundColor")
+CONTRAST = """one => {
+    const light = (colour) => colour.match(/[\\d.]+/g).slice(0, 3)
+        .map((part) => ((part / 255 + 0.055) / 1.055) ** 2.4)
+        .reduce((sum, part, index) => sum + part * [0.2126, 0.7152, 0.0722][index], 0.05);
+    let behind = one;
+    while (getComputedStyle(behind).backgroundColor === "rgba(0, 0, 0, 0)") {
+        behind = behind.parentElement;
+    }
+    return light(getComputedStyle(one).color) / light(getComputedStyle(behind).backgroundColor);
+}"""
 
-    assert background("dark") != background("light")
+
+@pytest.mark.parametrize(
+    ("address", "selector"),
+    [
+        ("/", ".sessions .title"),
+        ("session/rich?q=pondering", ".thinking .prose mark"),
+        ("/journal/browse_messages", "td.col-text"),
+        ("/journal/nothing", "h1"),
+    ],
+)
+def test_text_is_light_on_dark_in_the_dark_theme(visit, address, selector):
+    def contrast(scheme):
+        return visit(address, color_scheme=scheme).locator(selector).first.evaluate(CONTRAST)
+
+    assert contrast("dark") >= 4.5 and contrast("light") <= 1 / 4.5
+
+
+@pytest.mark.parametrize("unit", ["day", "week"])
+def test_the_stand_up_and_the_arrows_are_at_the_top(visit, sample, width, unit):
+    allowed = ["clipboard-read", "clipboard-write"]
+    page = visit(f"{unit}/2026-03-02", width=width, permissions=allowed)
+    button = page.get_by_role("button", name="Copy", exact=True)
+
+    expect_on_show(page.locator("[rel=prev]"))
+    expect_on_show(button)
+    button.click()
+
+    expected = sample.ok("digest", "2026-03-02" if unit == "day" else "2026-W10", "--brief")
+    assert page.evaluate("navigator.clipboard.readText()") == expected
+
+
+def test_a_phone_shows_each_cost(visit):
+    page = visit("stats?by=project", width=390)
+    cost = page.locator("[data-label=Cost]").first
+
+    page.mouse.wheel(0, 2000)
+
+    expect_on_show(cost)
+
+
+def test_the_heatmap_is_walked_by_key_and_by_year(visit):
+    page = visit()
+    page.get_by_role("link", name="2025", exact=True).click()
+    page.locator("[data-day][tabindex='0']").focus()
+
+    page.keyboard.press("ArrowUp")
+    page.keyboard.press("Enter")
+
+    expect(page.locator("h1").first).to_have_text("Wednesday, 12 March 2025")
+
+
+def test_the_locked_page_takes_the_token_and_goes_on(browser, web):
+    with browser.new_context(base_url=str(web.base_url)) as context:
+        page = context.new_page()
+        assert page.goto("/-/journal/search?q=wombat").status == 401
+        page.get_by_label("Token").press_sequentially("wrong\n")
+        expect(page.get_by_text("not this journal's token")).to_be_visible()
+
+        page.get_by_label("Token").press_sequentially(f"{web.token}\n")
+
+        expect(page.locator(".hit mark")).to_have_text("wombat")
+        assert "token" not in page.url

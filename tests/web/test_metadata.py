@@ -1,28 +1,34 @@
-"""datasette-metadata.json, in a Datasette that does not have this package's plugin."""
+"""datasette-metadata.json, in Datasettes that `journal serve` did not start."""
 
 import json
+import os
 import re
 import subprocess
 import sys
 from contextlib import contextmanager
+from pathlib import Path
 
 import httpx
 import pytest
-from datasette.version import __version__
 
 from tests.driver import ROOT
 
 METADATA = ROOT / "datasette-metadata.json"
 DATABASE = json.loads(METADATA.read_text())["databases"]["journal"]
-# Datasette loads no installed plugin when this is set.
-WITHOUT_PLUGINS = "import sys; sys._called_from_test = True; from datasette.cli import cli; cli()"
+VIEWS = [name for name in DATABASE["tables"] if name.startswith("browse_")]
+# `make test` names a Python that has Datasette and not this package.
+STOCK_PYTHON = os.environ.get("JOURNAL_TEST_STOCK_PYTHON")
+
+
+def succeeds(python, code):
+    return subprocess.run([python, "-c", code], capture_output=True).returncode == 0
 
 
 @contextmanager
-def datasette(journal, *options, has_plugins=True):
-    files = ["-m", METADATA] + ["-c", METADATA] * (not __version__.startswith("0."))
-    start = ["-m", "datasette"] if has_plugins else ["-c", WITHOUT_PLUGINS]
-    command = [sys.executable, *start, journal.db, "-p", "0", *files, *options]
+def datasette(journal, *options, python=sys.executable):
+    is_stable = succeeds(python, "import datasette.version as v; assert v.__version__ < '1'")
+    files = ["-m", METADATA] + ["-c", METADATA] * (not is_stable)
+    command = [python, "-m", "datasette", journal.db, "-p", "0", *files, *options]
     pipes = {"stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE}
     with subprocess.Popen(command, text=True, **pipes) as process:
         try:
@@ -30,7 +36,7 @@ def datasette(journal, *options, has_plugins=True):
                 m for line in process.stderr if (m := re.search(r"http://[\d.:]+", line))
             )
             with httpx.Client(
-                base_url=address[0], trust_env=False, follow_redirects=True
+                base_url=address[0], trust_env=False, follow_redirects=True, timeout=60
             ) as client:
                 yield client
         finally:
@@ -38,9 +44,15 @@ def datasette(journal, *options, has_plugins=True):
 
 
 @pytest.fixture(scope="module")
-def stock(corpus):
-    with datasette(corpus, has_plugins=False) as client:
-        assert client.get("/-/journal/search").status_code == 404
+def stock_python(needs):
+    needs(STOCK_PYTHON and Path(STOCK_PYTHON).exists(), "no stock Datasette: run `make test`")
+    assert not succeeds(STOCK_PYTHON, "import journal")
+    return STOCK_PYTHON
+
+
+@pytest.fixture(scope="module")
+def stock(corpus, stock_python):
+    with datasette(corpus, python=stock_python) as client:
         yield client
 
 
@@ -61,7 +73,7 @@ def test_the_canned_search_takes_any_text(stock, query):
     assert stock.get("/journal/search.json", params={"q": query}).status_code == 200
 
 
-@pytest.mark.parametrize("table", ["sessions", "messages", "tool_calls"])
+@pytest.mark.parametrize("table", ["sessions", "messages", "tool_calls", *VIEWS[:3]])
 def test_tables_are_searchable(stock, table):
     def rows(word):
         return stock.get(f"/journal/{table}.json?_shape=array&_search={word}").json()
@@ -70,12 +82,31 @@ def test_tables_are_searchable(stock, table):
     assert "facet-info" in stock.get(f"/journal/{table}?_search=sync").text
 
 
+def test_the_canned_search_finds_code_and_says_what_to_type(new, journal, stock_python):
+    journal.ingest(new("plus").chat("port it to C++ today"), new("plain").chat("port it to C"))
+
+    with datasette(journal, python=stock_python) as client:
+        rows = client.get("/journal/search.json", params={"q": "C++", "_shape": "array"}).json()
+        empty = client.get("/journal/search").text.partition("<body")[2]
+
+    assert [row["session_id"] for row in rows] == ["plus"] and "C++" in rows[0]["snippet"]
+    assert "Type words" in empty and "messages_fts match" not in empty
+
+
+@pytest.mark.parametrize("view", VIEWS)
+def test_each_view_is_linked_to_and_names_projects_and_sessions(stock, view):
+    (row,) = stock.get(f"/journal/{view}.json?_shape=array&_size=1").json()
+
+    assert row["project"] and row["session"] and row["session_id"]
+    assert f'<a href="/journal/{view}">' in stock.get("/journal").text.partition("Queries")[0]
+
+
 def test_every_table_is_described_or_hidden(journal):
     tables = journal.ingest().column(
         "SELECT name FROM sqlite_master WHERE type = 'table' AND name NOT LIKE '%_fts%'"
     )
 
-    assert set(tables) == set(DATABASE["tables"]) - {"requests"}  # which is a view
+    assert set(tables) == set(DATABASE["tables"]) - {"requests", *VIEWS}
 
 
 def test_in_someone_elses_datasette_the_pages_follow_its_rules(sample):

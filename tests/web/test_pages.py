@@ -10,10 +10,11 @@ SESSION = "/-/journal/session/"
 
 def test_the_front_page_and_its_filters(web):
     def listed(**filters):
-        return set(re.findall(rf'href="{SESSION}(\w+)"', web.get("/", params=filters).text))
+        return set(re.findall(rf'href="{SESSION}(\w+)', web.get("/", params=filters).text))
 
-    assert listed() == {"rich", "long", "hostile"}
+    assert listed() == {"rich", "long", "hostile", "old0", "old1", "old2"}
     assert listed(all=1) - listed() == {"tiny"}
+    assert listed(all=0, starred=0, unfinished="off") == listed()
     assert listed(project="api") == listed(since="2026-03-04") == {"long"}
     assert 'href="/-/journal/day/2026-03-05"' in web.get("/").text
     assert "No sessions here" in web.get("/?until=2020-01-01").text
@@ -61,6 +62,8 @@ def test_a_long_session_is_sent_a_stretch_at_a_time(web):
         ("project/app", "a.py"),
         ("day/2026-03-02", "A rich one"),
         ("day/2026-03-03", "A quiet day"),
+        ("week/2026-W10", "A rich one"),
+        ("file?path=a.py", "A rich one"),
         ("stats?by=day", "Cost by day"),
         ("stats?by=tool", "Bash"),
         ("session/agent-a1@rich", "A rich one"),
@@ -78,6 +81,13 @@ def test_each_page_has_a_json_twin(web, page, part):
         ("project/nope", 404),
         ("search?q=a&project=~%00", 404),
         ("day/soon", 400),
+        ("week/soon", 400),
+        ("commit/HEAD", 400),
+        ("commit/abcdef1", 404),
+        ("file", 200),
+        ("file?path=%00%ff&lines=x", 400),
+        ("session/long?q=%00&position=-1&match=0&start=999999999&year=1", 200),
+        ("?year=0&page=x", 200),
         ("stats?by=mood", 400),
         ("search?q=a&since=%00", 400),
         ("search?q=%ff&page=-1", 200),
@@ -88,11 +98,6 @@ def test_a_wrong_address_gets_a_page(web, page, status):
     answer = web.get(f"/-/journal/{page}")
 
     assert answer.status_code == status and "masthead" in answer.text
-
-
-def test_datasettes_rows_link_to_the_pages(web):
-    assert f'href="{SESSION}rich"' in web.get("/journal/sessions").text
-    assert f"{SESSION}long?at=toolu_800" in web.get("/journal/tool_calls?_search=wombat").text
 
 
 def test_links_survive_a_rebuild_and_marks_are_made_and_undone(transcript, journal, serve):
@@ -129,6 +134,67 @@ def test_the_demo_is_labelled_and_apart(journal, serve, command):
     assert "invented sample sessions" in web.get("/").text
     assert len({one["project"] for one in sessions}) >= 3
     assert all(one["tags"] == ["sample"] for one in sessions) and not journal.db.parent.exists()
+
+
+def test_the_demo_says_when_there_are_real_sessions(transcript, journal, serve):
+    web = serve(journal, "--no-auth", "--or-demo")
+    assert "has real sessions" not in web.get("/").text
+
+    transcript.chat().save()
+
+    assert wait_until(lambda: "has real sessions" in web.get("/").text)
+    assert "journal serve --watch" in web.stop()
+
+
+def test_the_outline_has_every_request(transcript, journal, serve):
+    transcript.prompt("Implement the following plan:\n\n# Feed the wombat\n\nWith grass.").reply()
+    transcript.call("Bash", {"command": "ls"}).queued("and water too").result("ok")
+    for number in range(250):
+        transcript.prompt(f"request {number}").reply("ok")
+    recap = transcript.subagent("acompact-1").prompt("Sum it up").reply()
+
+    page = serve(journal.ingest(transcript, recap)).get(SESSION + transcript.id).text
+
+    outline = page.partition('id="outline"')[2]
+    labels = re.findall(r'">([^<]+)</a></li>', outline)
+    assert labels == [
+        "Plan: Feed the wombat",
+        "and water too",
+        *(f"request {n}" for n in range(250)),
+    ]
+
+
+def test_a_session_that_spans_days_names_them(web):
+    pages = [web.get(f"{SESSION}long?page={number}").text for number in (1, 5)]
+
+    assert ["Friday, 6 March 2026</h2>" in page for page in pages] == [False, True]
+
+
+def test_projects_are_sorted_and_counted_as_their_lists_are(web):
+    def names(order):
+        return re.findall(
+            r'data-stop href="/-/journal/project/(a\w+|cli)',
+            web.get(f"/-/journal/projects?sort={order}").text,
+        )
+
+    assert names("name") == ["api", "app", "cli"] and names("sessions")[0] == "cli"
+    assert "1 session and 1 trivial" in web.get("/-/journal/projects").text
+    for query, sessions in (("", 1), ("&all=1", 2)):
+        (branch,) = web.get(f"/-/journal/project/app?format=json{query}").json()["branches"]
+        assert branch["sessions"] == sessions
+
+
+def test_unfinished_holds_on_every_page_and_follows_the_journal(new, journal, serve):
+    left = new("left").chat("ship it").edit("/x/app/a.py").prompt("[Request interrupted by user]")
+    web = serve(journal.ingest(left, new("over").chat("ship that")))
+
+    def found():
+        answer = web.get("/-/journal/search?q=ship&unfinished=1&format=json").json()
+        return [one["session_id"] for one in answer["results"]]
+
+    assert found() == found() == ["left"]
+    journal.ingest(left.prompt("go on").reply("All is done."))
+    assert found() == []
 
 
 def test_pages_tell_what_came_of_a_session_and_what_it_left(new, journal):
