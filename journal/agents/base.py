@@ -105,6 +105,10 @@ class Agent(Protocol):
         """Say what a call of the kind TODOS did to the list, given that it did not fail."""
         return None
 
+    def is_routine_result(self, output: str) -> bool:
+        """Does this only confirm that an edit, or a change to the to-do list, was made as asked?"""
+        return False
+
     def answers(self, questions: Sequence[str], output: str) -> dict[str, str]:
         """Read the answer to each question from the result of a call of the kind QUESTION."""
         return {}

@@ -9,6 +9,7 @@ from journal.export import recognition
 from journal.export.document import ASSETS_FOLDER, Export, ExportOptions
 from journal.formatting import call_drawing, display, outline_text, safe_markdown
 from journal.formatting.call_drawing import Form, Part
+from journal.model.calls import CallKind
 from journal.model.kinds import Detail, MessageKind, Role, SessionKind
 from journal.query import outline
 from journal.query.entries import Entry, Message, ToolCall
@@ -25,7 +26,7 @@ _COLLAPSED_KINDS = (
     MessageKind.COMMAND_OUTPUT,
 )
 _PROSE_KINDS = (MessageKind.THINKING, MessageKind.RECAP)
-_CALL_LINE_CHARS = 120
+_CALL_LINE_CHARS, _PATH_CHARS = 120, 90
 
 
 def export(loader: SessionLoader, session: Session, options: ExportOptions) -> Export:
@@ -139,16 +140,19 @@ class _ConversationWriter:
     def _call(self, call: ToolCall) -> str:
         drawing = call_drawing.draw(call, self._session, self._view.task_names)
         parts = list(map(_call_part, drawing.parts))
-        if drawing.is_dialogue and drawing.other_fields:
+        # A command's other fields only describe it.
+        if drawing.other_fields and drawing.kind != CallKind.COMMAND:
             parts.append(safe_markdown.fenced(drawing.other_fields, "text"))
-        if call.output:
+        outcome = "" if drawing.has_routine_output else "no output"
+        if call.output and not drawing.has_routine_output:
             parts.append(safe_markdown.fenced(call.output, "text"))
+            outcome = count(call.output.count("\n") + 1, "line")
         if call.is_truncated:
             parts.append("*The output is cut at 1 MiB. The archive has all of it.*")
-        lines = count(call.output.count("\n") + 1, "line") if call.output else "no output"
-        outcome = display.call_mishap(call) or lines
-        line = one_line(display.call_line(call, drawing.subject), _CALL_LINE_CHARS)
-        return _collapsed(f"{line} ({outcome})", "\n\n".join(parts))
+        subject = display.path_end(drawing.subject, _PATH_CHARS) if call.file else drawing.subject
+        line = one_line(display.call_line(call, subject), _CALL_LINE_CHARS)
+        outcome = drawing.status or outcome
+        return _collapsed(f"{line} ({outcome})" if outcome else line, "\n\n".join(parts))
 
     def _images(self, entry: Entry) -> Iterator[str]:
         for image in entry.images:

@@ -60,63 +60,85 @@ class Drawing(NamedTuple):
     kind: CallKind
     subject: str  # for the call's line
     parts: list[Part]
-    other_fields: str = ""  # those of the input that neither the subject nor a part shows
-    is_dialogue: bool = False  # its parts are meant for the person to read
-    has_routine_output: bool = False  # its result says no more than the parts do
+    other_fields: str  # those of the input that neither the subject nor a part shows
+    status: str  # such as "failed" or "approved", or "" if there is nothing to remark
+    has_routine_output: bool  # its result says no more than the rest does
+
+    @property
+    def is_dialogue(self) -> bool:
+        """Are its parts meant for the person to read, as the agent's replies are?"""
+        return any(part.form in (Form.MARKDOWN, Form.QUESTION, Form.LIST) for part in self.parts)
 
 
 def draw(call: ToolCall, session: Session, task_names: Mapping[int, str]) -> Drawing:
     agent, fields = registry.get(session.agent), as_tool_input(json.loads(call.input))
     view, output = agent.describe(call.name, fields), call.output or ""
-    subject = display.call_subject(call, session.project_path)
+    subject, shown = display.call_subject(call, session.project_path), _texts(view)
+    is_routine = view.kind in (CallKind.EDIT, CallKind.TODOS) and agent.is_routine_result(output)
     if view.edits or view.command or view.task:
-        others = _field_lines(fields, [subject, *_texts(view)])
-        return Drawing(view.kind, subject, [_code(view)], others)
-    if view.plan:
+        parts = [_code(view)]
+    elif view.plan:
         subject, parts = plans.name(view.plan), [Part(Form.MARKDOWN, view.plan)]
-        is_told = view.plan.strip() in output
+        is_routine = view.plan.strip() in output
     elif any(view.questions):
         answers = {} if call.is_error else agent.answers(view.questions, output)
-        subject, parts, is_told = view.questions[0], list(_asked(view, answers)), bool(answers)
+        subject, parts, is_routine = view.questions[0], list(_asked(view, answers)), bool(answers)
     elif (change := agent.todo_change(call.name, fields, output)) and change.items:
         lines = _checklist(change, task_names.get(call.position))
-        subject = _progress(lines) if change.is_whole_list else lines[0]
-        parts = [Part(Form.LIST, "\n".join(lines))] if change.is_whole_list else []
-        is_told = True
+        subject, parts = lines[0], []
+        if change.is_whole_list:
+            subject, parts, fields = _progress(lines), [Part(Form.LIST, "\n".join(lines))], {}
     else:
-        listed = "" if list(fields.values()) == [call.summary] else _field_lines(fields, [])
-        return Drawing(view.kind, subject, [Part(Form.TEXT, listed)] if listed else [])
+        listed = "" if list(fields.values()) == [call.summary] else _every_field(fields)
+        subject = subject if view.subject else listed or subject
+        parts, fields = [Part(Form.TEXT, listed)] if listed else [], {}
     return Drawing(
         kind=view.kind,
-        subject=one_line(clean(subject), _SUBJECT_CHARS),
+        subject=subject if call.file else one_line(clean(subject), _SUBJECT_CHARS),
         parts=[part._replace(text=clean(part.text)) for part in parts],
-        other_fields=_field_lines(fields, [subject, view.plan]),
-        is_dialogue=True,
-        has_routine_output=is_told and not call.is_error,
+        other_fields=clean("\n".join(_other_fields("", fields, shown))),
+        status=display.call_mishap(call) or _verdict(view, call),
+        has_routine_output=is_routine and not call.is_error,
     )
+
+
+def _verdict(view: CallView, call: ToolCall) -> str:
+    if view.kind in (CallKind.PLAN, CallKind.QUESTION) and call.output is None:
+        return "unanswered"
+    return "approved" if view.kind == CallKind.PLAN else ""
 
 
 def _code(view: CallView) -> Part:
     if view.edits:
-        return Part(Form.DIFF, clean("\n@@\n".join(map(_diff, view.edits))))
-    return Part(Form.BASH if view.command else Form.TEXT, clean(view.command or view.task))
+        return Part(Form.DIFF, "\n@@\n".join(map(_diff, view.edits)))
+    return Part(Form.BASH if view.command else Form.TEXT, view.command or view.task)
 
 
-def _texts(view: CallView) -> list[str]:
-    return [view.command, view.task, view.path, *(side for edit in view.edits for side in edit)]
+def _texts(view: CallView) -> set[str]:
+    """Return the strings of the input that the drawing has."""
+    pairs = [*view.edits, *(option for own in view.options.values() for option in own)]
+    whole = (view.subject, view.command, view.task, view.path, view.plan, *view.questions)
+    return {*whole, *(text for pair in pairs for text in pair)}
 
 
-def _field_lines(fields: ToolInput, shown: list[str]) -> str:
-    """Write each field as `name: value`, but for those that are on show already."""
-    lines = []
-    for name, value in fields.items():
-        # Edits, questions and to-dos come in lists.
-        if isinstance(value, list) and shown:
-            continue
-        if not (isinstance(value, str) and any(text.endswith(value) for text in shown)):
-            text = value if type(value) is str else json.dumps(value, indent=2, ensure_ascii=False)
-            lines.append(f"{name}: {text}")
-    return clean("\n".join(lines))
+def _every_field(fields: ToolInput) -> str:
+    return "\n".join(f"{name}: {_as_text(value)}" for name, value in fields.items())
+
+
+def _other_fields(name: str, value: object, shown: set[str]) -> Iterator[str]:
+    """Yield `name: value` for each value at any depth that is not shown, and is not just off."""
+    if isinstance(value, Mapping):
+        for key, item in value.items():
+            yield from _other_fields(key, item, shown)
+    elif isinstance(value, list):
+        for item in value:
+            yield from _other_fields(name, item, shown)
+    elif value is not False and value is not None and value not in shown:
+        yield f"{name}: {_as_text(value)}"
+
+
+def _as_text(value: object) -> str:
+    return value if isinstance(value, str) else json.dumps(value, indent=2, ensure_ascii=False)
 
 
 def _asked(view: CallView, answers: Mapping[str, str]) -> Iterator[Part]:

@@ -111,6 +111,11 @@ def call_mishap(call: "ToolCall") -> str:
     return "failed" if call.is_error else ""
 
 
+def path_end(path: str, length: int) -> str:
+    """Shorten a path from its start, since its end names the file."""
+    return path if len(path) <= length else f"…{path[len(path) - length + 1 :]}"
+
+
 def call_change(call: "ToolCall") -> str:
     if call.file is None or call.file.action == FileAction.READ:
         return ""

@@ -29,7 +29,8 @@ _READ_TABLES = (IndexedTable.MESSAGES, IndexedTable.TOOL_CALLS, IndexedTable.DOC
 
 class SessionHits(NamedTuple):
     positions: list[int]  # in order
-    lacks_words: bool  # no entry of the family has all of them, so these have the most
+    words_sought: int
+    words_found: int  # in each hit: as many as any entry of the family has
     in_relatives: dict[str, int]  # the hits in the rest of its family, by session id
     spans: Callable[[str], Sequence[Span]]  # finds in any text what to highlight
 
@@ -58,7 +59,8 @@ def in_session(db: sqlite3.Connection, session: Session, text: str) -> SessionHi
     others = Counter(number for number, _ in sorted(places) if number != own)
     return SessionHits(
         positions=sorted(position for number, position in places if number == own),
-        lacks_words=0 < most < len(evidence),
+        words_sought=len(evidence),
+        words_found=most,
         in_relatives={sessions.id_of(db, number): hits for number, hits in others.items()},
         spans=Highlighter(Sought(part.targets) for part in evidence).spans,
     )

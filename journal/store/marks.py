@@ -3,6 +3,7 @@
 import sqlite3
 from collections.abc import Iterable
 from datetime import datetime, timedelta
+from typing import NamedTuple
 
 from journal import clock
 from journal.errors import JournalError
@@ -11,6 +12,12 @@ from journal.store import database, documents, tags
 from journal.store.search_index import SearchIndex
 from journal.store.transactions import transaction
 from journal.text import clean, without_surrogates
+
+
+class Removal(NamedTuple):
+    marked_at: str
+    kind: MarkKind
+    value: str
 
 
 def star(db: sqlite3.Connection, session_id: str, *, is_set: bool = True) -> None:
@@ -38,15 +45,16 @@ def note(db: sqlite3.Connection, session_id: str, text: str, *, is_set: bool = T
         index.flush()
 
 
-def last_removed(db: sqlite3.Connection, session_id: str) -> tuple[MarkKind, str] | None:
-    """Return the kind and the text of the tag or note that was last taken off, and is still off."""
-    row = db.execute(
-        """SELECT kind, value FROM marks WHERE session_id = ?1 AND kind IN ('tag', 'note')
+def removals(db: sqlite3.Connection, session_id: str) -> list[Removal]:
+    """List the tags and notes that were taken off and are still off, the latest first."""
+    rows = db.execute(
+        """SELECT max(marked_at), kind, value FROM marks
+        WHERE session_id = ?1 AND kind IN ('tag', 'note')
             AND (kind, value) NOT IN (SELECT kind, value FROM current_marks WHERE session_id = ?1)
-        ORDER BY marked_at DESC, rowid DESC""",
+        GROUP BY kind, value ORDER BY 1 DESC""",
         [session_id],
-    ).fetchone()
-    return (MarkKind(row[0]), row[1]) if row else None
+    )
+    return list(map(Removal._make, rows))
 
 
 def record(

@@ -7,7 +7,7 @@ from typing import Any
 from urllib.parse import parse_qsl, quote, urlencode, urlsplit
 
 from journal.web import templating
-from journal.web.asgi_types import AsgiApp, AsgiMessage, AsgiScope, AsgiSend
+from journal.web.asgi import AsgiApp, AsgiMessage, AsgiScope, AsgiSend, respond
 from journal.web.site import Access
 from journal.web.tables.csv_escaping import FormulaEscaper
 
@@ -56,9 +56,9 @@ class AccessMiddleware:
         query_token = next((value for name, value in query if name == "token"), None)
         send = _with_security_headers(send)
         if not self._is_allowed_host(headers.get("host", "")):
-            await _respond(send, 400, "This host name is not allowed. Add it with --allow-host.")
+            await respond(send, 400, "This host name is not allowed. Add it with --allow-host.")
         elif scope["method"] not in ("GET", "HEAD") and _is_cross_site(headers):
-            await _respond(send, 403, "Another site may not write to this journal.")
+            await respond(send, 403, "Another site may not write to this journal.")
         elif self._token and query_token and _matches(query_token, self._token):
             await self._exchange_token_for_cookie(send, scope["path"], query)
         elif self._token and not self._is_authenticated(headers):
@@ -77,7 +77,7 @@ class AccessMiddleware:
         location = quote("/" + path.lstrip("/\\"), safe="/@")
         if rest := urlencode(_without_token(query)):
             location += f"?{rest}"
-        await _respond(send, 302, "", {"set-cookie": cookie, "location": location})
+        await respond(send, 302, "", {"set-cookie": cookie, "location": location})
 
     def _is_allowed_host(self, host: str) -> bool:
         """Check the Host header against DNS rebinding.
@@ -154,17 +154,8 @@ async def _ask_for_token(
         rest = _without_token(query)
         text = templating.render_locked(rest, is_wrong=rest != query)
         extra["content-type"] = "text/html; charset=utf-8"
-    await _respond(send, 401, text, extra)
+    await respond(send, 401, text, extra)
 
 
 def _without_token(query: list[tuple[str, str]]) -> list[tuple[str, str]]:
     return [(name, value) for name, value in query if name != "token"]
-
-
-async def _respond(
-    send: AsgiSend, status: int, text: str, extra_headers: dict[str, str] | None = None
-) -> None:
-    headers = {"content-type": "text/plain; charset=utf-8", **(extra_headers or {})}
-    encoded = [(name.encode(), value.encode()) for name, value in headers.items()]
-    await send({"type": "http.response.start", "status": status, "headers": encoded})
-    await send({"type": "http.response.body", "body": text.encode()})

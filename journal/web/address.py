@@ -11,6 +11,8 @@ from journal.web.site import Site
 
 FILTER_FIELDS = ("project", "since", "until", "branch", "tag", "machine")
 FILTER_SWITCHES = ("starred", "unfinished", "all")
+# Single pages narrow their lists by these too.
+_OWN_FILTERS = ("in", "tool", "errors", "session", "lines", "year")
 _OFF = ("", "0", "false", "no", "off")
 # These kinds of hit are in a session's heading, so a link to its top shows them.
 _IN_HEADING = ("title", "subtitle", "branch")
@@ -46,8 +48,12 @@ class Address:
         """Return this address with only the filters and one parameter more."""
         return Address(self.site, {name: self.value(name), **self.filters})
 
+    @property
+    def is_narrowed(self) -> bool:
+        return bool(self.filters) or any(map(self.is_on, _OWN_FILTERS))
+
     def without_filters(self) -> str:
-        return self.changed(**dict.fromkeys(FILTER_FIELDS + FILTER_SWITCHES))
+        return self.changed(**dict.fromkeys(FILTER_FIELDS + FILTER_SWITCHES + _OWN_FILTERS))
 
     def to(self, page: str, name: object = None, /, **query: object) -> str:
         """Link to another page, with the filters. A project's page has its name in the path."""

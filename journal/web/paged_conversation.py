@@ -39,7 +39,7 @@ class PagedConversation(Conversation):
         return self._address.to("session", session_id)
 
     def commit_url(self, sha: str) -> str:
-        return self._address.to("commit", sha, project=self.session.project)
+        return self._address.to("commit", sha)
 
     def file_url(self, path: str) -> str:
         return self._address.to_file(self.session.project_path, path)

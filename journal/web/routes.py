@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Awaitable, Callable
 from functools import partial
 from typing import Any
-from urllib.parse import parse_qsl, unquote
+from urllib.parse import unquote
 
 from datasette import Forbidden, Response
 
@@ -152,12 +152,11 @@ def _serve_static_file(site: Site, request: Any, form: Form) -> Any:
 
 
 def _change_marks(site: Site, request: Any, form: Form) -> Any:
-    """Apply the form, and go back to the place in the session that its field `back` names."""
+    """Apply the form, and go back to where the reader was."""
     if request.method != "POST" or site.access is None:
         message = "Marks can be changed only with a POST request to `journal serve`."
         return Response.text(message, status=405)
     with database.without_lock(site.config.db) as db:
         root = sessions.find_root(db, _name_in_path(request))
-        outcome = marks_form.apply(db, root.id, form)
-    back = dict(parse_qsl(form.get("back", "").removeprefix("?")))
-    return Response.redirect(site.url("session", root.id, **back | outcome), status=303)
+        back = marks_form.apply(db, root.id, form)
+    return Response.redirect(site.url("session", root.id, **back), status=303)

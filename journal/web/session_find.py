@@ -22,6 +22,14 @@ class FindStatus(NamedTuple):
     next: Step | None
 
 
+def nearest(hits: SessionHits, position: int, is_backwards: bool) -> int | None:
+    """Return the first hit from a position on, or the last before it. Either wraps around."""
+    if not hits.positions:
+        return None
+    index = bisect_left(hits.positions, position) - is_backwards
+    return hits.positions[index % len(hits.positions)]
+
+
 def status(hits: SessionHits, position: int, here: Marked | None) -> FindStatus:
     """`here` is the entry at `position`, if the reader was taken to it. The steps wrap around."""
     matches, current = (here.matches, here.current) if here else (0, 0)
@@ -32,10 +40,13 @@ def status(hits: SessionHits, position: int, here: Marked | None) -> FindStatus:
     is_at_hit = bool(here) and position in positions
     before, after = positions[index - 1], positions[(index + is_at_hit) % len(positions)]
     text = f"Hit {index + 1:,} of {len(positions):,}" if is_at_hit else count(len(positions), "hit")
+    if hits.words_sought > 1:
+        has_all = hits.words_found == hits.words_sought
+        text += " with all the words" if has_all else " with some of the words"
     if matches > 1:
         text += f", match {current} of {matches}"
     return FindStatus(
-        text=f"{text} (none has all the words)" if hits.lacks_words else text,
+        text=text,
         previous=Step(position, current - 1) if current > 1 else Step(before, _LAST),
         next=Step(position, current + 1) if current < matches else Step(after, None),
     )

@@ -39,7 +39,8 @@ def test_a_plan(transcript, drawn):
 
     text = drawn()
 
-    assert "ExitPlanMode Plant trees" in text and "Then water." in text and "\\n" not in text
+    assert "ExitPlanMode Plant trees" in text and "approved" in text
+    assert "Then water." in text and "\\n" not in text
 
 
 def test_questions_with_their_answers(transcript, drawn):
@@ -66,6 +67,28 @@ def test_a_task_has_the_name_that_it_had_then(transcript, drawn):
     names = re.findall(r"TaskUpdate (. \w+ \w+)", drawn())
 
     assert names == ["☑ Dig the", "☑ Fill it", "☒ Task 9"]
+
+
+def test_only_a_result_that_says_something_is_on_show(transcript, journal):
+    transcript.edit(f"/x/app/{'deep/' * 40}name.py", output="The file name.py has been updated.")
+    transcript.tool("TaskUpdate", {"taskId": "8", "status": "completed"}, "Task not found")
+
+    for command in ("show", "export"):
+        text = journal.ingest(transcript).ok(command, transcript.id)
+        assert "deep/name.py +2 -1" in text and "Task not found" in text
+        assert "has been updated" not in text
+
+
+def test_no_input_is_lost(transcript, journal):
+    question = {"question": "Which?", "options": [{"label": "A", "preview": "def a(): ..."}]}
+    transcript.tool("AskUserQuestion", {"questions": [question]})
+    transcript.tool("ExitPlanMode", {"plan": "Dig", "allowedPrompts": [{"prompt": "run make"}]})
+    transcript.tool("Edit", {"file_path": "/a", "new_string": "b", "replace_all": True})
+    journal.ingest(transcript)
+
+    for command, *options in (["show", "--full"], ["export"], ["export", "--format", "html"]):
+        text = journal.ok(command, transcript.id, *options)
+        assert all(part in text for part in ("def a(): ...", "run make", "replace_all: true"))
 
 
 def test_a_subagent_names_its_parents_task(transcript, journal):

@@ -44,6 +44,7 @@ def test_the_json_is_that_of_the_command(shop, repo, journal):
     for address, arguments in {
         f"commit/{repo.head}?": ["--commit", repo.head],
         "file?path=tax.py&reads=1&": ["tax.py"],
+        "file?path=tax.py:7&": ["tax.py:7"],
         "file?path=tax.py&lines=6-7&": ["tax.py:6-7"],
     }.items():
         answer = shop.get(f"/-/journal/{address}format=json").json()
@@ -58,3 +59,11 @@ def test_a_file_that_no_session_touched_is_not_read(shop, repo):
 
 def test_a_line_past_the_end_is_named_beside_its_field(shop):
     assert "The file ends at line 7." in shop.get("/-/journal/file?path=tax.py&lines=8").text
+
+
+def test_a_filter_that_hides_a_commits_session_says_so(transcript, journal, serve):
+    transcript.chat().bash("git commit -m 'Add tax'", "[main 5da218a] Add tax")
+    web = serve(journal.ingest(transcript))
+
+    assert "why is the build red" in web.get("/-/journal/commit/5da218a").text
+    assert "The filters leave out 1" in web.get("/-/journal/commit/5da218a?starred=1").text

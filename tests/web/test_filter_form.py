@@ -41,6 +41,15 @@ def test_typing_goes_on_in_the_next_field_while_one_applies(visit):
     expect(titles(page)).to_have_count(1)
 
 
+def test_a_half_typed_date_is_named(visit):
+    page = visit("/?since=2025-03-02")
+
+    page.get_by_label("From").press("Backspace")
+    page.get_by_label("Starred").check()
+
+    expect(page.locator("#since-problem")).to_contain_text("Finish this date")
+
+
 def test_a_list_is_walked_by_key_and_back_undoes_it(visit, width):
     page = visit(width=width)
     project = page.get_by_label("Project")

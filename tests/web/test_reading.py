@@ -58,6 +58,24 @@ def test_find_steps_through_pages_and_folded_output(visit, width):
     expect(page.locator(".sessions").first).to_be_visible()
 
 
+def test_find_starts_from_where_the_reader_is(visit, width):
+    page = visit("session/long?page=4", width=width)
+    reading = page.locator("#toolu_520")
+    reading.scroll_into_view_if_needed()
+    before = reading.bounding_box()["y"]
+
+    page.keyboard.press("f")
+    page.keyboard.type("zzzqq")
+    assert reading.bounding_box()["y"] == before
+    page.keyboard.press("Enter")
+    expect(page.locator("#find-status")).to_have_text("No hits")
+    assert reading.bounding_box()["y"] == pytest.approx(before, abs=1)
+    page.get_by_label("Find in this session").fill("quokka")
+    page.keyboard.press("Enter")
+
+    expect_on_show(page.locator("#toolu_900 mark#hit"))
+
+
 def test_find_works_without_javascript_and_takes_part_of_a_word(visit):
     page = visit("session/long", java_script_enabled=False)
 
@@ -140,6 +158,39 @@ def test_marks_keep_the_typing_and_the_place(transcript, journal, serve, visit, 
     assert listed["is_starred"] and listed["notes"] == ["one\nthree"] and not listed["tags"]
 
 
+def test_a_draft_outlives_a_save_and_a_change_of_page(transcript, journal, serve, visit):
+    for number in range(200):
+        transcript.prompt(f"request {number}")
+    page = visit(f"session/{transcript.id}", serve(journal.ingest(transcript)))
+    held = []
+    page.route("**/marks", lambda route: held.append(route))
+
+    page.get_by_label("Add a tag").press_sequentially("keep\n")
+    page.get_by_label("Add a note").press_sequentially("half a thought")
+    held[0].continue_()
+    expect(page.locator(".tag")).to_contain_text("#keep")
+    page.keyboard.press("Escape")
+    page.keyboard.press("]")
+
+    expect(page.locator(".talk")).to_contain_text("request 199")
+    expect(page.get_by_label("Add a note")).to_have_value("half a thought")
+    expect(page.get_by_label("Add a tag")).to_have_value("")
+
+
+def test_each_undo_restores_what_it_names(transcript, journal, serve, visit):
+    journal.ingest(transcript.chat()).ok("tag", transcript.id, "one", "two", "three")
+    page = visit(f"session/{transcript.id}", serve(journal))
+
+    for left, tag in ((2, "one"), (1, "two")):
+        page.get_by_label(f"Remove the tag {tag}").click()
+        expect(page.locator(".tag")).to_have_count(left)
+    journal.ok("tag", transcript.id, "three", "--remove")
+    page.locator(".removed", has_text="“one”").get_by_role("button").click()
+
+    expect(page.locator(".tag a")).to_have_text(["#one"])
+    expect(page.locator(".removed")).to_contain_text(["“two”"])
+
+
 def test_new_turns_arrive_and_nothing_moves(transcript, journal, serve, visit, width):
     for number in range(70):
         transcript.prompt(f"request {number}").reply(f"reply {number}")
@@ -156,7 +207,8 @@ def test_new_turns_arrive_and_nothing_moves(transcript, journal, serve, visit, w
     journal.ingest(transcript)
 
     expect(page.locator("#news")).to_have_text("260 new entries ↓", timeout=60_000)
-    assert reading.bounding_box() == before
+    expect(page.locator("#summary")).to_contain_text("request 199")
+    assert reading.bounding_box() == pytest.approx(before, abs=1)
     expect(page.locator(".entry")).to_have_count(401)
     expect(page.locator("#toolu_1 .output")).to_be_visible()
     expect(page.locator("#requests li")).to_have_count(200)

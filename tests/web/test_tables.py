@@ -1,8 +1,10 @@
 """Datasette's own pages, as `journal serve` gives them."""
 
 import csv
+import html
 import io
 import json
+import re
 
 import httpx
 import pytest
@@ -68,7 +70,8 @@ def test_a_search_box_takes_any_text(texts, table, typed, found):
 
 
 @pytest.mark.parametrize(
-    ("typed", "rows"), [("connection leaks", 1), ("C++", 1), ('"', 0), ("", 0)]
+    ("typed", "rows"),
+    [("connection leaks", 1), ("C++", 1), ("=>", 1), ("最新的日", 1), ('"', 1), ("", 0)],
 )
 def test_the_canned_search_finds_word_forms_and_code(texts, typed, rows):
     assert len(rows_of(texts, "/journal/search.csv", q=typed)) == rows
@@ -87,6 +90,7 @@ def test_a_row_shows_its_match_which_leads_to_the_entry(visit, width, table):
 
     assert page.locator(".table-wrapper").evaluate("one => one.scrollWidth <= one.clientWidth")
     expect(page.get_by_role("link", name="Projects")).to_be_visible()
+    expect(page.locator("[name=_search]")).to_have_value("wombats")
     match.click()
 
     expect_on_show(page.locator("#toolu_800 mark#hit"))
@@ -100,6 +104,10 @@ def test_a_download_has_every_row_unless_it_names_a_size(web, sample, table):
         rows = rows_of(web, f"/journal/{table}.csv", session_id="long", **options)
         assert sorted(row["tool_use_id"] for row in rows) == sorted(every) and len(every) > 1000
     assert len(rows_of(web, f"/journal/{table}.csv", _size=7)) == 7
+    page = web.get(f"/journal/{table}?session_id=long").text
+    link = html.unescape(re.search(r'href="([^"]*)">array<', page)[1])
+    assert len(web.get(link).json()) == len(every)
+    assert len(web.get(f"/journal/{table}.json?_shape=array").json()) == 100
     assert len(rows_of(web, f"/journal/{table}.csv", _search="step")) == 1000
 
 
@@ -115,6 +123,12 @@ def test_a_query_is_downloaded_whole(web):
     assert rows[-1] == {"i": "3103", "formula": "'=3103"} and len(rows) == 3103
     assert json.loads(as_json()) == list(map(json.loads, as_json(_nl="on").splitlines()))
     assert len(json.loads(as_json())) == 3103
+
+
+def test_a_download_of_wrong_sql_is_an_error(web):
+    answer = web.get("/journal.csv?sql=select+nope", follow_redirects=True)
+
+    assert answer.status_code == 400 and "no such column" in answer.text
 
 
 def test_a_download_is_streamed_past_100_mb_and_can_be_left(web):

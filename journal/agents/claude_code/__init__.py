@@ -85,6 +85,9 @@ class ClaudeCode(Agent):
     def todo_change(self, tool: str, tool_input: ToolInput, output: str) -> TodoChange | None:
         return planning.todo_change(tool, tool_input, output)
 
+    def is_routine_result(self, output: str) -> bool:
+        return tools.is_routine_result(output)
+
     def answers(self, questions: Sequence[str], output: str) -> dict[str, str]:
         return planning.answers(questions, output)
 

@@ -1,5 +1,6 @@
 """What Claude Code's own tools do, going by their names and inputs."""
 
+import re
 from collections.abc import Iterable, Mapping
 
 from journal.model.calls import CallKind, CallView, Edit, Option, ToolInput
@@ -25,6 +26,10 @@ _PATH_KEYS = ("file_path", "notebook_path")
 _SUBJECT_KEYS = (
     *("command", *_PATH_KEYS, "pattern", "url", "query"),
     *("skill", "subject", "description", "path"),
+)
+_ROUTINE_RESULT = (
+    r"The file .* has been updated|File created successfully|Applied \d+ edits? to "
+    r"|Todos have been modified|Task #\w+ created|Updated task #|#\w+ \[\w+\] "
 )
 
 
@@ -62,6 +67,11 @@ def describe(tool: str, tool_input: ToolInput) -> CallView:
         options = _options_by_question(tool_input)
         return CallView(CallKind.QUESTION, subject, questions=list(options), options=options)
     return CallView(CallKind.TODOS if tool in _TODO_TOOLS else CallKind.OTHER, subject, is_everyday)
+
+
+def is_routine_result(output: str) -> bool:
+    # An editor's or a hook's remarks may follow the confirmation, each in an element.
+    return bool(re.match(_ROUTINE_RESULT, output)) and not re.search(r"\n<[a-z_-]+>", output)
 
 
 def text_at(fields: ToolInput, key: str) -> str:

@@ -17,6 +17,7 @@ from journal.cli.terminal import layout
 from journal.cli.terminal.rich_console import SafeConsole
 from journal.formatting import call_drawing, display, safe_markdown
 from journal.formatting.call_drawing import Bullet, Form, Part
+from journal.model.calls import CallKind
 from journal.model.kinds import Detail, MessageKind, SessionKind
 from journal.query import sessions
 from journal.query.entries import Entry, Message, ToolCall
@@ -206,16 +207,20 @@ class SessionPage:
             yield Text(f"  {display.MESSAGE_IS_CUT}", "dim")
 
     def _call(self, call: ToolCall) -> Iterator[RenderableType]:
+        drawing = call_drawing.draw(call, self._session, self._view.task_names)
         outcome = f" {display.call_change(call)}".rstrip()
-        if mishap := display.call_mishap(call):
-            outcome += f" ({mishap})"
+        outcome += f" ({drawing.status})" if drawing.status else ""
         bullet = "  ↳ " if self._is_inline_subagent(call) else "  ● "
         width = max(self._width - len(f"{bullet}{call.name} {outcome}"), 10)
-        drawing = call_drawing.draw(call, self._session, self._view.task_names)
-        subject = layout.fit(drawing.subject, width)
-        colour = {"failed": "red", "declined": "yellow"}.get(mishap, "green")
+        subject = display.path_end(drawing.subject, width) if call.file else drawing.subject
+        is_asked_below = drawing.kind == CallKind.QUESTION and drawing.is_dialogue
+        subject = "" if is_asked_below else layout.fit(subject, width)
+        colour = {"failed": "red", "declined": "yellow"}.get(drawing.status, "green")
         yield Text.assemble(
-            (bullet, colour), (printable(call.name), "bold"), f" {subject}", (outcome, colour)
+            (bullet, colour),
+            (printable(call.name), "bold"),
+            f" {subject}".rstrip(),
+            (outcome, colour),
         )
         if call.delegation and (short_id := self._short_ids.get(call.delegation.subagent_id or "")):
             yield Text(f"    ↳ subagent: journal show {printable(short_id)}", "magenta")
@@ -223,7 +228,7 @@ class SessionPage:
         parts = drawing.parts if is_open or drawing.is_dialogue else []
         if is_open and drawing.other_fields:
             parts = [*parts, Part(Form.TEXT, drawing.other_fields)]
-        parts = [part for part in parts if part.text != subject or part.form == Form.QUESTION]
+        parts = [part for part in parts if part.text != subject]
         for part in parts:
             yield from self._call_part(part)
         if call.output and (is_open or not drawing.has_routine_output):

@@ -51,6 +51,7 @@ class HtmlEntry(NamedTuple):
     is_open: bool = False
     is_subject_repeated: bool = True  # by one of the blocks
     has_hit: bool = False
+    status: str = ""
 
 
 class Conversation(ABC):
@@ -130,6 +131,7 @@ class Conversation(ABC):
         return HtmlEntry(
             subject=(safe_html.folder_and_name if call.file else escape)(drawing.subject),
             blocks=blocks,
+            status=drawing.status,
             is_open=is_addressed or bool(call.images),
             is_subject_repeated=bool(drawing.parts) and not (call.file or call.delegation),
         )

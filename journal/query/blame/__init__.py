@@ -18,7 +18,7 @@ from journal.query.filters import Filters
 from journal.text import count, without_surrogates
 
 # A compiler or an editor may put a column after the line, and a forge writes `#L12-L20`.
-_LINES = re.compile(
+WITH_LINES = re.compile(
     r"(?s)(?P<file>.+?)(?::L?|#L)(?P<first>\d{1,9})(?:[-,]L?(?P<last>\d{1,9})|:\d+)?:?"
 )
 
@@ -42,7 +42,7 @@ def ask(
     if not path:
         raise JournalError("Name a file, a folder, FILE:LINE or a commit.")
     notices: list[str] = []
-    if (target := _LINES.fullmatch(path)) and not _is_a_name(db, aliases, path):
+    if (target := WITH_LINES.fullmatch(path)) and not _is_a_name(db, aliases, path):
         first, last = int(target["first"]), int(target["last"] or target["first"])
         if not 1 <= first <= last:
             raise JournalError(f"{path} names no line. Count from 1, as in FILE:12 or FILE:12-20.")

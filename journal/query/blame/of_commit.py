@@ -62,16 +62,19 @@ def answer(
 def in_any_repository(
     db: sqlite3.Connection, aliases: Mapping[str, str], sha: str, filters: Filters, limit: int
 ) -> Answer:
-    """Look for a commit in each project and clone on this disk, the latest project first."""
-    projects = sessions.projects(db, Filters(project=filters.project))
-    projects.sort(key=lambda project: project.last_active_at, reverse=True)
-    places = (clone for one in projects for clone in (one.path, *clones.in_each(db, one.path)))
+    """Look for a commit in each project and clone on this disk, the likeliest first."""
+    projects = sorted(sessions.projects(db), key=lambda one: one.last_active_at, reverse=True)
+    recorded = call_history.commits_like(db, sha, ())
+    roots = [*(one.call.project_path for one in recorded), *(one.path for one in projects)]
+    places = (clone for root in roots for clone in (root, *clones.in_each(db, root)))
     for place in map(files.as_on_disk, dict.fromkeys(places)):
         if os.path.isabs(place) and os.path.exists(os.path.join(place, ".git")):
             with suppress(GitError):
                 Repository(place).commit(sha)
                 return answer(db, aliases, sha, place, filters, limit)
-    return Answer(_by_hash(db, Calls(db), sha, allowed_roots(db, filters))[:limit], [])
+    found = _by_hash(db, Calls(db), sha, allowed_roots(db, filters))
+    filtered_out = len({one.call.root_id for one in recorded}) - len(found)
+    return Answer(found[:limit], _filter_notices(filtered_out), has_more=len(found) > limit)
 
 
 def _directory(db: sqlite3.Connection, path: str | None, filters: Filters) -> str:
@@ -121,6 +124,9 @@ def _notices(repository: Repository, commit: Commit, filtered_out: int) -> list[
     notices = []
     if repository.lacks_parents_of(commit):
         notices.append("This clone is shallow, so the commit's lines could not be compared.")
-    if filtered_out:
-        notices.append(f"The filters leave out {filtered_out} of the sessions behind it.")
-    return notices
+    return notices + _filter_notices(filtered_out)
+
+
+def _filter_notices(filtered_out: int) -> list[str]:
+    text = f"The filters leave out {filtered_out} of the sessions behind it."
+    return [text] if filtered_out else []

@@ -29,9 +29,12 @@ def file_page(request: PageRequest) -> PageContent:
     db, address, form = request.db, request.address, request.form
     path, aliases = address.query.get("path", "").replace("\0", ""), request.config.aliases
     paging = request.paging(SESSIONS_PER_PAGE)
+    typed_lines = address.value("lines")
+    if (named := blame.WITH_LINES.fullmatch(path)) and not typed_lines:
+        path, typed_lines = named["file"], "-".join(filter(None, named.group("first", "last")))
     # Only `journal serve` shows what is on the disk, and only files that a session worked on.
     listing = source.of_touched_file(db, aliases, path) if path and address.site.access else None
-    lines = _lines(request, listing)
+    lines = _lines(request, typed_lines, listing) if typed_lines else ""
     if listing and lines:
         limit = paging.offset + paging.size
         answer = blame.ask(db, aliases, form.filters, path=f"{listing.path}:{lines}", limit=limit)
@@ -43,6 +46,7 @@ def file_page(request: PageRequest) -> PageContent:
         answer = Answer(found, [])
     values = {
         "path": path,
+        "lines": typed_lines,
         "listing": listing,
         "answer": answer._replace(found=found),
         "by_request": by_request,
@@ -55,7 +59,7 @@ def commit_page(request: PageRequest) -> PageContent:
     if not re.fullmatch(of_commit.HASH, request.name.lower()):
         raise JournalError(f"{request.name!r} is not a commit's hash, or its first 7 characters.")
     answer = _of_commit(request, request.name.lower())
-    if not (answer.commit or answer.found or request.form.problems):
+    if not (answer.commit or answer.found or answer.notices):
         raise NotFoundError(
             f"No session made a commit {request.name}, and no repository on this disk has it."
         )
@@ -67,7 +71,7 @@ def of_typed_hash(request: PageRequest, text: str) -> Answer | None:
     """Return the sessions behind a commit, if the text of a search is the hash of one."""
     sha = as_hash(text.strip())
     answer = _of_commit(request, sha) if sha else None
-    return answer if answer and (answer.commit or answer.found) else None
+    return answer if answer and (answer.commit or answer.found or answer.notices) else None
 
 
 def _of_commit(request: PageRequest, sha: str) -> Answer:
@@ -75,10 +79,8 @@ def _of_commit(request: PageRequest, sha: str) -> Answer:
     return of_commit.in_any_repository(request.db, aliases, sha, filters, SESSIONS_PER_PAGE)
 
 
-def _lines(request: PageRequest, listing: source.Listing | None) -> str:
+def _lines(request: PageRequest, typed: str, listing: source.Listing | None) -> str:
     """Return the lines that were asked about, as blame takes them, or "" if none can be."""
-    if not (typed := request.address.value("lines")):
-        return ""
     named = _LINES.fullmatch(typed)
     first, last = (int(named[1]), int(named[2] or named[1])) if named else (0, 0)
     if listing is None:

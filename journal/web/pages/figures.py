@@ -35,7 +35,10 @@ def stats_page(request: PageRequest) -> PageContent:
 
 def _row_url(address: Address, by: Grouping, row: StatsRow) -> str | None:
     """Link to what a row adds up."""
-    if by in (Grouping.DAY, Grouping.WEEK, Grouping.PROJECT, Grouping.SESSION):
+    if by in (Grouping.DAY, Grouping.WEEK):
+        # Statistics count trivial sessions, so a day that has only those must not look empty.
+        return address.to(by, row.key, all=1)
+    if by in (Grouping.PROJECT, Grouping.SESSION):
         return address.to(by, row.key)
     if by == Grouping.MONTH:
         return address.to("stats", by=Grouping.DAY, since=row.key, until=row.key)

@@ -10,7 +10,6 @@ from journal.query.session_view import SessionLoader
 from journal.query.sessions import Session
 from journal.search import row_search
 from journal.search.row_search import FRONT_MATTER, SessionHits
-from journal.store import marks
 from journal.web import marks_form, session_find
 from journal.web.paged_conversation import PagedConversation
 from journal.web.pages.request import PageContent, PageRequest
@@ -31,7 +30,8 @@ def session_page(request: PageRequest) -> PageContent:
     target = _target(request, session, hits)
     paging = request.paging(ENTRIES_PER_PAGE)._replace(total=entries.last_position(db, session.id))
     missing_page = paging.page if paging.is_past_end else None
-    page = paging.page if target is None else _page_of(target)
+    place = address.number("from") if target is None else target
+    page = paging.page if place is None else _page_of(place)
     paging = paging._replace(page=min(page, paging.pages))
     first = address.number("start") or paging.offset + 1
     last = first + ENTRIES_PER_PAGE - 1
@@ -48,11 +48,11 @@ def session_page(request: PageRequest) -> PageContent:
         "missing_page": missing_page,
         "is_entry_missing": bool(address.value("at")) and target is None,
         "progress": progress(session, paging.total),
-        "removed": marks.last_removed(db, session.id) if address.is_on("removed") else None,
+        "removals": marks_form.undoable(db, session.id, address.value("removed")),
         "tag_problem": marks_form.tag_problem(address.value("new_tag")),
     }
     if hits:
-        position = first if target is None else target
+        position = first if place is None else place
         relatives = sessions.by_ids(db, list(hits.in_relatives))
         values["find"] = session_find.status(hits, position, conversation.at_target)
         values["relatives"] = [(relatives[id_], n) for id_, n in hits.in_relatives.items()]
@@ -66,14 +66,16 @@ def progress(session: Session, last_position: int) -> str:
 
 
 def _target(request: PageRequest, session: Session, hits: SessionHits | None) -> int | None:
-    """Return the position that the address asks for: by anchor, by number, or as the first hit."""
+    """Return the position that the address asks for: by anchor, by number, or as a hit."""
     address = request.address
     if anchor := address.query.get("at"):
         found = entries.position_of(request.db, session.id, anchor)
         return FRONT_MATTER if found is None and anchor in list(DocumentKind) else found
     if address.value("position"):
         return address.number("position") or FRONT_MATTER
-    return hits.positions[0] if hits and hits.positions and not address.value("page") else None
+    if not hits or address.value("page"):
+        return None
+    return session_find.nearest(hits, address.number("from") or 0, address.is_on("backwards"))
 
 
 def _page_of(position: int) -> int:

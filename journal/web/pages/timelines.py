@@ -8,7 +8,7 @@ from journal.errors import NotFoundError
 from journal.formatting import display, json_data
 from journal.query import project_details, sessions, stats
 from journal.query.dates import Span
-from journal.query.filters import Filters, named_paths
+from journal.query.filters import Filters
 from journal.query.sessions import Project
 from journal.web import heatmap
 from journal.web.address import Address
@@ -36,21 +36,19 @@ def front_page(request: PageRequest) -> PageContent:
 def projects_page(request: PageRequest) -> PageContent:
     asked = request.address.value("sort")
     order = asked if asked in _PROJECT_ORDERS else "latest"
-    filters = request.form.filters._replace(project=None)
-    projects = _PROJECT_ORDERS[order](sessions.projects(request.db, filters))
+    projects = _PROJECT_ORDERS[order](sessions.projects(request.db, request.form.filters))
     values = {"projects": projects, "order": order, "orders": list(_PROJECT_ORDERS)}
     return PageContent("projects", values, lambda: projects, request.form)
 
 
 def project_page(request: PageRequest) -> PageContent:
     db = request.db
-    # An address from before its clones were folded together has the name of one of them.
-    named = set(named_paths(db, request.name).values())
-    project = next((one for one in sessions.projects(db) if named == {one.path}), None)
+    query = {**request.address.query, "project": request.name}
+    request.form = form = FilterForm(db, Address(request.address.site, query))
+    # The form resolves the name, which may be that of a clone since folded into the project.
+    project = next((one for one in form.projects if one.name == form.values.get("project")), None)
     if project is None:
         raise NotFoundError(f"No project is called {request.name}.")
-    query = {**request.address.query, "project": project.path}
-    request.form = FilterForm(db, Address(request.address.site, query))
     filters = request.form.filters
     details = {
         "project": project,

@@ -1,9 +1,19 @@
 // Applying a filter once it has been chosen, with no button to press.
-import { addressOf, visit } from "./swap.js";
+import { addressOf, all, byId, visit } from "./swap.js";
 
 // A date or a list reports a change at every key, so those wait for Enter, Tab or such a pause.
 const PAUSE_MS = 900;
+const UNFINISHED_DATE = "Finish this date, or empty it. No filter applies until then.";
 const form = document.querySelector("[data-filters]");
+
+// No filter can apply while a date is half typed, so that is said beside it.
+function checkDates() {
+  for (const field of all("[type=date]", form)) {
+    const problem = byId(`${field.name}-problem`);
+    if (!field.validity.valid) problem.textContent = UNFINISHED_DATE;
+    else if (problem.textContent === UNFINISHED_DATE) problem.textContent = "";
+  }
+}
 
 if (form) {
   let timer = null;
@@ -24,6 +34,8 @@ if (form) {
   };
 
   document.addEventListener("pointerdown", () => (isByKey = false));
+  // Any sooner, and the message would move what is being clicked.
+  document.addEventListener("click", checkDates);
   form.addEventListener("keydown", (event) => {
     isByKey = true;
     if (event.key === "Enter" && event.target.matches("[type=date], [type=checkbox]")) {
@@ -46,7 +58,8 @@ if (form) {
     }
   });
   form.addEventListener("focusout", ({ target }) => {
-    if (timer) apply(target);
+    if (isByKey) checkDates();
+    if (timer || target.matches("[type=date]")) apply(target);
     lastField = null;
   });
   form.addEventListener("submit", (event) => {

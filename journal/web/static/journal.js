@@ -2,6 +2,7 @@
 import "./filters.js";
 import "./keys.js";
 import "./live.js";
+import "./marks.js";
 import "./session.js";
 
 document.documentElement.classList.add("scripted");

@@ -1,10 +1,8 @@
 // The keyboard's shortcuts.
-import { all } from "./swap.js";
+import { covered, isOnScreen } from "./place.js";
+import { all, byId } from "./swap.js";
 
-function isOnScreen(element) {
-  const { top, bottom } = element.getBoundingClientRect();
-  return bottom > 0 && top < innerHeight;
-}
+const press = (selector) => document.querySelector(selector)?.click();
 
 // Moves on from what has the focus or was linked to. After scrolling away, from what is on screen.
 function moveFocus(direction) {
@@ -14,17 +12,30 @@ function moveFocus(direction) {
   if (index >= 0 && isOnScreen(entry)) {
     index += direction;
   } else {
-    const covered = document.querySelector(".toolbar")?.getBoundingClientRect().bottom ?? 0;
-    index = stops.findIndex((stop) => stop.getBoundingClientRect().top >= covered);
+    index = stops.findIndex((stop) => stop.getBoundingClientRect().top >= covered());
     if (index < 0) index = stops.length - 1;
   }
   stops[index]?.focus({ preventScroll: true });
   stops[index]?.scrollIntoView({ block: "nearest" });
 }
 
+// A box may be far from what is being read, so Escape leads back there.
+let leftAt = null;
 function startTyping(id) {
-  document.getElementById(id)?.focus();
-  document.getElementById(id)?.select();
+  leftAt = byId(id) && !isOnScreen(byId(id)) ? scrollY : null;
+  byId(id)?.focus({ preventScroll: leftAt === null });
+  if (byId(id)?.type === "search") byId(id).select();
+}
+
+function stopTyping(field) {
+  field.blur();
+  if (leftAt !== null) scrollTo(0, leftAt);
+  leftAt = null;
+}
+
+function goToOutline() {
+  if (document.querySelector(".outline-button")?.offsetParent) press(".outline-button");
+  (document.querySelector("#outline .here a") ?? document.querySelector("#outline a"))?.focus();
 }
 
 // In the heatmap, up and down go to the next active day, and left and right by a week or more.
@@ -43,14 +54,16 @@ function moveInHeatmap(day, key) {
   next.focus();
 }
 
-const press = (selector) => document.querySelector(selector)?.click();
 const SHORTCUTS = {
   "/": () => startTyping("search"),
+  a: () => startTyping("new-note"),
   f: () => startTyping("find-text"),
   j: () => moveFocus(1),
   k: () => moveFocus(-1),
   n: () => press("#next-hit"),
+  o: goToOutline,
   p: () => press("#previous-hit"),
+  s: () => press("#star"),
   "[": () => press("[rel=prev]"),
   "]": () => press("[rel=next]"),
 };
@@ -64,7 +77,7 @@ document.addEventListener("keydown", (event) => {
     if (isTyping) {
       // A search box would also be emptied.
       event.preventDefault();
-      target.blur();
+      stopTyping(target);
     }
   } else if (target.matches("[data-day]") && key.startsWith("Arrow")) {
     event.preventDefault();
@@ -74,3 +87,10 @@ document.addEventListener("keydown", (event) => {
     SHORTCUTS[key]();
   }
 });
+
+// After Back, `j` goes on from the link that was followed.
+document.addEventListener("click", ({ target }) => {
+  const link = target.closest("a[data-stop]");
+  if (link) history.replaceState({ followed: link.href }, "");
+});
+all("a[data-stop]").find((link) => link.href === history.state?.followed)?.focus({ preventScroll: true });

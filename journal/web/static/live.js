@@ -1,10 +1,11 @@
-// Adding a running session's new entries below those that are there. Nothing above them moves.
-import { all, load, swap } from "./swap.js";
+// Adding a running session's new entries below those that are there. What is being read stays put.
+import { holdPlace } from "./place.js";
+import { all, byId, load, swap } from "./swap.js";
 
 const POLL_MS = 2000;
 // So many of the last entries may still change: a call gets its result, and a turn its cost.
 const UNSETTLED = 20;
-const news = document.getElementById("news");
+const news = byId("news");
 let unseen = [];
 
 function merge(talk, freshTalk) {
@@ -38,11 +39,22 @@ async function catchUp(talk) {
   const isCaughtUp = !isAtEnd || "atEnd" in freshTalk.dataset;
   const rows = talk.children.length;
   if (isAtEnd) merge(talk, freshTalk);
-  const requests = document.getElementById("requests");
-  requests.append(...all("#requests > li", fresh).filter((item) => !document.getElementById(item.id)));
-  swap(fresh, [document.getElementById("later")]);
-  if (isCaughtUp || rows === talk.children.length) talk.dataset.progress = freshTalk.dataset.progress;
+  const requests = byId("requests");
+  requests.append(...all("#requests > li", fresh).filter((item) => !byId(item.id)));
+  swap(fresh, [byId("later")]);
   announce();
+  if (isCaughtUp || rows === talk.children.length) {
+    talk.dataset.progress = freshTalk.dataset.progress;
+    refreshTop(isAtEnd ? await load(location.href) : fresh);
+  }
+}
+
+// The cost, the summary and the count of hits are about the whole session.
+function refreshTop(fresh) {
+  const regions = ["heading", "facts", "summary", "find-status"].filter((id) => fresh?.getElementById(id));
+  const restorePlace = holdPlace();
+  swap(fresh, regions.map(byId).filter(Boolean));
+  restorePlace();
 }
 
 function announce() {

@@ -1,7 +1,6 @@
-// On a session's page: finding, marking and unfolding, all without losing the reader's place.
-import { addressOf, isPlainClick, load, swap, visit } from "./swap.js";
-
-const byId = (id) => document.getElementById(id);
+// On a session's page: finding and unfolding, without losing the reader's place.
+import { holdPlace, isOnScreen, topRow } from "./place.js";
+import { addressOf, byId, isPlainClick, load, visit } from "./swap.js";
 
 function reveal() {
   const outline = byId("outline");
@@ -21,20 +20,30 @@ function reveal() {
   }
 }
 
-// Going from hit to hit adds nothing to the history, so Back still leads to the search.
-let finding = Promise.resolve();
-function findAt(nextUrl) {
-  // Each step waits for the one before it, which brings the link that it follows.
-  finding = finding.then(async () => {
-    const url = nextUrl();
-    const regions = ["find-status", "note", "reading", "outline"].map(byId);
-    if (url && (await visit(url, { replace: true, regions }))) reveal();
-  });
+// Goes on from the current hit or, with new text or after scrolling away, from what is on screen.
+function nextAddress(isBackwards) {
+  const isSame = byId("find-text").value.trim() === new URLSearchParams(location.search).get("q")?.trim();
+  const current = document.querySelector(".target") ?? byId("hit");
+  const link = byId(isBackwards ? "previous-hit" : "next-hit");
+  if (isSame && link && current && isOnScreen(current)) return link.href;
+  const url = addressOf(byId("find"));
+  const from = topRow() ?? (byId("summary") ? null : document.querySelector("[data-position]"));
+  url.searchParams.set("from", from?.dataset.position ?? "");
+  if (isBackwards) url.searchParams.set("backwards", 1);
+  return url;
 }
 
-function find(form, isBackwards) {
-  const isSame = () => byId("find-text").value.trim() === new URLSearchParams(location.search).get("q");
-  findAt(() => (isSame() ? byId(isBackwards ? "previous-hit" : "next-hit")?.href : addressOf(form)));
+// Going from hit to hit adds nothing to the history, so Back still leads to the search.
+let finding = Promise.resolve();
+function find(isBackwards) {
+  // Each step waits for the one before it, which brings the link that it follows.
+  finding = finding.then(async () => {
+    const regions = ["find-status", "note", "reading", "outline"].map(byId);
+    const restorePlace = holdPlace();
+    if (!(await visit(nextAddress(isBackwards), { replace: true, regions }))) return;
+    restorePlace();
+    reveal();
+  });
 }
 
 async function showMore(link) {
@@ -53,42 +62,22 @@ async function showMore(link) {
   link.parentElement.remove();
 }
 
-async function saveMarks(form, button) {
-  const body = new URLSearchParams(new FormData(form, button));
-  // A field called `action` hides the form's own property.
-  const fresh = await load(form.getAttribute("action"), { method: "POST", body });
-  if (fresh?.getElementById(form.id)) {
-    swap(fresh, [form], { keepsTyping: false });
-    if (document.activeElement === document.body) (byId("undo") ?? byId("new-note")).focus({ preventScroll: true });
-  } else {
-    const reason = fresh?.querySelector("main p")?.textContent ?? "The server cannot be reached.";
-    byId("new-tag-problem").textContent = `Nothing was saved. ${reason}`;
-  }
-}
-
 if (byId("reading")) {
   let isShifted = false;
   reveal();
   // Images that have loaded since may have pushed the hit away.
   if (location.hash === "#hit") addEventListener("load", reveal);
 
-  document.addEventListener("keydown", (event) => {
-    isShifted = event.shiftKey;
-    if (event.key === "Enter" && (event.ctrlKey || event.metaKey) && event.target.matches("textarea")) {
-      event.target.form.requestSubmit();
-    }
-  });
-  document.addEventListener("submit", (event) => {
-    if (!event.target.matches("#find, #note")) return;
+  byId("find").addEventListener("keydown", (event) => (isShifted = event.shiftKey));
+  byId("find").addEventListener("submit", (event) => {
     event.preventDefault();
-    if (event.target.matches("#find")) find(event.target, isShifted);
-    else saveMarks(event.target, event.submitter);
+    find(isShifted);
   });
   document.addEventListener("click", (event) => {
     const link = event.target.closest("a");
     if (!link || !isPlainClick(event)) return;
     if (link.matches("[data-step], [data-more]")) event.preventDefault();
-    if (link.matches("[data-step]")) findAt(() => byId(link.id)?.href);
+    if (link.matches("[data-step]")) find(link.id === "previous-hit");
     if (link.matches("[data-more]")) showMore(link);
     link.closest(":popover-open")?.hidePopover();
   });

@@ -1,6 +1,7 @@
 // Showing another address without leaving the page, so that focus, typing and scrolling stay.
 
 export const all = (selector, within = document) => [...within.querySelectorAll(selector)];
+export const byId = (id) => document.getElementById(id);
 
 let shownQuery = location.search;
 let latest = 0;
@@ -15,15 +16,26 @@ export async function load(url, options) {
   }
 }
 
+export const typedBoxes = (within) =>
+  all("input[id], textarea[id]", within).filter((box) => box.value !== box.defaultValue);
+
+// Puts text back in a box, provided that it still starts from what it did when the text was typed.
+export function retype({ id, value, defaultValue }) {
+  const box = byId(id);
+  if (!box || (defaultValue && box.defaultValue !== defaultValue)) return;
+  box.value = value;
+  if (box.closest("details")) box.closest("details").open = true;
+}
+
 // Gives each region the content that it has in `fresh`. Boxes keep what was typed in them.
-export function swap(fresh, regions, { keepsTyping = true } = {}) {
+export function swap(fresh, regions) {
   const focused = document.activeElement;
   for (const region of regions) {
-    const typed = all("input[id], textarea[id]", region).filter((box) => box.value !== box.defaultValue);
+    const typed = typedBoxes(region);
     region.replaceChildren(...fresh.getElementById(region.id).childNodes);
-    for (const box of keepsTyping ? typed : []) document.getElementById(box.id).value = box.value;
+    typed.forEach(retype);
   }
-  if (!focused.isConnected) document.getElementById(focused.id)?.focus({ preventScroll: true });
+  if (!focused.isConnected) byId(focused.id)?.focus({ preventScroll: true });
 }
 
 // Resolves to whether the address is now on show. A later call wins over one that still waits.

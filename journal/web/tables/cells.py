@@ -9,7 +9,7 @@ from markupsafe import Markup
 from journal import paths
 from journal.formatting.html import safe_html
 from journal.web import marking
-from journal.web.asgi_types import AsgiApp, AsgiScope, AsgiSend
+from journal.web.asgi import AsgiApp, AsgiScope, AsgiSend
 from journal.web.site import Site
 from journal.web.tables import search_boxes
 

@@ -2,7 +2,7 @@
 
 import re
 
-from journal.web.asgi_types import AsgiMessage, AsgiSend
+from journal.web.asgi import AsgiMessage, AsgiSend
 
 _CELL = re.compile(rb'"(?:[^"]++|"")*+"|[^,\r\n]++')
 _FORMULA = re.compile(rb'"?[=+\-@\t\r]')

@@ -6,27 +6,45 @@ import re
 import sqlite3
 from collections import defaultdict
 from contextlib import closing
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import parse_qsl, urlencode
 
 from journal.store import database
-from journal.web.asgi_types import AsgiApp, AsgiMessage, AsgiScope, AsgiSend
+from journal.store.tables import TABLES
+from journal.web.asgi import AsgiApp, AsgiMessage, AsgiScope, AsgiSend, respond
 from journal.web.site import Site
 from journal.web.tables import search_boxes
 from journal.web.tables.row_files import RowFile
 
 _FORMAT_OPTIONS = ("_dl", "_header", "_stream", "_size", "_shape", "_nl")
-# With one of these, a JSON download is Datasette's to shape.
-_JSON_OPTIONS = ("_json", "_json_infinity")
 
 Query = list[tuple[str, str]]
 
 
-class WholeDownloads:
-    """Streams a view or a query that has more rows than Datasette returns.
+class _Page(NamedTuple):
+    """Datasette's own answer to a request for JSON."""
 
-    Datasette can stream a table itself. It cannot stream a query, and would run a view's SQL again
-    for every page.
+    status: int
+    data: dict[str, Any]
+
+    @property
+    def is_query(self) -> bool:
+        return "next" not in self.data
+
+    @property
+    def has_more(self) -> bool:
+        return bool(self.data.get("truncated" if self.is_query else "next"))
+
+    def whole_sql(self) -> str:
+        sql: str = self.data["query"]["sql"]
+        return sql if self.is_query else re.sub(r"\s*limit \d+$", "", sql)
+
+
+class WholeDownloads:
+    """Streams what has more rows than Datasette returns.
+
+    Datasette can stream a table as CSV itself. It cannot stream JSON or a query, and would run a
+    view's SQL again for every page.
     """
 
     def __init__(self, app: AsgiApp, site: Site) -> None:
@@ -38,29 +56,27 @@ class WholeDownloads:
     async def __call__(self, scope: AsgiScope, receive: Any, send: AsgiSend) -> None:
         named = scope["type"] == "http" and self._path.fullmatch(scope["path"])
         query = parse_qsl(scope.get("query_string", b"").decode("latin-1"), keep_blank_values=True)
-        options = dict(query)
-        if not (named and scope["method"] == "GET" and _asks_for_all(named[2], options)):
+        file = named and RowFile(scope, named[1], dict(query), is_csv=named[2] == "csv")
+        if not (file and scope["method"] == "GET" and file.is_plain_rows):
             await self._app(scope, receive, send)
             return
-        path, is_csv = named[1], named[2] == "csv"
-        rest = [pair for pair in query if pair[0] not in _FORMAT_OPTIONS]
-        first = await self._first_page(scope, path, rest)
-        is_query = "is_view" not in first
-        has_more = first.get("truncated") if is_query else is_csv and first["next"]
-        if has_more and (is_query or first["is_view"]):
-            sql, values = first["query"]["sql"], defaultdict(str, first["query"]["params"])
-            sql = sql if is_query else re.sub(r"\s*limit \d+$", "", sql)
-            await self._stream(sql, values, RowFile(scope, path, options, is_csv), receive, send)
-        else:
-            if has_more:
-                whole = [*query, ("_stream", "on"), ("_size", "max")]
-                scope = {**scope, "query_string": urlencode(whole).encode()}
+        first = await self._first_page(scope, file.path, query)
+        if file.is_csv and first.status == 400:
+            # Datasette would send an empty file, as if there were no rows.
+            await respond(send, 400, f"{first.data.get('error')}\n")
+        elif not (first.has_more and (first.is_query or _asks_for_all(file))):
             await self._app(scope, receive, send)
+        elif file.is_csv and file.path.rpartition("/")[2] in TABLES:
+            whole = urlencode([*query, ("_stream", "on"), ("_size", "max")])
+            await self._app({**scope, "query_string": whole.encode()}, receive, send)
+        else:
+            values = defaultdict(str, first.data["query"]["params"])
+            await self._stream(first.whole_sql(), values, file, receive, send)
 
-    async def _first_page(self, scope: AsgiScope, path: str, query: Query) -> dict[str, Any]:
-        """Have Datasette check the request, and tell its SQL. An error gives an empty answer."""
-        extras = [("_extra", name) for name in ("query", "is_view")]
-        text = urlencode([*query, *extras, ("_nofacet", "1"), ("_nocount", "1")])
+    async def _first_page(self, scope: AsgiScope, path: str, query: Query) -> _Page:
+        """Have Datasette check the request, and tell its SQL."""
+        rest = [pair for pair in query if pair[0] not in _FORMAT_OPTIONS]
+        text = urlencode([*rest, ("_extra", "query"), ("_nofacet", "1"), ("_nocount", "1")])
         path += ".json"
         asked = {**scope, "path": path, "raw_path": path.encode(), "query_string": text.encode()}
         sent: list[AsgiMessage] = []
@@ -69,8 +85,8 @@ class WholeDownloads:
             sent.append(message)
 
         await self._app(asked, asyncio.Future, collect)
-        body = b"".join(message.get("body", b"") for message in sent)
-        return dict(json.loads(body)) if sent[0]["status"] == 200 else {}
+        status, body = sent[0]["status"], b"".join(message.get("body", b"") for message in sent)
+        return _Page(status, json.loads(body) if status in (200, 400) else {})
 
     async def _stream(
         self, sql: str, values: dict[str, Any], file: RowFile, receive: Any, send: AsgiSend
@@ -97,12 +113,11 @@ class WholeDownloads:
             await send({"type": "http.response.body", "body": b""})
 
 
-def _asks_for_all(extension: str, options: dict[str, str]) -> bool:
-    """A request that names a page, or its size, gets just that."""
-    if "_next" in options or options.get("_size", "max") != "max":
-        return False
-    is_array = options.get("_shape") == "array" and not options.keys() & _JSON_OPTIONS
-    return extension == "csv" or is_array
+def _asks_for_all(file: RowFile) -> bool:
+    """A table's pages can be asked for one by one, and its JSON comes in pages by default."""
+    size = file.options.get("_size", "max" if file.is_csv else "")
+    has_labels = not file.is_csv and file.options.keys() & {"_label", "_labels"}
+    return size == "max" and "_next" not in file.options and not has_labels
 
 
 async def _until_disconnected(receive: Any) -> None:

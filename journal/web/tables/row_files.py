@@ -11,7 +11,7 @@ from urllib.parse import urlencode
 
 from datasette.utils import CustomJSONEncoder
 
-from journal.web.asgi_types import AsgiScope
+from journal.web.asgi import AsgiScope
 
 _CHUNK_CHARS = 2**18
 
@@ -21,6 +21,12 @@ class RowFile(NamedTuple):
     path: str  # without its extension
     options: dict[str, str]  # the address's query
     is_csv: bool
+
+    @property
+    def is_plain_rows(self) -> bool:
+        """Is it rows and nothing else, with no place to say that some are left out?"""
+        is_array = self.options.get("_shape") in ("array", "arrayfirst")
+        return self.is_csv or (is_array and "_json" not in self.options)
 
     def headers(self) -> list[tuple[bytes, bytes]]:
         is_saved = self.is_csv and self.options.get("_dl")
@@ -60,9 +66,11 @@ class RowFile(NamedTuple):
         self, out: io.StringIO, columns: list[str], rows: sqlite3.Cursor
     ) -> Iterator[None]:
         opening, between, closing = ("", "\n", "") if self.options.get("_nl") else ("[", ", ", "]")
+        is_first_column = self.options["_shape"] == "arrayfirst"
         out.write(opening)
         for number, row in enumerate(rows):
-            text = json.dumps(dict(zip(columns, row, strict=True)), cls=CustomJSONEncoder)
+            value = row[0] if is_first_column else dict(zip(columns, row, strict=True))
+            text = json.dumps(value, cls=CustomJSONEncoder)
             out.write(between + text if number else text)
             yield
         out.write(closing)
