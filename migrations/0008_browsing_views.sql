@@ -25,7 +25,8 @@ SELECT timestamp,
     (SELECT projects.name FROM sessions JOIN projects ON projects.id = project_id
         WHERE number = tool_calls.id / 100000000) AS project,
     (SELECT title FROM sessions WHERE number = tool_calls.id / 100000000) AS session,
-    name AS tool, input_text AS input, output, is_error, session_id, tool_use_id, id
+    name AS tool, ltrim(input_text, char(10)) AS input, output, is_error, session_id,
+    tool_use_id, id
 FROM tool_calls
 WHERE NOT is_copy;
 
