@@ -1,5 +1,8 @@
 """Searching with the real model."""
 
+import html
+import re
+
 import pytest
 
 import journal as api
@@ -28,6 +31,16 @@ def test_a_result_by_meaning_says_so_and_shows_the_passage(enabled):
     assert (found["match"], first["by_meaning"], marked(first)) == ("partial", True, [])
     assert "takes forever" in first["hits"][0]["snippet"]
     assert "found by meaning" in outcome.out and "close in meaning" in outcome.out + outcome.err
+
+
+def test_the_web_page_has_results_by_meaning_and_leads_to_the_passage(enabled, serve):
+    web = serve(enabled)
+    page = web.get("/-/journal/search", params={"q": DESCRIPTION}).text
+    link = html.unescape(re.search(r'class="hit" data-stop href="([^"]*)', page)[1])
+
+    assert "found by meaning" in page and "Words only" in page
+    assert "takes forever" in web.get(link).text.partition('id="hit"')[2][:600]
+    assert "Nothing matches" in web.get(f"/-/journal/search?q={DESCRIPTION}&no_semantic=1").text
 
 
 @pytest.mark.parametrize("query", ["xqzvw", "asdf qwer zxcv", "flurb gnarx wozzle blemph vrik"])

@@ -136,6 +136,15 @@ def test_the_demo_is_labelled_and_apart(journal, serve, command):
     assert all(one["tags"] == ["sample"] for one in sessions) and not journal.db.parent.exists()
 
 
+def test_a_result_alone_counts_as_progress(transcript, journal, serve):
+    web = serve(journal.ingest(transcript.chat().call("Bash", {"command": "make"})))
+    before = web.get(f"{SESSION}{transcript.id}/progress").text
+
+    journal.ingest(transcript.result("built"))
+
+    assert web.get(f"{SESSION}{transcript.id}/progress").text != before
+
+
 def test_the_demo_says_when_there_are_real_sessions(transcript, journal, serve):
     web = serve(journal, "--no-auth", "--or-demo")
     assert "has real sessions" not in web.get("/").text

@@ -90,7 +90,7 @@ def test_a_row_shows_its_match_which_leads_to_the_entry(visit, width, table):
 
     assert page.locator(".table-wrapper").evaluate("one => one.scrollWidth <= one.clientWidth")
     expect(page.get_by_role("link", name="Projects")).to_be_visible()
-    expect(page.locator("[name=_search]")).to_have_value("wombats")
+    expect(page.locator("#_search")).to_have_value("wombats")
     match.click()
 
     expect_on_show(page.locator("#toolu_800 mark#hit"))

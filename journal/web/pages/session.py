@@ -1,7 +1,7 @@
 """The page of one session."""
 
 from math import ceil
-from typing import Any
+from typing import Any, NamedTuple
 
 from journal.export import session_json
 from journal.model.kinds import DocumentKind
@@ -11,8 +11,10 @@ from journal.query.sessions import Session
 from journal.search import row_search
 from journal.search.row_search import FRONT_MATTER, SessionHits
 from journal.web import marks_form, session_find
+from journal.web.address import Address
 from journal.web.paged_conversation import PagedConversation
 from journal.web.pages.request import PageContent, PageRequest
+from journal.web.paging import Paging
 
 # A session is sent this many positions at a time, so a long one opens as fast as a short one.
 ENTRIES_PER_PAGE = 150
@@ -20,22 +22,21 @@ ENTRIES_PER_PAGE = 150
 _MAX_RESULTS = 30
 
 
+class _Window(NamedTuple):
+    first: int  # a position, as are the next two
+    last: int
+    place: int  # the reader's
+    paging: Paging
+
+
 def session_page(request: PageRequest) -> PageContent:
-    """With `start`, the entries from that position on are sent, for a page that is open already."""
     db, address = request.db, request.address
     session = sessions.find(db, request.name)
-    text = address.value("q")
-    is_json = address.value("format") == "json"
-    hits = row_search.in_session(db, session, text) if text and not is_json else None
+    text = address.value("q") if address.value("format") != "json" else ""
+    hits = row_search.in_session(db, session, text) if text else None
     target = _target(request, session, hits)
-    paging = request.paging(ENTRIES_PER_PAGE)._replace(total=entries.last_position(db, session.id))
-    missing_page = paging.page if paging.is_past_end else None
-    place = address.number("from") if target is None else target
-    page = paging.page if place is None else _page_of(place)
-    paging = paging._replace(page=min(page, paging.pages))
-    first = address.number("start") or paging.offset + 1
-    last = first + ENTRIES_PER_PAGE - 1
-    paging = paging._replace(page=min(_page_of(last), paging.pages))
+    asked = request.paging(ENTRIES_PER_PAGE)._replace(total=entries.last_position(db, session.id))
+    first, last, place, paging = _window(address, asked, target)
     view = SessionLoader(db, request.prices).read(session, first, last)
     conversation = PagedConversation(view, address, target, hits)
     values: dict[str, Any] = {
@@ -45,16 +46,15 @@ def session_page(request: PageRequest) -> PageContent:
         "started_by": entries.call_that_started(db, session.id),
         "paging": paging,
         "is_at_end": last >= paging.total,
-        "missing_page": missing_page,
+        "missing_page": asked.page if asked.is_past_end else None,
         "is_entry_missing": bool(address.value("at")) and target is None,
         "progress": progress(session, paging.total),
         "removals": marks_form.undoable(db, session.id, address.value("removed")),
         "tag_problem": marks_form.tag_problem(address.value("new_tag")),
     }
     if hits:
-        position = first if place is None else place
         relatives = sessions.by_ids(db, list(hits.in_relatives))
-        values["find"] = session_find.status(hits, position, conversation.at_target)
+        values["find"] = session_find.status(hits, place, conversation.at_target)
         values["relatives"] = [(relatives[id_], n) for id_, n in hits.in_relatives.items()]
     numbers = {"page": paging.page, "pages": paging.pages}
     return PageContent("session", values, lambda: session_json.from_view(view) | numbers)
@@ -76,6 +76,16 @@ def _target(request: PageRequest, session: Session, hits: SessionHits | None) ->
     if not hits or address.value("page"):
         return None
     return session_find.nearest(hits, address.number("from") or 0, address.is_on("backwards"))
+
+
+def _window(address: Address, asked: Paging, target: int | None) -> _Window:
+    """Choose the entries to send. `start` names the first, for a page that is open already."""
+    place = address.number("from") if target is None else target
+    page = min(asked.page if place is None else _page_of(place), asked.pages)
+    first = address.number("start") or asked._replace(page=page).offset + 1
+    last = first + ENTRIES_PER_PAGE - 1
+    paging = asked._replace(page=min(_page_of(last), asked.pages))
+    return _Window(first, last, first if place is None else place, paging)
 
 
 def _page_of(position: int) -> int:
