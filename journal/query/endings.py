@@ -2,6 +2,7 @@
 
 import re
 import sqlite3
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from journal import secrets
@@ -78,6 +79,15 @@ def outcome(dialogue: Dialogue, said: list[Said], work: Work, length: int = OUTC
     return f"{committed} {replies.gist(text, max(length - len(committed), length // 2))}".strip()
 
 
+def _latest_replies(said: list[Said]) -> Iterator[_Reply]:
+    """Only the last few are looked at as a rule, so earlier turns are not read until then."""
+    starts = (index for index in reversed(range(len(said))) if not index or said[index].starts_turn)
+    end = len(said)
+    for start in starts:
+        yield from reversed(_replies(said[start:end]))
+        end = start
+
+
 def _replies(said: list[Said]) -> list[_Reply]:
     found: list[_Reply] = []
     opening, latest = None, None  # the index of the turn's latest reply
@@ -97,7 +107,7 @@ def _last_report(dialogue: Dialogue, said: list[Said], length: int) -> tuple[_Re
     """Return the latest reply that reports something, and its gist."""
     terse: _Reply | None = None  # the latest that closed a turn with only a word or two
     last_words = ""
-    for reply in reversed(_replies(said)):
+    for reply in _latest_replies(said):
         # An earlier turn explains "Done." after "commit it", but not after a new request.
         asked = terse.opening if terse else None
         if asked and asked != reply.opening and dialogue.says_something(asked):

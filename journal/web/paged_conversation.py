@@ -12,6 +12,7 @@ from journal.search.row_search import FRONT_MATTER, SessionHits
 from journal.web import marking
 from journal.web.address import Address
 from journal.web.marking import Marked, Wanted
+from journal.web.site import at_entry
 
 # Preformatted text is cut at this length, with a link to the rest.
 PREVIEW_CHARS = 4000
@@ -25,6 +26,7 @@ class PagedConversation(Conversation):
         self.target = target
         self.at_target: Marked | None = None
         self._address = address
+        self._url = self.session_url(self.session.id)
         self._hits = hits
         self._hit_positions = {target, *hits.positions} if hits else set()
         # The bar that says which match is current comes before the entries, so they are drawn now.
@@ -33,7 +35,7 @@ class PagedConversation(Conversation):
         self.lacks_hit_mark = not (self.at_target and self.at_target.matches)
 
     def entry_url(self, anchor: str) -> str:
-        return self._address.to_entry(self.session.id, anchor)
+        return at_entry(self._url, anchor)
 
     def session_url(self, session_id: str) -> str:
         return self._address.to("session", session_id)

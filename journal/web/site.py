@@ -59,13 +59,18 @@ class Site:
         return f"{path}?{urlencode(parameters, doseq=True)}" if parameters else path
 
     def entry_url(self, session_id: str, anchor: str | None, **query: object) -> str:
-        """Link to an entry. `at` picks the page on the server, and the fragment scrolls to it."""
-        url = self.url("session", session_id, at=anchor, **query)
-        return f"{url}#{quote(anchor, safe='')}" if anchor else url
+        url = self.url("session", session_id, **query)
+        return at_entry(url, anchor) if anchor else url
 
     def hit_url(self, session_id: str, **query: object) -> str:
         """Link to a match. The server gives the id `hit` to the one that the query picks."""
         return f"{self.url('session', session_id, **query)}#hit"
+
+
+def at_entry(session_url: str, anchor: str) -> str:
+    """Link to an entry. `at` picks the page on the server, and the fragment scrolls to it."""
+    quoted = quote(anchor, safe="")
+    return f"{session_url}{'&' if '?' in session_url else '?'}at={quoted}#{quoted}"
 
 
 def attach(datasette: Any, site: Site | None) -> None:
