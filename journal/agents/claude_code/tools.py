@@ -28,7 +28,7 @@ _SUBJECT_KEYS = (
     *("skill", "subject", "description", "path"),
 )
 _ROUTINE_RESULT = (
-    r"The file .* has been updated|File created successfully|Applied \d+ edits? to "
+    r"The file .*has been updated|File created successfully|Applied \d+ edits? to "
     r"|Todos have been modified|Task #\w+ created|Updated task #|#\w+ \[\w+\] "
 )
 
