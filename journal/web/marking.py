@@ -44,11 +44,11 @@ def mark(pieces: list[Markup], find_matches: FindMatches, wanted: Wanted | None)
         contexts = (_around(texts[index], start) for index, start in starts)
         current = _closest(wanted.near, list(contexts)) if wanted.near else wanted.number or 1
         current = min(current, len(starts))
-    current_at = dict([starts[current - 1]] if current else [])
-    marked = [
-        safe_html.highlighted(piece, own, current_at.get(index)) if own else piece
-        for index, (piece, own) in enumerate(zip(pieces, spans, strict=True))
-    ]
+    attributes: list[dict[int, Markup]] = [{} for _ in pieces]
+    for number, (index, start) in enumerate(starts if wanted else [], start=1):
+        id_ = Markup(' id="hit"') if number == current else ""
+        attributes[index][start] = Markup('{} data-match="{}"').format(id_, number)
+    marked = list(map(safe_html.highlighted, pieces, spans, attributes))
     return Marked(marked, len(starts), current)
 
 

@@ -27,6 +27,7 @@ class PagedConversation(Conversation):
         self.at_target: Marked | None = None
         self._address = address
         self._url = self.session_url(self.session.id)
+        self._finding_url = address.to("session", self.session.id, q=address.value("q"))
         self._hits = hits
         self._hit_positions = {target, *hits.positions} if hits else set()
         # The bar that says which match is current comes before the entries, so they are drawn now.
@@ -36,6 +37,9 @@ class PagedConversation(Conversation):
 
     def entry_url(self, anchor: str) -> str:
         return at_entry(self._url, anchor)
+
+    def request_url(self, anchor: str) -> str:
+        return at_entry(self._finding_url, anchor)
 
     def session_url(self, session_id: str) -> str:
         return self._address.to("session", session_id)

@@ -66,4 +66,5 @@ def test_a_filter_that_hides_a_commits_session_says_so(transcript, journal, serv
     web = serve(journal.ingest(transcript))
 
     assert f"{transcript.id}?q=5da218a#hit" in web.get("/-/journal/commit/5da218a").text
+    assert "5da218a: Add tax" in web.get("/-/journal/commit/5da218a").text
     assert "The filters leave out 1" in web.get("/-/journal/commit/5da218a?starred=1").text

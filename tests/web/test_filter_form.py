@@ -48,6 +48,19 @@ def test_a_half_typed_date_is_named(visit):
     page.get_by_label("Starred").check()
 
     expect(page.locator("#since-problem")).to_contain_text("Finish this date")
+    for key in ("ArrowRight", "Backspace", "ArrowRight", "Backspace"):
+        page.get_by_label("From").press(key)
+    expect(page).to_have_url(re.compile(r"\?starred=1$"))
+    expect(page.locator("#since-problem")).to_be_empty()
+
+
+def test_leaving_a_field_by_a_slow_click_follows_the_link(visit):
+    page = visit()
+
+    page.get_by_label("Branch").press_sequentially("main")
+    page.get_by_text("A rich one").click(delay=500)
+
+    expect(page.locator("h1")).to_have_text("A rich one")
 
 
 def test_a_list_is_walked_by_key_and_back_undoes_it(visit, width):

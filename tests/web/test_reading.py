@@ -76,6 +76,21 @@ def test_find_starts_from_where_the_reader_is(visit, width):
     expect_on_show(page.locator("#toolu_900 mark#hit"))
 
 
+def test_find_goes_on_within_a_long_entry_and_leaves_folds_alone(transcript, journal, serve, visit):
+    transcript.chat().bash("ls", id="toolu_1").reply(f"quokka\n{FILLER}midway\n{FILLER}quokka")
+    page = visit(f"session/{transcript.id}", serve(journal.ingest(transcript.reply("quokka"))))
+    page.locator("#toolu_1 summary").click()
+    page.get_by_label("Find in this session").fill("quokka")
+
+    for key, match in (("Enter", 2), ("Shift+Enter", 1)):
+        page.evaluate("scrollTo(0, document.body.scrollHeight / 2)")
+        page.keyboard.press(key)
+        expect(page.locator("#find-status > span")).to_have_text(f"Hit 1 of 2, match {match} of 2")
+        expect_on_show(page.locator("mark#hit"))
+
+    expect(page.locator("#toolu_1 .output")).to_be_visible()
+
+
 def test_find_works_without_javascript_and_takes_part_of_a_word(visit):
     page = visit("session/long", java_script_enabled=False)
 
@@ -177,6 +192,20 @@ def test_a_draft_outlives_a_save_and_a_change_of_page(transcript, journal, serve
     expect(page.get_by_label("Add a tag")).to_have_value("")
 
 
+def test_an_edit_stays_with_its_note_when_another_goes(transcript, journal, serve, visit):
+    for note in ("one", "two"):
+        journal.ingest(transcript.chat()).ok("note", transcript.id, note)
+    web = serve(journal)
+    page = visit(f"session/{transcript.id}", web)
+    page.get_by_text("Edit", exact=True).last.click()
+    page.get_by_label("This note", exact=True).last.fill("two and more")
+
+    web.post(f"/-/journal/session/{transcript.id}/marks", data={"action": "unnote", "value": "one"})
+    page.reload()
+
+    expect(page.get_by_label("This note", exact=True)).to_have_value("two and more")
+
+
 def test_each_undo_restores_what_it_names(transcript, journal, serve, visit):
     journal.ingest(transcript.chat()).ok("tag", transcript.id, "one", "two", "three")
     page = visit(f"session/{transcript.id}", serve(journal))
@@ -185,6 +214,7 @@ def test_each_undo_restores_what_it_names(transcript, journal, serve, visit):
         page.get_by_label(f"Remove the tag {tag}").click()
         expect(page.locator(".tag")).to_have_count(left)
     journal.ok("tag", transcript.id, "three", "--remove")
+    page.reload()
     page.locator(".removed", has_text="“one”").get_by_role("button").click()
 
     expect(page.locator(".tag a")).to_have_text(["#one"])
@@ -215,3 +245,17 @@ def test_new_turns_arrive_and_nothing_moves(transcript, journal, serve, visit, w
     expect(page.get_by_label("Add a note")).to_have_value("half a thought")
     page.locator("#news").click()
     expect_on_show(page.locator(".talk").get_by_text("request 70"))
+    page.reload()
+    expect(page.locator(".entry")).to_have_count(401)
+
+
+def test_with_the_server_gone_nothing_is_lost(transcript, journal, serve, visit):
+    web = serve(journal.ingest(transcript.chat()))
+    page = visit(f"session/{transcript.id}", web)
+    web.stop()
+
+    page.get_by_label("Add a note").fill("a thought")
+    page.keyboard.press("Control+Enter")
+
+    expect_on_show(page.get_by_text("Nothing was saved"))
+    expect(page.get_by_label("Add a note")).to_have_value("a thought")

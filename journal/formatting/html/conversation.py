@@ -80,6 +80,10 @@ class Conversation(ABC):
     def image_url(self, image: Image) -> str | None:
         """Return None for an image that is not safe to show."""
 
+    def request_url(self, anchor: str) -> str:
+        """Link from the outline to a request on another page."""
+        return self.entry_url(anchor)
+
     def commit_url(self, sha: str) -> str | None:
         return None
 

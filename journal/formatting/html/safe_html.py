@@ -95,13 +95,16 @@ def lines(text: str, classes: Mapping[str, str]) -> Markup:
 
 
 def with_highlights(
-    text: str, spans: Iterable[tuple[int, int]], current_at: int | None = None
+    text: str, spans: Iterable[tuple[int, int]], attributes: Mapping[int, Markup] | None = None
 ) -> Markup:
-    """Escape plain text, and put each span in a `<mark>`. The one at `current_at` is `#hit`."""
+    """Escape plain text, and put each span in a `<mark>`, with the `attributes` for its start."""
     parts, done = [], 0
     for start, end in spans:
-        opening = Markup('<mark id="hit">' if start == current_at else "<mark>")
-        parts += [escape(text[done:start]), opening + text[start:end] + Markup("</mark>")]
+        own = (attributes or {}).get(start, "")
+        parts += [
+            escape(text[done:start]),
+            Markup("<mark{}>{}</mark>").format(own, text[start:end]),
+        ]
         done = end
     return Markup().join([*parts, escape(text[done:])])
 
@@ -112,7 +115,7 @@ def text_of(rendered: Markup) -> str:
 
 
 def highlighted(
-    rendered: Markup, spans: Sequence[tuple[int, int]], current_at: int | None = None
+    rendered: Markup, spans: Sequence[tuple[int, int]], attributes: Mapping[int, Markup]
 ) -> Markup:
     """Mark spans of `text_of(rendered)`. One may cross tags, as in code with syntax colours."""
     parts, text_start = _TAG.split(str(rendered)), 0
@@ -124,7 +127,7 @@ def highlighted(
             if start < text_end and end > text_start
         ]
         if inside and text.strip():
-            here = None if current_at is None else current_at - text_start
+            here = {start - text_start: own for start, own in attributes.items()}
             parts[index * 2] = with_highlights(text, inside, here)
         text_start = text_end
     return Markup("".join(parts))

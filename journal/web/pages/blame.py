@@ -4,6 +4,7 @@ import re
 from itertools import groupby
 from typing import NamedTuple
 
+from journal import secrets
 from journal.errors import JournalError, NotFoundError
 from journal.formatting import json_data
 from journal.model.kinds import FileAction
@@ -11,6 +12,7 @@ from journal.query import blame
 from journal.query.blame import of_commit, of_file, source
 from journal.query.blame.results import Answer, Blame, Touch
 from journal.search.clause_matching import as_hash
+from journal.store import call_history
 from journal.web.pages.request import PageContent, PageRequest
 
 SESSIONS_PER_PAGE = 20
@@ -63,7 +65,14 @@ def commit_page(request: PageRequest) -> PageContent:
         raise NotFoundError(
             f"No session made a commit {request.name}, and no repository on this disk has it."
         )
-    values = {"answer": answer, "sha": request.name, "by_request": by_request}
+    recorded = call_history.commits_like(request.db, request.name.lower(), ())
+    subjects = [answer.commit.subject] if answer.commit else [one.subject for one in recorded]
+    values = {
+        "answer": answer,
+        "sha": request.name,
+        "subject": secrets.mask(subjects[0]),
+        "by_request": by_request,
+    }
     return PageContent("commit", values, lambda: json_data.blame(answer.found), request.form)
 
 

@@ -18,6 +18,8 @@ from journal.web.paging import Paging
 
 # A session is sent this many positions at a time, so a long one opens as fast as a short one.
 ENTRIES_PER_PAGE = 150
+# A page that has grown by following a session is sent again with at most so many.
+_MAX_FOLLOWED = 1500
 # The summary chooses its steps from among so many.
 _MAX_RESULTS = 30
 
@@ -79,11 +81,12 @@ def _target(request: PageRequest, session: Session, hits: SessionHits | None) ->
 
 
 def _window(address: Address, asked: Paging, target: int | None) -> _Window:
-    """Choose the entries to send. `start` names the first, for a page that is open already."""
+    """Choose the entries to send. A page that follows a session names `start` or `through`."""
     place = address.number("from") if target is None else target
     page = min(asked.page if place is None else _page_of(place), asked.pages)
     first = address.number("start") or asked._replace(page=page).offset + 1
-    last = first + ENTRIES_PER_PAGE - 1
+    through = min(address.number("through") or 0, first + _MAX_FOLLOWED)
+    last = max(first + ENTRIES_PER_PAGE - 1, _page_of(through) * ENTRIES_PER_PAGE)
     paging = asked._replace(page=min(_page_of(last), asked.pages))
     return _Window(first, last, first if place is None else place, paging)
 

@@ -18,14 +18,17 @@ function checkDates() {
 if (form) {
   let timer = null;
   let isByKey = false;
+  let isPressed = false;
+  let isEdited = false;
   let requested = addressOf(form).search;
   // Several changes during one stay in a field make one step in the history.
   let lastField = null;
 
   const apply = (field, { isForced = false } = {}) => {
     clearTimeout(timer);
-    timer = null;
+    [timer, isEdited] = [null, false];
     const url = addressOf(form);
+    if (form.checkValidity()) checkDates();
     if (!form.checkValidity() || (url.search === requested && !isForced)) return;
     url.hash = "";
     const replace = url.search === location.search || (isByKey && field && field === lastField);
@@ -33,33 +36,39 @@ if (form) {
     visit(url, { replace });
   };
 
-  document.addEventListener("pointerdown", () => (isByKey = false));
-  // Any sooner, and the message would move what is being clicked.
-  document.addEventListener("click", checkDates);
+  const applyAfterPause = (field) => {
+    clearTimeout(timer);
+    timer = setTimeout(apply, PAUSE_MS, field);
+  };
+
+  document.addEventListener("pointerdown", () => ([isByKey, isPressed] = [false, true]));
+  document.addEventListener("pointerup", () => (isPressed = false));
+  // A field that is left by a click applies after it. Any sooner, and what is being clicked would move.
+  document.addEventListener("click", ({ target }) => {
+    checkDates();
+    if (isEdited && !target.closest("a, button")) setTimeout(apply, 0, null);
+  });
   form.addEventListener("keydown", (event) => {
     isByKey = true;
-    if (event.key === "Enter" && event.target.matches("[type=date], [type=checkbox]")) {
+    if (event.key === "Enter" && (timer || event.target.matches("[type=date], [type=checkbox]"))) {
       event.preventDefault();
-      form.requestSubmit();
-    }
-    if (event.key === "Enter" && timer) {
-      event.preventDefault();
-      apply(event.target);
+      if (form.reportValidity()) apply(event.target);
     }
   });
+  form.addEventListener("keyup", ({ target }) => {
+    // A date that is being emptied reports no change.
+    if (target.matches("[type=date]")) applyAfterPause(target);
+  });
   form.addEventListener("change", ({ target }) => {
-    clearTimeout(timer);
-    if (!target.matches("select, [type=date]")) {
-      if (target.name !== "q") apply(null);
-    } else if (isByKey) {
-      timer = setTimeout(apply, PAUSE_MS, target);
-    } else {
-      apply(target);
-    }
+    const isChosen = target.matches("select, [type=date]");
+    if (target.name === "q") return;
+    if (isChosen && isByKey) applyAfterPause(target);
+    else if (isChosen || isByKey || !isPressed) apply(null);
+    else isEdited = true;
   });
   form.addEventListener("focusout", ({ target }) => {
     if (isByKey) checkDates();
-    if (timer || target.matches("[type=date]")) apply(target);
+    if (isByKey && timer) apply(target);
     lastField = null;
   });
   form.addEventListener("submit", (event) => {

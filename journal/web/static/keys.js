@@ -1,5 +1,5 @@
 // The keyboard's shortcuts.
-import { covered, isOnScreen } from "./place.js";
+import { covered, isOnScreen, topRow } from "./place.js";
 import { all, byId } from "./swap.js";
 
 const press = (selector) => document.querySelector(selector)?.click();
@@ -19,23 +19,29 @@ function moveFocus(direction) {
   stops[index]?.scrollIntoView({ block: "nearest" });
 }
 
-// A box may be far from what is being read, so Escape leads back there.
-let leftAt = null;
+// A box may be far from what is being read, so Escape in its form leads back there.
+let left = null;
 function startTyping(id) {
-  leftAt = byId(id) && !isOnScreen(byId(id)) ? scrollY : null;
-  byId(id)?.focus({ preventScroll: leftAt === null });
-  if (byId(id)?.type === "search") byId(id).select();
+  const box = byId(id);
+  if (!box) return;
+  if (byId("outline")?.matches(":popover-open")) byId("outline").hidePopover();
+  left = isOnScreen(box) ? null : { form: box.form, y: scrollY };
+  box.focus({ preventScroll: !left });
+  if (box.type === "search") box.select();
 }
 
-function stopTyping(field) {
-  field.blur();
-  if (leftAt !== null) scrollTo(0, leftAt);
-  leftAt = null;
+function stopTyping(control) {
+  control.blur();
+  if (left && left.form === control.form) scrollTo(0, left.y);
+  left = null;
 }
 
 function goToOutline() {
   if (document.querySelector(".outline-button")?.offsetParent) press(".outline-button");
-  (document.querySelector("#outline .here a") ?? document.querySelector("#outline a"))?.focus();
+  const position = Number(topRow()?.dataset.position ?? 0);
+  const requests = all("#requests [id^=request-]");
+  const current = requests.findLast((item) => item.id.replace("request-", "") <= position);
+  (current ?? byId("outline"))?.querySelector("a")?.focus();
 }
 
 // In the heatmap, up and down go to the next active day, and left and right by a week or more.
@@ -74,7 +80,7 @@ document.addEventListener("keydown", (event) => {
   if (event.ctrlKey || event.metaKey || event.altKey) return;
   if (key === "Escape") {
     press(".image :checked");
-    if (isTyping) {
+    if (isTyping || target.closest("#note")) {
       // A search box would also be emptied.
       event.preventDefault();
       stopTyping(target);

@@ -1,6 +1,6 @@
 // Adding a running session's new entries below those that are there. What is being read stays put.
 import { holdPlace } from "./place.js";
-import { all, byId, load, swap } from "./swap.js";
+import { all, byId, load, setParameter, swap } from "./swap.js";
 
 const POLL_MS = 2000;
 // So many of the last entries may still change: a call gets its result, and a turn its cost.
@@ -32,20 +32,25 @@ async function catchUp(talk) {
   const url = new URL(location);
   const isAtEnd = "atEnd" in talk.dataset;
   const start = [...talk.children].slice(-UNSETTLED - 1)[0]?.dataset.position ?? 1;
+  url.searchParams.delete("through");
   if (isAtEnd) url.searchParams.set("start", start);
   const fresh = await load(url);
   const freshTalk = fresh?.querySelector(".talk");
   if (!freshTalk || !talk.isConnected) return;
   const isCaughtUp = !isAtEnd || "atEnd" in freshTalk.dataset;
   const rows = talk.children.length;
-  if (isAtEnd) merge(talk, freshTalk);
+  if (isAtEnd) {
+    merge(talk, freshTalk);
+    setParameter("through", talk.lastElementChild?.dataset.position);
+  }
   const requests = byId("requests");
   requests.append(...all("#requests > li", fresh).filter((item) => !byId(item.id)));
   swap(fresh, [byId("later")]);
   announce();
   if (isCaughtUp || rows === talk.children.length) {
     talk.dataset.progress = freshTalk.dataset.progress;
-    refreshTop(isAtEnd ? await load(location.href) : fresh);
+    url.searchParams.delete("start");
+    refreshTop(isAtEnd ? await load(url) : fresh);
   }
 }
 

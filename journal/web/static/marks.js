@@ -1,6 +1,6 @@
 // Saving stars, tags and notes in place, and keeping what is not saved yet.
 import { holdPlace } from "./place.js";
-import { byId, load, retype, swap, typedBoxes } from "./swap.js";
+import { UNREACHABLE, byId, load, parameter, retype, setParameter, showTrouble, swap, typedBoxes } from "./swap.js";
 
 const form = byId("note");
 // A field called `action` hides the form's own property.
@@ -10,7 +10,9 @@ let saving = Promise.resolve();
 const drafts = () => typedBoxes(form).map(({ id, value, defaultValue }) => ({ id, value, defaultValue }));
 const keepDrafts = () => sessionStorage.setItem(action, JSON.stringify(drafts()));
 
-async function save(button) {
+async function save(pressed) {
+  // An earlier save may have turned the star over since it was pressed.
+  const button = byId(pressed?.id) ?? pressed;
   const [body, sent] = [new URLSearchParams(new FormData(form)), drafts()];
   if (button?.name) body.set(button.name, button.value);
   // From here on, a box counts as typed in only for what is typed while the answer is awaited.
@@ -21,17 +23,19 @@ async function save(button) {
     const hadFocus = form.contains(document.activeElement);
     swap(fresh, [form, byId("starring")]);
     restorePlace();
+    setParameter("removed", parameter("removed", form.elements.back.value));
+    // A tag that was refused is still a draft.
+    const tag = byId("new-tag");
+    [tag.value, tag.defaultValue] = [tag.value, ""];
     if (hadFocus && !form.contains(document.activeElement)) {
-      (form.querySelector("[name=undo]") ?? byId("save")).focus({ preventScroll: true });
+      (form.querySelector("[name=undo]") ?? byId("new-note")).focus({ preventScroll: true });
     }
   } else {
     for (const { id, value, defaultValue } of sent) {
       const box = byId(id);
       [box.value, box.defaultValue] = [id.startsWith("new-") ? value + box.value : box.value, defaultValue];
     }
-    const reason = fresh?.querySelector("main p")?.textContent ?? "The server cannot be reached.";
-    byId("new-tag-problem").textContent = `Nothing was saved. ${reason}`;
-    byId("new-tag-problem").scrollIntoView({ block: "nearest" });
+    showTrouble(`Nothing was saved. ${fresh?.querySelector("main p")?.textContent ?? UNREACHABLE}`);
   }
   keepDrafts();
 }

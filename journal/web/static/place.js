@@ -16,9 +16,11 @@ export function topRow() {
   return rows.find((row) => row.getBoundingClientRect().bottom > covered()) ?? rows.at(-1);
 }
 
-// Returns a function that scrolls that row back to where it is now, even if it has been replaced.
+// Returns a function that scrolls the first row on screen back to where it is now, even if it has
+// been replaced. A reader who has little of the rows on screen is reading what comes before them.
 export function holdPlace() {
-  const row = topRow();
+  const first = document.querySelector("[data-position]");
+  const row = topRow() ?? (first?.getBoundingClientRect().top < innerHeight / 2 ? first : null);
   const top = row?.getBoundingClientRect().top;
   return () => {
     const now = row && document.querySelector(`[data-position="${row.dataset.position}"]`);

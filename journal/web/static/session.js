@@ -1,6 +1,9 @@
 // On a session's page: finding and unfolding, without losing the reader's place.
-import { holdPlace, isOnScreen, topRow } from "./place.js";
-import { addressOf, byId, isPlainClick, load, visit } from "./swap.js";
+import { covered, holdPlace, isOnScreen, topRow } from "./place.js";
+import { addressOf, all, byId, isPlainClick, load, parameter, visit } from "./swap.js";
+
+// As the number of a match, this means an entry's last.
+const LAST = 999_999;
 
 function reveal() {
   const outline = byId("outline");
@@ -14,35 +17,53 @@ function reveal() {
     target.open = true;
     // An older link leads to an entry, whose match may be far down a long output.
     target.querySelector("mark#hit")?.scrollIntoView({ block: "nearest" });
-  } else if (anchor && !new URLSearchParams(location.search).has("at")) {
+  } else if (anchor && !parameter("at")) {
     // The entry is on another page of this session, and only the server knows which.
     location.replace(`?at=${encodeURIComponent(anchor)}${location.hash}`);
   }
 }
 
-// Goes on from the current hit or, with new text or after scrolling away, from what is on screen.
-function nextAddress(isBackwards) {
-  const isSame = byId("find-text").value.trim() === new URLSearchParams(location.search).get("q")?.trim();
-  const current = document.querySelector(".target") ?? byId("hit");
-  const link = byId(isBackwards ? "previous-hit" : "next-hit");
-  if (isSame && link && current && isOnScreen(current)) return link.href;
+function findAddress(more) {
   const url = addressOf(byId("find"));
-  const from = topRow() ?? (byId("summary") ? null : document.querySelector("[data-position]"));
-  url.searchParams.set("from", from?.dataset.position ?? "");
-  if (isBackwards) url.searchParams.set("backwards", 1);
+  url.searchParams.delete("from");
+  for (const [name, value] of Object.entries(more)) if (value) url.searchParams.set(name, value);
   return url;
 }
 
 // Going from hit to hit adds nothing to the history, so Back still leads to the search.
+async function show(address) {
+  const url = new URL(address);
+  if (parameter("removed")) url.searchParams.set("removed", parameter("removed"));
+  const restorePlace = holdPlace();
+  const regions = ["find-status", "note", "reading", "outline"].map(byId);
+  const isShown = await visit(url, { replace: true, regions });
+  restorePlace();
+  return isShown;
+}
+
+// The server knows entries and not the screen, so the match within the top one is chosen here.
+async function showFromScreen(isBackwards) {
+  const row = topRow() ?? (byId("summary") ? null : document.querySelector("[data-position]"));
+  const position = Number(row?.dataset.position ?? 0);
+  const onwards = (from) => findAddress({ from, backwards: isBackwards && 1, match: isBackwards && LAST });
+  if (!(await show(onwards(position + (isBackwards && position ? 1 : 0))))) return false;
+  const marks = all(`[data-position="${position}"] [data-match]`);
+  if (!marks.length) return true;
+  const isPassed = (mark) => mark.getBoundingClientRect().top < covered();
+  const next = isBackwards ? marks.findLast(isPassed) : marks.find((mark) => !isPassed(mark));
+  if (!next) return show(onwards(isBackwards ? position : position + 1));
+  return next.id === "hit" || show(findAddress({ position, match: next.dataset.match }));
+}
+
+// Goes on from the current match or, with new text or after scrolling away, from what is on screen.
 let finding = Promise.resolve();
 function find(isBackwards) {
   // Each step waits for the one before it, which brings the link that it follows.
   finding = finding.then(async () => {
-    const regions = ["find-status", "note", "reading", "outline"].map(byId);
-    const restorePlace = holdPlace();
-    if (!(await visit(nextAddress(isBackwards), { replace: true, regions }))) return;
-    restorePlace();
-    reveal();
+    const isSame = byId("find-text").value.trim() === parameter("q").trim();
+    const link = byId(isBackwards ? "previous-hit" : "next-hit");
+    const isAtHit = isSame && link && byId("hit") && isOnScreen(byId("hit"));
+    if (await (isAtHit ? show(link.href) : showFromScreen(isBackwards))) reveal();
   });
 }
 
@@ -50,7 +71,7 @@ async function showMore(link) {
   const block = link.parentElement.previousElementSibling;
   const entry = link.closest(".entry");
   const url = new URL(location);
-  url.search = new URLSearchParams({ at: entry.id, q: url.searchParams.get("q") ?? "" });
+  url.search = new URLSearchParams({ at: entry.id, q: parameter("q") });
   const whole = (await load(url))?.getElementById(entry.id)?.querySelector(`[data-block="${block.dataset.block}"]`);
   if (!whole) return location.assign(link.href);
   whole.querySelector("#hit")?.removeAttribute("id");

@@ -3,6 +3,8 @@
 export const all = (selector, within = document) => [...within.querySelectorAll(selector)];
 export const byId = (id) => document.getElementById(id);
 
+export const UNREACHABLE = "The server cannot be reached. Is journal serve still running?";
+
 let shownQuery = location.search;
 let latest = 0;
 
@@ -10,32 +12,42 @@ let latest = 0;
 export async function load(url, options) {
   try {
     const response = await fetch(url, options);
-    return new DOMParser().parseFromString(await response.text(), "text/html");
+    const fresh = new DOMParser().parseFromString(await response.text(), "text/html");
+    showTrouble("");
+    return fresh;
   } catch {
     return null;
   }
 }
 
+export const showTrouble = (text) => (byId("trouble").textContent = text);
+
 export const typedBoxes = (within) =>
   all("input[id], textarea[id]", within).filter((box) => box.value !== box.defaultValue);
 
-// Puts text back in a box, provided that it still starts from what it did when the text was typed.
+// Puts text back in its box. An edit goes by the note that it changes, or else becomes a new note.
 export function retype({ id, value, defaultValue }) {
-  const box = byId(id);
-  if (!box || (defaultValue && box.defaultValue !== defaultValue)) return;
-  box.value = value;
-  if (box.closest("details")) box.closest("details").open = true;
+  const edited = defaultValue && all(".note textarea").find((box) => box.defaultValue === defaultValue);
+  const box = edited || byId(id.startsWith("note-") ? "new-note" : id);
+  if (!box) return;
+  box.value = edited || box.id === id ? value : `${box.value}\n${value}`.trim();
+  if (edited) box.closest("details").open = true;
 }
 
-// Gives each region the content that it has in `fresh`. Boxes keep what was typed in them.
+// Gives each region the content that it has in `fresh`, but keeps typing, folds and focus.
 export function swap(fresh, regions) {
   const focused = document.activeElement;
   for (const region of regions) {
-    const typed = typedBoxes(region);
+    const [typed, folds] = [typedBoxes(region), all("details[id]", region)];
     region.replaceChildren(...fresh.getElementById(region.id).childNodes);
     typed.forEach(retype);
+    for (const { id, open } of folds) {
+      if (byId(id) && !byId(id).matches(".target, :has(#hit)")) byId(id).open = open;
+    }
   }
-  if (!focused.isConnected) byId(focused.id)?.focus({ preventScroll: true });
+  if (focused.isConnected) return;
+  const again = byId(focused.id) ?? all("a").find((link) => link.href === focused.href);
+  again?.focus({ preventScroll: true });
 }
 
 // Resolves to whether the address is now on show. A later call wins over one that still waits.
@@ -45,7 +57,11 @@ export async function visit(url, { replace = false, regions = all("[data-swap]")
   const fresh = await load(url);
   if (own !== latest) return false;
   document.body.removeAttribute("aria-busy");
-  if (!regions.every((region) => fresh?.getElementById(region.id))) {
+  if (!fresh) {
+    showTrouble(UNREACHABLE);
+    return false;
+  }
+  if (!regions.every((region) => fresh.getElementById(region.id))) {
     // It is an error, which the browser can show as it always does.
     location.assign(url);
     return false;
@@ -56,6 +72,17 @@ export async function visit(url, { replace = false, regions = all("[data-swap]")
   swap(fresh, regions);
   return true;
 }
+
+// Notes in the address what the page now shows, so that a reload shows it too.
+export function setParameter(name, value) {
+  const url = new URL(location);
+  if (value) url.searchParams.set(name, value);
+  else url.searchParams.delete(name);
+  history.replaceState(history.state, "", url);
+  shownQuery = location.search;
+}
+
+export const parameter = (name, query = location.search) => new URLSearchParams(query).get(name) ?? "";
 
 export function addressOf(form) {
   const url = new URL(form.action);
