@@ -3,7 +3,6 @@
 import html
 from collections.abc import Iterator
 
-from journal import clock
 from journal.agents import registry
 from journal.export import recognition
 from journal.export.document import ASSETS_FOLDER, Export, ExportOptions
@@ -67,7 +66,7 @@ def _front_matter(view: SessionView) -> str:
         "tags": session.tags,
     }
     lines = [f"{key}: {safe_markdown.yaml_value(value)}" for key, value in fields.items() if value]
-    lines.insert(3, f"date: {clock.local(session.started_at).date()}")
+    lines.insert(3, f"date: {display.local_day(session.started_at)}")
     return "\n".join(lines)
 
 

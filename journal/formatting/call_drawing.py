@@ -12,6 +12,7 @@ from typing import NamedTuple
 from journal.agents import registry
 from journal.formatting import display
 from journal.model.calls import (
+    SUMMARY_LENGTH,
     CallKind,
     CallView,
     Edit,
@@ -27,7 +28,6 @@ from journal.text import clean, one_line
 # Matching lines takes quadratic time at worst. A longer edit is shown as all of its old lines
 # removed, and then all of its new lines added.
 _MAX_MATCHED_LINES = 1500
-_SUBJECT_CHARS = 200
 
 
 class Form(StrEnum):
@@ -94,7 +94,7 @@ def draw(call: ToolCall, session: Session, task_names: Mapping[int, str]) -> Dra
         parts, fields = [Part(Form.TEXT, listed)] if listed else [], {}
     return Drawing(
         kind=view.kind,
-        subject=subject if call.file else one_line(clean(subject), _SUBJECT_CHARS),
+        subject=subject if call.file else one_line(clean(subject), SUMMARY_LENGTH),
         parts=[part._replace(text=clean(part.text)) for part in parts],
         other_fields=clean("\n".join(_other_fields("", fields, shown))),
         status=display.call_mishap(call) or _verdict(view, call),

@@ -60,6 +60,8 @@ def still_open(
 def names_by_position(db: sqlite3.Connection, session: Session) -> dict[int, str]:
     """Name the task that a call changes, where the call has only its key. Secrets are masked."""
     agent, own = registry.get(session.agent), sessions.number(db, session.id)
+    if not planning_calls.of_kind(db, [own], CallKind.TODOS):
+        return {}
     root = sessions.find_root(db, session.id)
     sharing = {own, sessions.number(db, root.id), *_helpers(db, root)}
     known: dict[str, str] = {}

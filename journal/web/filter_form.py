@@ -1,7 +1,8 @@
 """Reading the filters from an address: what they select, what their controls show, and mistakes."""
 
 import sqlite3
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
 from journal.errors import JournalError
 from journal.query import dates, filter_choices, sessions, unfinished
@@ -43,28 +44,32 @@ class FilterForm:
         self.problems[field] = str(error).replace(WHERE_PROJECTS_ARE_LISTED, "Choose one here.")
         self.unusable[field] = error
 
-    def _project(self) -> str | None:
-        if not (typed := self.values.get("project")):
-            return None
+    @contextmanager
+    def checking(self, field: str) -> Iterator[None]:
+        """Take an error in reading a field as that field's problem, and go on."""
         try:
-            paths = set(named_paths(self._db, typed).values())
+            yield
         except JournalError as error:
-            self.refuse("project", error)
-            return None
-        self._show("project", [one.name for one in self.projects if paths == {one.path}])
-        return typed
+            self.refuse(field, error)
+
+    def _project(self) -> str | None:
+        if typed := self.values.get("project"):
+            with self.checking("project"):
+                paths = set(named_paths(self._db, typed).values())
+                self._show("project", [one.name for one in self.projects if paths == {one.path}])
+                return typed
+        return None
 
     def _days(self) -> dates.Span:
         first = last = None
-        for field in ("since", "until"):
-            if typed := self.values.get(field):
-                try:
-                    named = dates.between(typed, typed)
-                except JournalError as error:
-                    self.refuse(field, error)
-                    continue
-                first, last = (named.first, last) if field == "since" else (first, named.last)
-                self.values[field] = str(last or first)
+        if since := self.values.get("since"):
+            with self.checking("since"):
+                first = dates.between(since, None).first
+                self.values["since"] = str(first)
+        if until := self.values.get("until"):
+            with self.checking("until"):
+                last = dates.between(None, until).last
+                self.values["until"] = str(last)
         if first and last and last < first:
             self.problems["until"] = f"This is before {first}, so no day is between them."
         return dates.Span(first, last)

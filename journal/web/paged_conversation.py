@@ -68,8 +68,6 @@ class PagedConversation(Conversation):
         drawn = super().draw(entry)
         if not self._hits or entry.position not in self._hit_positions:
             return drawn
-        # A subject that a block repeats is marked, but it is not a match to step to.
-        subject = marking.mark([drawn.subject], self._hits.spans, None).pieces[0]
         own = [] if drawn.is_subject_repeated else [drawn.subject]
         blocks = drawn.blocks
         marked = self._marked(entry.position, [*own, *(block.html for block in blocks)])
@@ -78,9 +76,11 @@ class PagedConversation(Conversation):
             source = self._marked(entry.position, [escape(_as_recorded(entry))])
             extra = [HtmlBlock(source.pieces[0], BlockStyle.FIELDS)] if source.matches else []
             return drawn._replace(blocks=[*blocks, *extra], has_hit=bool(extra))
+        # A subject that a block repeats is marked, but it is not a match to step to.
+        subject = marked if own else marking.mark([drawn.subject], self._hits.spans, None)
         pieces = marked.pieces[len(own) :]
         return drawn._replace(
-            subject=marked.pieces[0] if own else subject,
+            subject=subject.pieces[0],
             blocks=[block._replace(html=html) for block, html in zip(blocks, pieces, strict=True)],
             has_hit=True,
         )

@@ -3,7 +3,6 @@
 import sqlite3
 import textwrap
 from collections.abc import Iterable, Sequence
-from itertools import groupby
 
 from journal import paths
 from journal.agents import registry
@@ -34,10 +33,9 @@ def print_file(db: sqlite3.Connection, answer: Answer, typed: str, *, only_edits
     is_folder = len({touch.path for blame in answer.found for touch in blame.touches}) > 1
     for blame in answer.found:
         _print_heading(db, blame)
-        changes = [touch for touch in blame.touches if touch.action != FileAction.READ]
-        _print_dim(_file_names(blame, changes or blame.touches))
-        grouped = groupby(reversed(changes or blame.touches), lambda touch: touch.prompt)
-        requests = [list(touches) for _, touches in grouped]
+        in_order = blame.by_request()
+        _print_dim(_file_names(blame, [touch for touches in in_order for touch in touches]))
+        requests = [touches[::-1] for touches in reversed(in_order)]
         shown = requests[:_REQUESTS_SHOWN] if is_folder else requests
         for touches in shown:
             _print_request(touches)

@@ -1,6 +1,7 @@
 """The records that blame returns. Their text has secrets masked."""
 
 from collections.abc import Sequence
+from itertools import groupby
 from typing import NamedTuple
 
 from journal.model.kinds import FileAction
@@ -35,6 +36,12 @@ class Blame(NamedTuple):
     # That one in order with what it needs: the request that it interrupted, and a later "do b".
     requests: Sequence[str]
     command: str  # opens the session at that call
+
+    def by_request(self) -> list[list[Touch]]:
+        """Group its changes or, if it made none, its reads by the request behind them, in order."""
+        changes = [touch for touch in self.touches if touch.action != FileAction.READ]
+        grouped = groupby(changes or self.touches, lambda touch: touch.prompt)
+        return [list(touches) for _, touches in grouped]
 
 
 class CommitSummary(NamedTuple):

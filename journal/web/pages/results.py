@@ -1,7 +1,6 @@
 """The page of search results."""
 
 from journal import search
-from journal.errors import JournalError
 from journal.formatting import json_data
 from journal.query import filter_choices, sessions
 from journal.search import text_kinds
@@ -42,7 +41,6 @@ def search_page(request: PageRequest) -> PageContent:
         "has_meaning": bool(vectors.model(db)),
         "paging": paging._replace(total=found.total),
         "commit": blame.of_typed_hash(request, text) if paging.page == 1 else None,
-        "by_request": blame.by_request,
     }
     return PageContent("search", values, lambda: json_data.search(found), form)
 
@@ -50,14 +48,10 @@ def search_page(request: PageRequest) -> PageContent:
 def _scope(request: PageRequest) -> search.SearchScope:
     address = request.address
     scope = search.SearchScope(tool=address.value("tool") or None, errors=address.is_on("errors"))
-    for field in filter(address.value, ("in", "session")):
-        try:
-            if field == "in":
-                scope = scope._replace(kinds=[text_kinds.parse_kind(address.value(field))])
-            else:
-                scope = scope._replace(
-                    session_id=sessions.find(request.db, address.value(field)).id
-                )
-        except JournalError as error:
-            request.form.refuse(field, error)
+    if kind := address.value("in"):
+        with request.form.checking("in"):
+            scope = scope._replace(kinds=[text_kinds.parse_kind(kind)])
+    if session := address.value("session"):
+        with request.form.checking("session"):
+            scope = scope._replace(session_id=sessions.find(request.db, session).id)
     return scope

@@ -16,6 +16,8 @@ from journal.web.tables import search_boxes
 # What is in the table's search box. Datasette does not tell a cell's hook about the request.
 _searched: ContextVar[str] = ContextVar("searched", default="")
 
+_LINK = Markup('<a href="{}">{}</a>')
+_MATCH_LINK = Markup('<a href="{}" class="match">{}</a>')
 _SESSION_COLUMNS = ("session_id", "root_id", "subagent_id")
 _ANCHOR_COLUMNS = ("anchor", "tool_use_id")
 _SEARCHED_COLUMNS = ("text", "input", "output")
@@ -44,9 +46,9 @@ def render(site: Site, table: str | None, column: str, value: Any, row: Any) -> 
         label, highlights = found.highlighter.snippet(value)
         url = _entry_url(site, row, q=text, near=marking.near(label, highlights))
         label = safe_html.with_highlights(label, highlights)
-        return _link(url, label, "match") if url and highlights else None
+        return _MATCH_LINK.format(url, label) if url and highlights else None
     url = _url(site, table, column, value, row)
-    return _link(url, label, "journal") if url else None
+    return _LINK.format(url, label) if url else None
 
 
 def _url(site: Site, table: str | None, column: str, value: str, row: Any) -> str | None:
@@ -71,10 +73,6 @@ def _entry_url(site: Site, row: Any, **find: str) -> str | None:
     if session_id and find:
         return site.hit_url(session_id, at=anchor or _text_in(row, "kind"), **find)
     return site.entry_url(session_id, anchor) if session_id and anchor else None
-
-
-def _link(url: str, label: object, style: str) -> Markup:
-    return Markup('<a href="{}" class="{}">{}</a>').format(url, style, label)
 
 
 def _text_in(row: Any, column: str) -> str | None:
