@@ -85,7 +85,7 @@ def _targets(
     archived.sort(key=lambda file: (file.name.count("/"), file.session_id != session.id))
     by_name: dict[str, list[Generation]] = defaultdict(list)
     for file in archived:
-        if file.role in _RESTORED_ROLES:
+        if file.role in _RESTORED_ROLES and (to or not agent.is_excerpt(file.name)):
             by_name[file.name].append(file)
     return {_path_inside(folder, name): generations for name, generations in by_name.items()}
 

@@ -21,7 +21,7 @@ _TURN_KINDS = (MessageKind.PROMPT, MessageKind.REPLY)
 
 def last_turn_on_disk(agent: Agent, path: Path) -> str:
     """Return the time of the last turn, which is empty if there is none."""
-    with suppress(OSError), disk.snapshot_of_file(str(path)) as snapshot:
+    with suppress(OSError), agent.open_file(str(path)) as snapshot:
         return _last_turn(agent, snapshot)
     return ""
 

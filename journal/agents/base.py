@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Protocol
 from journal.agents.capabilities import Attachments, LaunchDirs, PromptHistory, Settings
 from journal.agents.common import disk
 from journal.model.calls import CallView, TodoChange, ToolInput
+from journal.model.kinds import TitleSource
 from journal.model.sessions import Launch, ResumeCommand, SessionRef, TranscriptCopy
 from journal.model.sources import AlreadySeen, Place, Snapshot, Source, Unit, Unreadable
 
@@ -54,6 +55,10 @@ class Agent(Protocol):
     def describe(self, tool: str, tool_input: ToolInput) -> CallView:
         """Say what a tool call does."""
 
+    def owns(self, folder: Path) -> bool:
+        """Is everything below this folder its own, so that no other agent may read there?"""
+        return self.source_at(folder) is not None
+
     # Archiving ------------------------------------------------------------------------------------
 
     def snapshot(self, unit: Unit) -> AbstractContextManager[Snapshot]:
@@ -62,7 +67,11 @@ class Agent(Protocol):
         The archive keeps every version and stores only what is new, so keep their order stable.
         Raise FileNotFoundError if the unit has gone.
         """
-        return disk.snapshot_of_file(unit.path)
+        return self.open_file(unit.path)
+
+    def open_file(self, path: str) -> AbstractContextManager[Snapshot]:
+        """Give a file's bytes, unpacked if the agent has compressed it."""
+        return disk.snapshot_of_file(path)
 
     def identify(self, unit: Unit, snapshot: Snapshot) -> SessionRef | None:
         """Complete a unit's session from its content. Return None to wait until it says more."""
@@ -109,6 +118,14 @@ class Agent(Protocol):
         """Does this only confirm that an edit, or a change to the to-do list, was made as asked?"""
         return False
 
+    def shows_success(self, output: str) -> bool:
+        """Does the result of a call that `may_outlast_result` say that its command ended well?"""
+        return False
+
+    def titles_in(self, data: bytes) -> dict[TitleSource, str]:
+        """Read a session's titles from a file of the role `meta`."""
+        return {}
+
     def answers(self, questions: Sequence[str], output: str) -> dict[str, str]:
         """Read the answer to each question from the result of a call of the kind QUESTION."""
         return {}
@@ -134,6 +151,10 @@ class Agent(Protocol):
     def restore_folder(self, launch: Launch, chosen: Path | None) -> Path | None:
         """Return where to write a session's files: by default only where the user has `chosen`."""
         return chosen
+
+    def is_excerpt(self, name: str) -> bool:
+        """Was this archived file cut from a larger one, so that the agent has no use for it?"""
+        return False
 
     def resume(self, launch: Launch) -> ResumeCommand | None:
         """Return the command that continues a session, or None if the agent has none."""

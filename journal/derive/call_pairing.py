@@ -82,8 +82,9 @@ class CallPairer:
             input_path_2=second_path,
             terms=cjk.terms(call.input_text.whole),
         )
-        if call.file:
-            self._add_file(record, position, call.file)
+        directory = _below(record.cwd, call.directory) if call.directory else record.cwd
+        if call.files:
+            self._add_files(record, position, directory, call.files)
         if task := call.subagent:
             self._batch.subagent_calls.append(
                 rows.SubagentCallRow(position, task.description, task.agent_type, key_of(task.task))
@@ -92,10 +93,10 @@ class CallPairer:
             self._batch.planning_calls.append(rows.PlanningCallRow(position, call.kind))
         state.open[call.tool_use_id] = OpenCall(
             position=position,
-            has_file=bool(call.file),
+            has_file=bool(call.files),
             starts_subagent=bool(call.subagent),
             is_question=call.kind == CallKind.QUESTION,
-            git_steps=git_commands.steps(call.command, record.cwd or ""),
+            git_steps=git_commands.steps(call.command, directory or ""),
         )
         if early := state.early.pop(call.tool_use_id, None):
             builder.drop_message(early.position)
@@ -130,19 +131,15 @@ class CallPairer:
             if len(state.early) > _MAX_EARLY_RESULTS:
                 del state.early[next(iter(state.early))]
 
-    def _add_file(self, record: Record, position: int, file: FileAccess) -> None:
-        path = file.path
-        if record.cwd and not paths.is_absolute(path):
-            path = paths.join(record.cwd, path)
-        row = rows.FileRow(
-            position=position,
-            timestamp=record.timestamp,
-            action=file.action,
-            lines_added=file.lines_added,
-            lines_removed=file.lines_removed,
-            path=path,
-        )
-        self._batch.files.append(row)
+    def _add_files(
+        self, record: Record, position: int, directory: str | None, files: list[FileAccess]
+    ) -> None:
+        for part, file in enumerate(files):
+            change = file.action, file.lines_added, file.lines_removed, _below(directory, file.path)
+            if part == 0:
+                self._batch.files.append(rows.FileRow(position, record.timestamp, *change))
+            if len(files) > 1:
+                self._batch.patch_files.append(rows.PatchFileRow(position, part, *change))
 
     def _attach(self, record: Record, call: OpenCall, result: ToolResult) -> None:
         batch, position = self._batch, call.position
@@ -165,7 +162,7 @@ class CallPairer:
             batch.subagent_results.append(
                 rows.SubagentResult(position, report.agent_id, report.tokens, report.duration_ms)
             )
-        if call.git_steps:
+        if call.git_steps or result.continues:
             self._git.add(record, position, call.git_steps, result, output)
 
     def _whole_output(self, result: ToolResult) -> tuple[str, bool]:
@@ -176,6 +173,10 @@ class CallPairer:
         is_truncated = len(data) > MAX_TEXT_BYTES
         text = data[:MAX_TEXT_BYTES].decode(errors="replace")
         return clean(text.removesuffix("\ufffd") if is_truncated else text), is_truncated
+
+
+def _below(directory: str | None, path: str) -> str:
+    return paths.join(directory, path) if directory and not paths.is_absolute(path) else path
 
 
 def _summary(subject: str, has_secrets: bool) -> str:

@@ -21,6 +21,7 @@ _NO_COMMIT = (
 # What is left of git's report where `tail` has cut it, or a wrapper has shortened it.
 _REST_OF_REPORT = r"(?m)^ (?:[0-9]+ files? changed|(?:create|delete) mode )|^ok(?: [0-9a-f]+)?$"
 _REMEMBERED = 50
+_RUNNING_OUTPUT_CHARS = 4000
 # In a rebase, an amended commit is told by its subject, which may have been reworded this much.
 _MIN_SIMILARITY = 0.6
 
@@ -31,9 +32,18 @@ class RecentCommit(Struct):
     branch: str | None
 
 
+class Running(Struct):
+    """A command whose output so far does not say how it ended."""
+
+    position: int
+    steps: list[GitStep]
+    output: str
+
+
 class GitState(Struct):
     commits: list[RecentCommit] = []  # those that an amend may replace, the latest last
     worktrees: list[str] = []  # that the session added
+    running: dict[str, Running] = {}  # by the id of the call that started it
 
 
 class _Made(NamedTuple):
@@ -53,7 +63,13 @@ class GitRecorder:
         self, record: Record, position: int, steps: list[GitStep], result: ToolResult, output: str
     ) -> None:
         """Record what the call at `position` did. `output` is the whole of its result's."""
+        running, started_by = self._state.running, result.continues or result.tool_use_id
+        if earlier := running.pop(started_by, None):
+            position, steps, output = earlier.position, earlier.steps, f"{earlier.output}\n{output}"
         if result.is_background:
+            running[started_by] = Running(position, steps, output[-_RUNNING_OUTPUT_CHARS:])
+            if len(running) > _REMEMBERED:
+                del running[next(iter(running))]
             return
         for step in steps:
             if step.action == Action.ADD_WORKTREE:

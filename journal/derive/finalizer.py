@@ -175,6 +175,8 @@ class Finalizer:
         default_cwd = launch_dir if paths.is_absolute(launch_dir) else None
         if default_cwd and not facts.cwds:
             facts.cwds = {default_cwd: 1}
+        for _, data in archive.read_latest(db, files, FileRole.META):
+            facts.titles |= agent.titles_in(data)
         resolver = ProjectResolver(
             WorkingDirs(facts.cwds, facts.worktrees, facts.relocated_to, agent.launch_dirs),
             partial(self.directories.look_up, machine_id, agent.launch_dirs),

@@ -28,6 +28,7 @@ class Facts(Struct):
     side_files: set[str] = set()  # the names in the archive of those that its records point at
     pastes: set[str] = set()  # the same for its lines of the prompt history
     team: str | None = None
+    unrecorded: str | None = None
 
     titles: dict[TitleSource, str] = {}  # custom, ai or plan
     opening: tuple[TitleSource, str] | None = None  # the first informative words that were typed

@@ -42,6 +42,7 @@ class ParserState(Struct):
     queue: PromptQueue = field(default_factory=PromptQueue)
     seen: set[int] = set()  # the keys of the records so far
     prompt_after: dict[str, int] = {}  # a record's uuid, and the position of the prompt after it
+    prompts: list[int] = []  # the positions of those that no `Rewind` has dropped
     named_session: str | None = None  # by the latest record
     this_generation: LatestValues = field(default_factory=LatestValues)
     earlier_generations: LatestValues = field(default_factory=LatestValues)
@@ -127,6 +128,8 @@ class SessionParser:
                 facts.branches.append(record.branch)
         if record.plan_slug and record.plan_slug not in facts.plan_slugs:
             facts.plan_slugs.append(record.plan_slug)
+        if record.identity:
+            facts.unrecorded = record.unrecorded
         facts.team = record.team or facts.team
         facts.parent_tool_use_id = facts.parent_tool_use_id or record.parent_tool_use_id
         named = record.session_id
@@ -154,6 +157,9 @@ class SessionParser:
             case events.ChapterBreak():
                 if self._is_subagent or not record.is_sidechain:
                     self._builder.start_chapter()
+            case events.Rewind(kept) if kept < len(state.prompts):
+                batch.rewound.append((state.prompts[kept], state.cursor.position))
+                del state.prompts[kept:]
             case events.TurnEnd(duration_ms):
                 batch.turns.append(
                     rows.TurnRow(state.cursor.position, record.timestamp, duration_ms)
@@ -211,6 +217,8 @@ class SessionParser:
             self._drop_with_titles(state.queue.take_untyped(text))
         position = self._builder.add_message(record, text)
         facts.has_conversation = True
+        if text.kind == MessageKind.PROMPT:
+            state.prompts.append(position)
         if text.role == Role.ASSISTANT:
             self._agent_responded()
             if text.kind == MessageKind.REPLY and is_own:

@@ -78,6 +78,7 @@ def build(
         machine=session.sightings[0].machine if session.sightings else None,
         team=facts.team,
         agent_type=session.info.agent_type or (call.agent_type if call else None),
+        unrecorded=facts.unrecorded,
     )
 
 

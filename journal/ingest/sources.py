@@ -1,6 +1,7 @@
 """From a path that the user or the config names to the source that some agent makes of it."""
 
 import os
+from itertools import product
 from pathlib import Path
 
 from journal.agents import registry
@@ -13,17 +14,19 @@ from journal.text import without_surrogates
 
 def resolve(path: Path) -> Source:
     """Ask each agent. The default one takes any folder, so it is not given a part of another's."""
-    others = registry.others()
-    for folder in (path, *path.parents) if others else ():
-        for agent in others:
-            if source := agent.source_at(folder):
-                if folder != path:
-                    raise JournalError(
-                        f"{path} is a part of {agent.title}'s folder that cannot be read on its "
-                        f"own. Name {folder} instead."
-                    )
-                return source
-    source = registry.default().source_at(path)
+    default = registry.default()
+    is_default_path = any(path.is_relative_to(own) for own in default.default_paths())
+    others = [] if is_default_path else registry.others()
+    for agent in others:
+        if source := agent.source_at(path):
+            return source
+    for folder, agent in product(path.parents, others):
+        if agent.owns(folder):
+            raise JournalError(
+                f"{path} is a part of {agent.title}'s folder that cannot be read on its own. "
+                f"Name {folder} instead."
+            )
+    source = default.source_at(path)
     assert source
     return source
 

@@ -20,6 +20,7 @@ from journal.agents.common import disk
 from journal.config import Config, load
 from journal.errors import JournalError
 from journal.ingest import pipeline, sources
+from journal.model.sources import Source
 
 # The lines of one turn come in a burst.
 DEBOUNCE_SECONDS = 0.15
@@ -111,11 +112,14 @@ class Watcher(events.FileSystemEventHandler):
         folders: list[tuple[Path, bool]] = []
         wanted: list[Path] = []
         for source in map(sources.resolve, self._paths or self._config.sources):
-            folders.append((source.path.parent, False) if source.is_file else (source.path, True))
-            wanted += filter(None, [source.path, source.side_folder, source.history_file])
+            for path in source.watched or [source.path]:
+                is_tree = os.path.isdir(path) if source.watched else not source.is_file
+                folders.append((path, True) if is_tree else (path.parent, False))
+                wanted.append(path)
+            wanted += filter(None, [source.side_folder, source.history_file])
             if source.config_folder:
                 folders.append((source.config_folder, False))
-            trees = [*source.attachment_folders, *_linked_folders(source.path)]
+            trees = [*source.attachment_folders, *_linked_folders(source)]
             folders += [(folder, True) for folder in trees]
             wanted += trees
         # Events do not come through a link.
@@ -156,8 +160,10 @@ class Watcher(events.FileSystemEventHandler):
         self._observer = None
 
 
-def _linked_folders(folder: Path) -> list[Path]:
-    with suppress(OSError), os.scandir(folder) as entries:
+def _linked_folders(source: Source) -> list[Path]:
+    if source.watched:
+        return []
+    with suppress(OSError), os.scandir(source.path) as entries:
         links = (entry.path for entry in entries if entry.is_symlink() and entry.is_dir())
         return [Path(link) for link in links if disk.is_safe_to_follow(link)]
     return []

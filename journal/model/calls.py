@@ -29,6 +29,14 @@ class Edit(NamedTuple):
     new: str
 
 
+class FileEdits(NamedTuple):
+    """What a call does to one file."""
+
+    action: FileAction
+    path: str
+    edits: Sequence[Edit] = ()
+
+
 class TodoStatus(StrEnum):
     PENDING = "pending"
     IN_PROGRESS = "in_progress"
@@ -64,10 +72,13 @@ class CallView(NamedTuple):
     # For COMMAND
     command: str = ""
     is_background: bool = False  # its result says only that it was started
+    may_outlast_result: bool = False  # only `Agent.shows_success` can tell that it worked
+    directory: str = ""  # where it runs, if the call names a place
     # For EDIT and READ
     action: FileAction | None = None
     path: str = ""
     edits: Sequence[Edit] = ()
+    patch: Sequence[FileEdits] = ()  # instead of those three, where there may be several files
     # For SUBAGENT
     task: str = ""
     description: str = ""
@@ -78,8 +89,9 @@ class CallView(NamedTuple):
     questions: Sequence[str] = ()
     options: Mapping[str, Sequence[Option]] = MappingProxyType({})  # by question
 
-    def has_worked(self, *, has_result: bool, is_error: bool) -> bool:
-        return bool(has_result) and not (is_error or self.is_background)
+    @property
+    def files(self) -> Sequence[FileEdits]:
+        return [FileEdits(self.action, self.path, self.edits)] if self.action else self.patch
 
 
 def as_tool_input(value: object) -> ToolInput:

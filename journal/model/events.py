@@ -64,7 +64,8 @@ class ToolUse(Struct):
     input_text: InputText
     subject: str  # the command, path or pattern
     command: str = ""  # for a shell tool
-    file: FileAccess | None = None
+    directory: str = ""  # where it runs, if the call names a place
+    files: list[FileAccess] = []
     subagent: SubagentTask | None = None
     kind: CallKind = CallKind.OTHER
 
@@ -89,6 +90,7 @@ class ToolResult(Struct):
     is_declined: bool = False  # the error is that the person refused the call, or stopped it
     reply: Text | None = None  # the person's answer, if the call turns out to be a question
     is_background: bool = False  # the command was only started, and how it ended is not known
+    continues: str | None = None  # the earlier call whose command this has more output of
 
 
 class ExtraRequest(Struct):
@@ -109,7 +111,7 @@ class Usage(Struct):
 
     message_id: str  # unique across all sessions: a reply counts once in the whole journal
     model: str
-    stop_reason: str | None
+    stop_reason: str | None  # `RequestKind.SUM` for a sum of many replies
     input_tokens: int
     output_tokens: int
     cache_read_tokens: int
@@ -142,6 +144,12 @@ class Dequeued(Struct):
 
 class ChapterBreak(Struct):
     """The conversation was compacted here."""
+
+
+class Rewind(Struct):
+    """The person went back. Any prompts after so many were dropped, with all that followed them."""
+
+    kept_prompts: int
 
 
 class TurnEnd(Struct):
@@ -185,6 +193,7 @@ Event = (
     | Enqueued
     | Dequeued
     | ChapterBreak
+    | Rewind
     | TurnEnd
     | Title
     | Summary
@@ -219,6 +228,7 @@ class Record(Struct):
     pastes: tuple[str, ...] = ()  # the names in the archive of the pastes that it points at
     team: str | None = None  # the sessions of one team are linked to each other
     parent_tool_use_id: str | None = None  # the call that started this subagent
+    unrecorded: str | None = None  # each `Gap` in the session so far, with spaces between them
 
 
 class DamagedLine(Struct):

@@ -18,7 +18,7 @@ class FileRole(StrEnum):
     """What an archived file is to its session."""
 
     TRANSCRIPT = "transcript"
-    META = "meta"  # describes a subagent
+    META = "meta"  # describes a subagent, or holds a title
     SIDE = "side"  # any other file of the session, such as a long tool output
     HISTORY = "history"  # the session's lines of the prompt history
     PLAN = "plan"
@@ -73,6 +73,16 @@ class RequestKind(StrEnum):
     REPLY = "reply"
     ADVISOR = "advisor"  # another model was consulted for a reply
     COMPACTION = "compaction"  # the API summarised the conversation before a reply
+    SUM = "sum"  # of many requests, which the agent does not record one by one
+
+
+class Gap(StrEnum):
+    """What an agent did not record of a session. It is unknown, and not zero."""
+
+    TOKENS = "tokens"
+    INPUT_TOKENS = "input_tokens"  # with those of the cache
+    RESULTS = "results"  # of tool calls, and so whether they failed
+    TIMES = "times"
 
 
 class FileAction(StrEnum):

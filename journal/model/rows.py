@@ -103,6 +103,15 @@ class FileRow(Row):
     path: str
 
 
+class PatchFileRow(Row):
+    position: int
+    part: int
+    action: FileAction
+    lines_added: int
+    lines_removed: int
+    path: str
+
+
 class SubagentCallRow(Row):
     position: int
     description: str | None
@@ -186,6 +195,7 @@ class Batch(Struct):
     usage: dict[str, UsageRow] = {}
     keys: list[RecordKeyRow] = []
     files: list[FileRow] = []
+    patch_files: list[PatchFileRow] = []
     subagent_calls: list[SubagentCallRow] = []
     subagent_results: list[SubagentResult] = []
     turns: list[TurnRow] = []
@@ -213,6 +223,7 @@ class Batch(Struct):
             "messages": self.messages.values(),
             "tool_calls": self.calls.values(),
             "files": self.files,
+            "patch_files": self.patch_files,
             "subagent_calls": self.subagent_calls,
             "turns": self.turns,
             "commits": self.commits,

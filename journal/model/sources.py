@@ -27,6 +27,8 @@ class Source(NamedTuple):
     config_folder: Path | None = None
     history_file: Path | None = None
     attachment_folders: tuple[Path, ...] = ()
+    # Where `path` holds much else: the folders and files in it that are worth watching.
+    watched: tuple[Path, ...] = ()
 
 
 class Place(NamedTuple):

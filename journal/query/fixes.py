@@ -21,7 +21,7 @@ class _Call(NamedTuple):
     anchor: str
     timestamp: str | None
     is_error: bool
-    has_result: bool
+    has_worked: bool
     path: str | None  # of a file that it changed
     lines_added: int
     lines_removed: int
@@ -44,8 +44,7 @@ class Fixes:
         failed, *later = calls
         command = secrets.mask(failed.view.command.strip())
         for index, call in enumerate(later):
-            has_passed = call.view.has_worked(has_result=call.has_result, is_error=call.is_error)
-            if has_passed and call.command == failed.command:
+            if call.has_worked and call.command == failed.command:
                 steps = [_step(one) for one in later[:index] if one.command != failed.command]
                 return Failure(command, Fix(call.anchor, call.timestamp, steps))
         return Failure(command, None)
@@ -73,7 +72,8 @@ class Fixes:
                     anchor=anchor,
                     timestamp=at,
                     is_error=bool(is_error),
-                    has_result=has_result,
+                    has_worked=not is_error
+                    and call_history.has_worked(self._db, agent, view, id_, has_result=has_result),
                     path=path and (paths.below(path, project_path) or path),
                     lines_added=added or 0,
                     lines_removed=removed or 0,

@@ -48,7 +48,7 @@ def most_changed(
         f"""SELECT canonical_path, count(DISTINCT s.id) AS sessions, count(*) AS changes,
             sum(lines_added) AS lines_added, sum(lines_removed) AS lines_removed
         FROM sessions AS s CROSS JOIN sessions AS own ON own.root_id = s.id
-        CROSS JOIN files ON {row_ids.sql_is_in_session("files.id", "own.number")}
+        CROSS JOIN touched_files AS files ON {row_ids.sql_is_in_session("files.id", "own.number")}
         WHERE {where} AND {IS_OWN_CHANGE}
         GROUP BY canonical_path ORDER BY changes DESC, canonical_path LIMIT ?""",
         [*values, limit],

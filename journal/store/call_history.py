@@ -18,7 +18,7 @@ _OWNER = """CROSS JOIN sessions AS own ON own.number = {}
     CROSS JOIN projects ON projects.id = own.project_id"""
 _NOT_A_COPY = "NOT IN (SELECT id FROM tool_calls INDEXED BY tool_calls_copies WHERE is_copy)"
 _FILES_OF_FAMILY = f"""(SELECT number AS member FROM sessions WHERE root_id = ?1 OR id = ?1)
-    CROSS JOIN files ON {row_ids.sql_is_in_session("files.id", "member")}"""
+    CROSS JOIN touched_files AS files ON {row_ids.sql_is_in_session("files.id", "member")}"""
 IS_OWN_CHANGE = f"action <> 'read' AND NOT is_scratch AND files.id {_NOT_A_COPY}"
 
 
@@ -38,6 +38,7 @@ class FileCall(NamedTuple):
     action: FileAction
     path: str
     canonical_path: str
+    part: int = 0  # its index in the `files` of the call's view
 
 
 class RecordedCommit(NamedTuple):
@@ -62,8 +63,8 @@ def file_changes(db: sqlite3.Connection, name_endings: Iterable[str]) -> list[Fi
     ends_so = " OR ".join(f"substr(canonical_path, {-length}) IN endings" for length in lengths)
     rows = db.execute(
         f"""WITH endings AS MATERIALIZED (SELECT value FROM json_each(?))
-        SELECT {columns}, action, files.path, coalesce(canonical_path, files.path)
-        FROM files {joins}
+        SELECT {columns}, action, files.path, coalesce(canonical_path, files.path), part
+        FROM touched_files AS files {joins}
         WHERE action <> 'read' AND ({ends_so or "0"}) AND files.id {_NOT_A_COPY}
         ORDER BY at, files.id""",
         [json.dumps(endings)],
@@ -75,7 +76,7 @@ def changes_of_family(db: sqlite3.Connection, root_id: str) -> list[FileCall]:
     """List a family's edits and writes in order, without those of scratch files."""
     columns, joins = _select("files")
     rows = db.execute(
-        f"""SELECT {columns}, action, files.path, coalesce(canonical_path, files.path)
+        f"""SELECT {columns}, action, files.path, coalesce(canonical_path, files.path), part
         FROM {_FILES_OF_FAMILY} {joins} WHERE {IS_OWN_CHANGE} ORDER BY at, files.id""",
         [root_id],
     )
@@ -94,7 +95,7 @@ def paths_changed_by_family(db: sqlite3.Connection, root_id: str) -> list[tuple[
 def written_paths(db: sqlite3.Connection, start: str, end: str) -> list[str]:
     """List the files that were written whole between two times."""
     rows = db.execute(
-        """SELECT DISTINCT coalesce(canonical_path, path) FROM files
+        """SELECT DISTINCT coalesce(canonical_path, path) FROM touched_files
         WHERE action = 'write' AND timestamp BETWEEN ? AND ?""",
         [start, end],
     )
@@ -105,7 +106,7 @@ def seen_before(db: sqlite3.Connection, change: FileCall) -> str | None:
     """Return None if the session had not touched the file. If it last read it, return that."""
     first, _ = row_ids.id_range(row_ids.session_number(change.call.id))
     row = db.execute(
-        """SELECT iif(action = 'read', coalesce(output, ''), '') FROM files
+        """SELECT iif(action = 'read', coalesce(output, ''), '') FROM touched_files AS files
         CROSS JOIN tool_calls USING (id)
         WHERE files.id >= ? AND files.id < ? AND path = ? ORDER BY files.id DESC LIMIT 1""",
         [first, change.call.id, change.path],
@@ -136,6 +137,16 @@ def views(db: sqlite3.Connection, call_ids: Iterable[int]) -> dict[int, CallView
 
 def view_of(agent: str, tool: str, stored_input: str) -> CallView:
     return registry.get(agent).describe(tool, as_tool_input(json.loads(stored_input)))
+
+
+def has_worked(
+    db: sqlite3.Connection, agent: str, view: CallView, call_id: int, *, has_result: bool
+) -> bool:
+    """Is a call that did not fail known to have worked?"""
+    if has_result and view.may_outlast_result:
+        (output,) = db.execute("SELECT output FROM tool_calls WHERE id = ?", [call_id]).fetchone()
+        return registry.get(agent).shows_success(output)
+    return bool(has_result) and not view.is_background
 
 
 def command_tools(db: sqlite3.Connection) -> list[str]:

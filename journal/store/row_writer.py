@@ -13,8 +13,9 @@ from journal.store.tables import TABLES, Owner, Stage
 
 # Their rows belong to the message at their position, and go when it goes.
 _MESSAGE_PARTS = ("images", "secrets")
+_FILE_TABLES = ("files", "patch_files")
 # Their rows belong to the tool call with their id, and have no position of their own.
-CALL_PARTS = ("files", "subagent_calls", "planning_calls")
+CALL_PARTS = (*_FILE_TABLES, "subagent_calls", "planning_calls")
 
 # Each session whose rows changed, with the position up to which its entries are as they were, or 0.
 Changes = dict[str, int]
@@ -101,7 +102,8 @@ class RowWriter:
                 sql = f"DELETE FROM {table} WHERE session_id = ? AND position = ?"
                 db.execute(sql, [batch.session_id, position])
         for position in batch.failed_file_calls:
-            db.execute("DELETE FROM files WHERE id = ?", [row_id(number, position)])
+            for table in _FILE_TABLES:
+                db.execute(f"DELETE FROM {table} WHERE id = ?", [row_id(number, position)])
         for position, subject in batch.amended_commits:
             db.execute(
                 "DELETE FROM commits WHERE session_id = ? AND position = ? AND subject = ?",

@@ -41,6 +41,7 @@ class SessionRow(NamedTuple):
     machine: str | None
     team: str | None
     agent_type: str | None
+    unrecorded: str | None
     subtitle: str | None = None
 
 
@@ -60,6 +61,7 @@ class FamilyMember(NamedTuple):
 
 class FileCall(NamedTuple):
     id: int
+    part: int
     path: str
     canonical_path: str | None
     is_scratch: bool
@@ -133,15 +135,15 @@ def rename_projects(db: sqlite3.Connection, names_by_path: Mapping[str, str]) ->
 
 
 def file_calls(db: sqlite3.Connection, number: int) -> list[FileCall]:
-    sql = f"SELECT {', '.join(FileCall._fields)} FROM files WHERE id BETWEEN ? AND ?"
+    sql = f"SELECT {', '.join(FileCall._fields)} FROM touched_files WHERE id BETWEEN ? AND ?"
     return list(map(FileCall._make, db.execute(sql, id_range(number))))
 
 
 def update_file_calls(db: sqlite3.Connection, calls: Iterable[FileCall]) -> None:
-    db.executemany(
-        "UPDATE files SET canonical_path = ?, is_scratch = ? WHERE id = ?",
-        [(call.canonical_path, call.is_scratch, call.id) for call in calls],
-    )
+    values = [(call.canonical_path, call.is_scratch, call.id, call.part) for call in calls]
+    for table, part in (("files", "0"), ("patch_files", "part")):
+        sql = f"UPDATE {table} SET canonical_path = ?, is_scratch = ? WHERE id = ? AND {part} = ?"
+        db.executemany(sql, values)
 
 
 def family_members(db: sqlite3.Connection, family: str) -> dict[str, FamilyMember]:
@@ -150,7 +152,7 @@ def family_members(db: sqlite3.Connection, family: str) -> dict[str, FamilyMembe
 
 
 def count_changed_files(db: sqlite3.Connection, family: str) -> int:
-    sql = f"""SELECT count(DISTINCT canonical_path) FROM {_family_rows("files")}
+    sql = f"""SELECT count(DISTINCT canonical_path) FROM {_family_rows("touched_files")}
         WHERE action <> 'read' AND NOT is_scratch"""
     return int(db.execute(sql, {"family": family}).fetchone()[0])
 

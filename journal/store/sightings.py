@@ -40,10 +40,15 @@ _UNDER_PREFIX = "machine_id = ?1 AND path >= ?2 AND path < ?2 || char(0x10FFFF)"
 def signatures(
     db: sqlite3.Connection, machine_id: str, prefix: str, agent: str | None
 ) -> dict[str, str]:
-    """Return by path the signatures of an agent's transcripts and side files, or of any agent's."""
+    """Return by path the signatures of an agent's transcripts and side files, or of any agent's.
+
+    A path that sessions share has one only if they all agree on it.
+    """
     rows = db.execute(
-        f"""SELECT path, signature FROM sightings WHERE {_UNDER_PREFIX} AND signature <> ''
-        AND role IN ('transcript', 'meta', 'side') AND agent = coalesce(?3, agent)""",
+        f"""SELECT path, iif(min(signature) = max(signature), signature, '{UNSURE}')
+        FROM sightings WHERE {_UNDER_PREFIX} AND signature <> ''
+            AND role IN ('transcript', 'meta', 'side') AND agent = coalesce(?3, agent)
+        GROUP BY path""",
         [machine_id, prefix, agent],
     )
     return dict(rows)
@@ -106,7 +111,8 @@ def _upsert(
             launch_dir, signature, size, file_id, is_excluded, first_seen_at)
         VALUES (:machine_id, :path, :id, :agent, :kind, :parent_id, :role,
             :launch_dir, :signature, :size, :file_id, :is_excluded, :now)
-        ON CONFLICT DO UPDATE SET signature = excluded.signature, {changes}""",
+        ON CONFLICT DO UPDATE SET signature = excluded.signature, {changes},
+            launch_dir = iif(excluded.launch_dir = '', launch_dir, excluded.launch_dir)""",
         {
             **unit._asdict(),
             **unit.session._asdict(),

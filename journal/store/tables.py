@@ -88,6 +88,7 @@ _TABLES = (
         indexed=("output", "input_text", "terms"),
     ),
     Table("files", _DERIVED, Owner.ROW_ID, Stage.PARSED),
+    Table("patch_files", _DERIVED, Owner.ROW_ID, Stage.PARSED),
     Table("subagent_calls", _DERIVED, Owner.ROW_ID, Stage.PARSED),
     Table("turns", _DERIVED, Owner.SESSION_ID, Stage.PARSED),
     Table("commits", _DERIVED, Owner.SESSION_ID, Stage.PARSED),

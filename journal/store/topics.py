@@ -30,7 +30,7 @@ def commits_and_files(db: sqlite3.Connection, session_id: str, number: int) -> l
                 coalesce(sha || ' ', '') || subject AS text
             FROM commits WHERE session_id = :id
             UNION ALL
-            SELECT 'file', min(id), coalesce(canonical_path, path) FROM files
+            SELECT 'file', min(id), coalesce(canonical_path, path) FROM touched_files
             WHERE id BETWEEN :first AND :last AND action <> 'read' AND NOT is_scratch
                 AND id NOT IN (
                     SELECT id FROM tool_calls WHERE is_copy AND id BETWEEN :first AND :last

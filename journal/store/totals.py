@@ -5,8 +5,8 @@ import sqlite3
 from journal.store.row_ids import id_range
 from journal.store.session_writer import SessionRow
 
-# In SQL about `requests`, the size that a model's price tiers go by.
-INPUT_SIZE = "input_tokens + cache_read_tokens + cache_write_tokens"
+# In SQL about `requests`, the size that a model's price tiers go by. A sum is in the first tier.
+INPUT_SIZE = "iif(kind = 'sum', 0, input_tokens + cache_read_tokens + cache_write_tokens)"
 # `is_declined` is stored after a call's long text, so this reads it only for errors.
 IS_DECLINED = "iif(is_error, is_declined, 0)"
 # What each entry from :first to :last adds to the totals. Copies count for their owner alone.

@@ -107,10 +107,11 @@ def load(db: sqlite3.Connection, session_id: str, *, with_copies: bool = False) 
         f"""WITH {_MEMBERS}
         SELECT {_POSITION.format("call.position")}, it.timestamp, coalesce(canonical_path, path),
             lines_added, lines_removed
-        FROM members CROSS JOIN files AS it ON {row_ids.sql_is_in_session("it.id", "number")}
+        FROM members CROSS JOIN touched_files AS it
+            ON {row_ids.sql_is_in_session("it.id", "number")}
         CROSS JOIN tool_calls AS call ON call.id = it.id
         WHERE action <> 'read' AND NOT is_scratch AND {_WANTED}
-        ORDER BY it.timestamp, it.session_id, it.id""",
+        ORDER BY it.timestamp, it.session_id, it.id, part""",
         values,
     )
     return Work(

@@ -63,7 +63,7 @@ class EditLog:
         known: dict[str, str] = defaultdict(str)  # each checkout's file, as far as edits show it
         edits = []
         for change in changes:
-            for old, new in views[change.call.id].edits:
+            for old, new in views[change.call.id].files[change.part].edits:
                 kind, text = EditKind.REPLACE, known[change.path]
                 if change.action != FileAction.WRITE:
                     is_known = old and old in text

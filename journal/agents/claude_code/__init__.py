@@ -8,6 +8,7 @@ from journal.agents.base import Agent
 from journal.agents.capabilities import Attachments, PromptHistory, Settings
 from journal.agents.claude_code import layout, paste_marks, planning, slash_commands, tools
 from journal.agents.claude_code.launch_dirs import LAUNCH_DIRS
+from journal.agents.common.planning import quoted_answers
 from journal.model.calls import CallView, TodoChange, ToolInput
 from journal.model.kinds import SessionKind
 from journal.model.sessions import Launch, ResumeCommand, SessionRef, TranscriptCopy
@@ -89,7 +90,7 @@ class ClaudeCode(Agent):
         return tools.is_routine_result(output)
 
     def answers(self, questions: Sequence[str], output: str) -> dict[str, str]:
-        return planning.answers(questions, output)
+        return quoted_answers(questions, output)
 
     def plan_in(self, notice: str) -> str:
         return planning.plan_in(notice)

@@ -1,10 +1,11 @@
 """The blocks that a message's content is made of."""
 
-import base64
 import re
 from typing import Any
 
 from journal.agents.claude_code import layout, schema, tools
+from journal.agents.common import image_data
+from journal.agents.common.fields import text_at
 from journal.agents.common.tool_calls import plain_text, tool_use
 from journal.model import events
 from journal.model.events import Event, ImageData, Text, ToolResult
@@ -118,17 +119,11 @@ def _without_reminders(output: str) -> str:
 
 
 def _image(source: Any) -> list[ImageData]:
-    if not (isinstance(source, dict) and isinstance(source.get("data"), str)):
-        return []
-    try:
-        data = base64.b64decode(source["data"])
-    except ValueError:
-        return []
-    return [ImageData(clean(tools.text_at(source, "media_type")), data)] if data else []
+    return image_data.from_base64(text_at(source, "data"), text_at(source, "media_type"))
 
 
 def _document(source: Any) -> str:
     fields = source if isinstance(source, dict) else {}
     if fields.get("type") == "text":
-        return tools.text_at(fields, "data")
-    return f"[{tools.text_at(fields, 'media_type') or 'attached'} document]"
+        return text_at(fields, "data")
+    return f"[{text_at(fields, 'media_type') or 'attached'} document]"

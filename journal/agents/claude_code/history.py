@@ -9,8 +9,8 @@ import msgspec
 from journal.agents.capabilities import HistoryLine, ReadPaste
 from journal.agents.claude_code import layout, speaker
 from journal.agents.claude_code.schema import HistoryEntry
-from journal.agents.claude_code.tools import text_at
 from journal.agents.common import jsonl, lenient_json
+from journal.agents.common.fields import text_at
 from journal.agents.common.times import parse_time
 from journal.model.events import Record, Text
 from journal.model.keys import key_of

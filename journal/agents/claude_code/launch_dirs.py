@@ -1,17 +1,16 @@
 """Claude Code names each folder in `projects` after the directory that it was launched in."""
 
-import os
 import re
 from fnmatch import fnmatchcase
 
-from journal.agents.capabilities import LaunchDirs
+from journal.agents.common.dashed_names import DashedNames
 from journal.text import composed
 
 # A longer name is cut here and given a hash.
 _NAME_LENGTH = 200
 
 
-class DashedLaunchDirs(LaunchDirs):
+class DashedLaunchDirs(DashedNames):
     def encode(self, directory: str) -> str:
         """Return the folder's name, without the hash that a long one gets."""
         return _dashed(composed(directory))
@@ -33,23 +32,8 @@ class DashedLaunchDirs(LaunchDirs):
         # The slash and the dot each give a dash. Everything lies below the top of the disk.
         return outer_launch_dir != "-" and launch_dir.startswith(f"{outer_launch_dir}--")
 
-    def find_directory(self, launch_dir: str) -> str | None:
-        top = f"{launch_dir[:1]}:\\" if os.name == "nt" else "/"
-        return self._find_below(top, launch_dir) if self.is_encoded(launch_dir) else None
-
-    def _find_below(self, folder: str, launch_dir: str) -> str | None:
-        if self.matches(folder, launch_dir):
-            return folder
-        try:
-            names = sorted(os.listdir(folder), reverse=True)
-        except OSError:
-            return None
-        for child in (os.path.join(folder, name) for name in names):
-            is_above = any(launch_dir.startswith(f"{_dashed(form)}-") for form in _forms(child))
-            is_on_the_way = (is_above or self.matches(child, launch_dir)) and os.path.isdir(child)
-            if is_on_the_way and (found := self._find_below(child, launch_dir)):
-                return found
-        return None
+    def is_above(self, directory: str, launch_dir: str) -> bool:
+        return any(launch_dir.startswith(f"{_dashed(form)}-") for form in _forms(directory))
 
 
 def _dashed(directory: str) -> str:

@@ -1,9 +1,10 @@
 """What Claude Code's own tools do, going by their names and inputs."""
 
 import re
-from collections.abc import Iterable, Mapping
 
-from journal.model.calls import CallKind, CallView, Edit, Option, ToolInput
+from journal.agents.common.fields import first_text, objects_at, text_at
+from journal.agents.common.planning import options_by_question
+from journal.model.calls import CallKind, CallView, Edit, ToolInput
 from journal.model.kinds import FileAction
 
 _FILE_TOOLS = {
@@ -34,7 +35,7 @@ _ROUTINE_RESULT = (
 
 
 def describe(tool: str, tool_input: ToolInput) -> CallView:
-    subject, is_everyday = _first_text(tool_input, _SUBJECT_KEYS), tool in _EVERYDAY_TOOLS
+    subject, is_everyday = first_text(tool_input, _SUBJECT_KEYS), tool in _EVERYDAY_TOOLS
     if tool in _SHELL_TOOLS:
         return CallView(
             CallKind.COMMAND,
@@ -49,7 +50,7 @@ def describe(tool: str, tool_input: ToolInput) -> CallView:
             subject,
             is_everyday,
             action=action,
-            path=_first_text(tool_input, _PATH_KEYS),
+            path=first_text(tool_input, _PATH_KEYS),
             edits=_edits(tool, tool_input),
         )
     if tool in _SUBAGENT_TOOLS:
@@ -64,7 +65,7 @@ def describe(tool: str, tool_input: ToolInput) -> CallView:
     if tool == "ExitPlanMode":
         return CallView(CallKind.PLAN, subject, plan=text_at(tool_input, "plan"))
     if tool == "AskUserQuestion":
-        options = _options_by_question(tool_input)
+        options = options_by_question(tool_input)
         return CallView(CallKind.QUESTION, subject, questions=list(options), options=options)
     return CallView(CallKind.TODOS if tool in _TODO_TOOLS else CallKind.OTHER, subject, is_everyday)
 
@@ -72,34 +73,6 @@ def describe(tool: str, tool_input: ToolInput) -> CallView:
 def is_routine_result(output: str) -> bool:
     # An editor's or a hook's remarks may follow the confirmation, each in an element.
     return bool(re.match(_ROUTINE_RESULT, output)) and not re.search(r"\n<[a-z_-]+>", output)
-
-
-def text_at(fields: ToolInput, key: str) -> str:
-    """Return a field's value if it is a string, and otherwise an empty one."""
-    value = fields.get(key)
-    return value if isinstance(value, str) else ""
-
-
-def _first_text(fields: ToolInput, keys: Iterable[str]) -> str:
-    for key in keys:
-        if key in fields and (value := text_at(fields, key)):
-            return value
-    return ""
-
-
-def _objects_at(fields: ToolInput, key: str) -> list[ToolInput]:
-    listed = fields.get(key)
-    return [item for item in listed if isinstance(item, Mapping)] if type(listed) is list else []
-
-
-def _options_by_question(tool_input: ToolInput) -> dict[str, list[Option]]:
-    return {
-        text_at(asked, "question"): [
-            Option(text_at(option, "label"), text_at(option, "description"))
-            for option in _objects_at(asked, "options")
-        ]
-        for asked in _objects_at(tool_input, "questions") or [tool_input]
-    }
 
 
 def _edits(tool: str, tool_input: ToolInput) -> list[Edit]:
@@ -110,7 +83,7 @@ def _edits(tool: str, tool_input: ToolInput) -> list[Edit]:
     if tool == "Edit":
         return [_replacement(tool_input)]
     if tool == "MultiEdit":
-        return list(map(_replacement, _objects_at(tool_input, "edits")))
+        return list(map(_replacement, objects_at(tool_input, "edits")))
     return []
 
 

@@ -84,6 +84,11 @@ def objects_after_torn_one(rest: str) -> Iterator[dict[str, Any]]:
             yield value
 
 
+def objects_inside(torn: str) -> Iterator[dict[str, Any]]:
+    """Yield the outermost whole objects inside a torn one."""
+    return (value for value, _, _ in _find_objects(torn, start=1))
+
+
 def object_spans(data: bytes) -> Iterator[tuple[int, int]]:
     """Yield the start and end of each whole object in a line, in bytes."""
     # In Latin-1 each byte is one character.

@@ -9,10 +9,10 @@ import msgspec
 from msgspec import Struct
 
 from journal.agents.common import jsonl
+from journal.agents.common.fields import MAX_COUNT
 from journal.text import without_surrogates
 
-# Far above any real count or duration, and safe to sum in SQLite's integers.
-Count = Annotated[int, msgspec.Meta(ge=0, le=2**40)]
+Count = Annotated[int, msgspec.Meta(ge=0, le=MAX_COUNT)]
 
 _T = TypeVar("_T")
 
@@ -28,22 +28,30 @@ def parse(data: bytes, shape: type[_T]) -> _T | None:
         return None
 
 
+def object_in(text: str) -> dict[str, Any]:
+    """Decode the object that some text starts with. Return an empty one if there is none."""
+    return parse(text.encode(errors="replace"), dict[str, Any]) or {}
+
+
 def conform(value: dict[str, Any], shape: type[_T]) -> _T | None:
     """Fit a decoded object to `shape`, leaving out each field that is of the wrong type.
 
     Lone surrogates, which JSON allows and SQLite does not, are replaced.
     """
-    fitted: _T | None = _fit(_without_surrogates(value), shape)
+    fitted: _T | None = _fit(without_lone_surrogates(value), shape)
     return fitted
 
 
-def _without_surrogates(value: Any) -> Any:
+def without_lone_surrogates(value: Any) -> Any:
     if isinstance(value, str):
         return without_surrogates(value)
     if isinstance(value, list):
-        return [_without_surrogates(item) for item in value]
+        return [without_lone_surrogates(item) for item in value]
     if isinstance(value, dict):
-        return {_without_surrogates(key): _without_surrogates(item) for key, item in value.items()}
+        return {
+            without_lone_surrogates(key): without_lone_surrogates(item)
+            for key, item in value.items()
+        }
     return value
 
 

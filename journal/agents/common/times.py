@@ -8,21 +8,21 @@ from journal import clock
 _EARLIEST, _LATEST = 86_400, 2**33
 
 
-def parse_time(written: str | float | None) -> tuple[str | None, int]:
+def parse_time(written: object) -> tuple[str | None, int]:
     """Return a record's `timestamp` and `epoch_ms`, or (None, 0) if this is not a time.
 
     It may be ISO 8601 text, or seconds or milliseconds since the epoch.
     """
-    if written is None:
-        return None, 0
     if isinstance(written, str):
         try:
             parsed = datetime.fromisoformat(written)
             seconds = (parsed if parsed.tzinfo else parsed.replace(tzinfo=UTC)).timestamp()
         except (ValueError, OverflowError):
             return None, 0
-    else:
+    elif isinstance(written, int | float) and written < _LATEST * 1000:
         seconds = written / 1000 if written > _LATEST else written
+    else:
+        return None, 0
     if not _EARLIEST <= seconds < _LATEST:
         return None, 0
     # Nearly always it is in the stored form already, which its punctuation shows.

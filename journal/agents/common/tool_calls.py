@@ -29,11 +29,16 @@ def tool_use(
         input=msgspec.json.encode({} if tool_input is None else tool_input).decode(),
         input_text=input_text,
         subject=clean(view.subject) or input_text.whole.removeprefix(name),
+        directory=clean(view.directory),
         kind=view.kind,
     )
-    if view.action and view.path:
-        call.file = FileAccess(view.action, clean(view.path), *_changed_lines(view.edits))
-    elif view.kind == CallKind.COMMAND:
+    if files := view.files:
+        call.files = [
+            FileAccess(file.action, clean(file.path), *_changed_lines(file.edits))
+            for file in files
+            if file.path
+        ]
+    if view.kind == CallKind.COMMAND:
         call.command = clean(view.command) or call.subject
     elif view.kind == CallKind.SUBAGENT:
         call.subagent = SubagentTask(

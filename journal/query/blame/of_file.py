@@ -110,10 +110,11 @@ def _file_rows(
         db,
         f"""SELECT own.root_id, files.id, action, canonical_path AS path, lines_added AS added,
             lines_removed AS removed, files.timestamp
-        FROM files CROSS JOIN tool_calls AS call ON call.id = files.id
+        FROM touched_files AS files CROSS JOIN tool_calls AS call ON call.id = files.id
         JOIN sessions AS own ON own.id = files.session_id
         JOIN sessions AS s ON s.id = own.root_id
-        WHERE canonical_path IN (SELECT canonical_path FROM files WHERE {is_the_file.sql})
+        WHERE canonical_path IN (
+                SELECT canonical_path FROM touched_files WHERE {is_the_file.sql})
             AND (NOT is_copy OR own.number {_IN_LIST}) AND {where}
         ORDER BY files.timestamp, files.id""",
         [*is_the_file.values, forks, *values],

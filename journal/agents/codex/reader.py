@@ -1,0 +1,283 @@
+"""Reading a rollout.
+
+Its `response_item` lines are what the model saw, and its `event_msg` lines what the screen showed.
+Both have the prompts and the replies. Prompts are taken from events, and all else from items.
+"""
+
+from collections.abc import Iterator
+from typing import Any
+
+from journal.agents.codex import results, rollouts, user_text
+from journal.agents.codex.turns import Turns
+from journal.agents.common import image_data, lenient_json
+from journal.agents.common.fields import (
+    Object,
+    content_at,
+    count_at,
+    object_at,
+    objects_at,
+    text_at,
+)
+from journal.agents.common.object_reader import (
+    ObjectReader,
+    notice,
+    recap,
+    said,
+    shell_escape,
+    usage,
+)
+from journal.agents.common.prefixed_agent import PrefixedAgent
+from journal.agents.common.tool_calls import plain_text
+from journal.model import events
+from journal.model.events import Bookmark, Event, ImageData, Record, ToolResult
+from journal.model.kinds import Detail, Gap, MessageKind, TitleSource
+
+_Records = Iterator[Record | None]
+
+# These repeat an item, or say nothing about the work. So does any event that ends so.
+_SILENT_ENDINGS = ("_begin", "_end", "_delta")
+_SILENT_TYPES = frozenset(
+    """agent_message agent_reasoning agent_reasoning_raw_content compaction compaction_summary
+    compaction_trigger context_compacted context_compaction dynamic_tool_call_request
+    dynamic_tool_call_response ghost_snapshot guardian_assessment
+    inter_agent_communication_metadata item_started thread_goal_updated thread_settings_applied
+    token_usage_record undo_completed view_image_tool_call world_state""".split()
+)
+# The provider runs these, so they have no result of their own.
+_HOSTED_CALLS = ("web_search_call", "image_generation_call")
+_REMEMBERED_PROCESSES = 100
+
+
+class RolloutReader(ObjectReader):
+    def __init__(self, agent: PrefixedAgent, bookmark: Bookmark) -> None:
+        super().__init__(agent, bookmark)
+        self._turns = Turns(self.state)
+
+    def is_record(self, value: dict[str, Any]) -> bool:
+        return "payload" in value and "timestamp" in value
+
+    def is_copy(self) -> bool:
+        return bool(self._turns.copied_from)
+
+    def gaps(self) -> list[Gap]:
+        return super().gaps() + ([Gap.TIMES] if self.state.get("is_bare") else [])
+
+    def records_in(self, value: Object) -> _Records:
+        self.set_time(value.get("timestamp"))
+        self._turns.add_line(count_at(value, "ordinal"), self.epoch_ms)
+        kind, payload = text_at(value, "type"), object_at(value, "payload")
+        if header := rollouts.header_in(value):
+            yield self._header(header, is_bare=not kind)
+        elif kind == "response_item":
+            yield from self._item(payload, is_bare=False)
+        elif kind == "event_msg":
+            yield from self._event(text_at(payload, "type"), payload)
+        elif kind == "turn_context":
+            self._remember(cwd=text_at(payload, "cwd"), model=text_at(payload, "model"))
+        elif kind == "compacted":
+            summary = text_at(payload, "message")
+            yield self._placed(kind, summary, events.ChapterBreak(), recap(summary))
+        elif "payload" in value:
+            yield None if kind in _SILENT_TYPES else self.unknown(kind)
+        elif "record_type" not in value:
+            yield from self._item(value, is_bare=True)
+
+    def _remember(self, **values: str) -> None:
+        self.state.update({name: value for name, value in values.items() if value})
+
+    def _placed(self, kind: str, content: str, *found: Event | None) -> Record | None:
+        return self._record(kind, self.identity(*self._turns.place(f"{kind} {content}")), *found)
+
+    def _record(self, kind: str, identity: str, *found: Event | None) -> Record | None:
+        if writer := self._turns.copied_from or self._turns.thread:
+            self.state["session_id"] = self.agent.session_id(writer)
+        return self.record(kind, identity, *found)
+
+    def _header(self, header: Object, *, is_bare: bool) -> Record | None:
+        is_first = not self._turns.thread
+        self._turns.add_header(header, self.epoch_ms)
+        if text_at(header, "id") == self._turns.thread:
+            self._remember(cwd=text_at(header, "cwd"), branch=text_at(header, "git", "branch"))
+        if is_first:
+            self.state.update(is_bare=is_bare, is_subagent=rollouts.is_subagent(header))
+        # This is the only time that the oldest format has.
+        return Record("session_meta", [], timestamp=self.timestamp) if is_bare else None
+
+    # Events ---------------------------------------------------------------------------------------
+
+    def _event(self, kind: str, event: Object) -> _Records:
+        item = object_at(event, "item")
+        # The paginated format has items in the place of some events.
+        match text_at(item, "type") if kind == "item_completed" else kind:
+            case "token_count":
+                yield self._tokens(info) if (info := object_at(event, "info")) else None
+            case "user_message":
+                yield self._prompt(text_at(event, "message"), kind)
+            case "UserMessage":
+                yield self._prompt(content_at(item, "content"), kind)
+            case "task_started" | "turn_started":
+                self._turns.start(text_at(event, "turn_id"), self.epoch_ms)
+            case "task_complete" | "turn_complete":
+                self._end_turn()
+                if duration := count_at(event, "duration_ms"):
+                    yield self._placed("task_complete", "", events.TurnEnd(duration))
+            case "turn_aborted":
+                self._end_turn()
+                yield self._placed(kind, "", notice(Detail.INTERRUPT, "Interrupted by the user"))
+            case "error":
+                message = text_at(event, "message")
+                yield self._placed(kind, message, notice(Detail.API_ERROR, message))
+            case "entered_review_mode" | "EnteredReviewMode":
+                self.state["is_reviewing"] = True
+                typed = f"/review {text_at(item or event, 'user_facing_hint')}"
+                yield self._placed("review", typed, said(MessageKind.COMMAND, typed))
+            case "exited_review_mode" | "ExitedReviewMode":
+                self.state["is_reviewing"] = False
+            case "thread_name_updated" if name := text_at(event, "thread_name"):
+                yield Record(kind, [events.Title(TitleSource.CUSTOM, name)])
+            case "thread_rolled_back":
+                self.state["prompts"] = max(self.prompts - count_at(event, "num_turns"), 0)
+                yield self._placed(kind, "", events.Rewind(self.prompts))
+            case "sub_agent_activity" if event.get("kind") == "started":
+                self.state["spawned"] = text_at(event, "agent_thread_id")
+            case "item_completed" | "thread_name_updated" | "sub_agent_activity":
+                pass
+            case _ if not (item or kind in _SILENT_TYPES or kind.endswith(_SILENT_ENDINGS)):
+                yield self.unknown(f"event_msg/{kind}")
+
+    def _end_turn(self) -> None:
+        self._turns.end()
+        self.state["is_reviewing"] = False
+
+    def _prompt(self, text: str, stream: str) -> Record | None:
+        if self.state.get("is_reviewing") or user_text.is_never_typed(text):
+            return None
+        text, detail = text.strip() or "[image]", None
+        if self._turns.has_prompt:
+            detail = Detail.MID_TURN
+        self._turns.add_prompt(text, self.epoch_ms)
+        identity = self.identity(*self._turns.place(text, stream))
+        # What a subagent has inherited is no task of its own.
+        if self.state.get("is_subagent") and self.is_copy():
+            return self._record("prompt", identity, notice(Detail.CONTEXT, text))
+        prompt = said(MessageKind.PROMPT, text, detail)
+        assert prompt
+        prompt.own_words = user_text.own_words(text)
+        return self._record("prompt", identity, prompt)
+
+    def _tokens(self, info: Object) -> Record | None:
+        """The running total only shows whether the last reply's count is a new one."""
+        total, last = object_at(info, "total_token_usage"), object_at(info, "last_token_usage")
+        names = ("input_tokens", "cached_input_tokens", "output_tokens")
+        totals = [count_at(total, name) for name in names]
+        before, self.state["total"] = self.state.get("total"), totals
+        # A thread that goes on from another file may open by repeating that one's last count.
+        if totals == before or not (before or self.state.get("has_answered")):
+            return None
+        given, cached, output = (count_at(last, name) for name in names)
+        written = count_at(last, "cache_write_input_tokens")
+        used = usage(
+            text_at(self.state, "model"), given - cached - written, output, cached, written
+        )
+        return self._placed("token_count", str(totals), used)
+
+    # Items ----------------------------------------------------------------------------------------
+
+    def _item(self, item: Object, *, is_bare: bool) -> _Records:
+        kind, role = text_at(item, "type"), item.get("role")
+        if role in (None, "assistant"):
+            self.state["has_answered"] = True
+        if kind == "message" and role == "assistant":
+            text = content_at(item, "content")
+            text = text.replace("<proposed_plan>", "").replace("</proposed_plan>", "")
+            yield self._placed("reply", text, said(MessageKind.REPLY, text))
+        elif kind == "message":
+            yield from self._user_item(item, is_bare) if role == "user" else ()
+        elif kind == "reasoning":
+            if text := content_at(item, "content") or content_at(item, "summary"):
+                yield self._placed(kind, text, said(MessageKind.THINKING, text))
+        elif kind == "agent_message":
+            yield self._mail(content_at(item, "content"))
+        elif kind.endswith("_call"):
+            yield self._call(kind, item)
+        elif kind.endswith("_output"):
+            yield self._result(item)
+        elif kind not in _SILENT_TYPES:
+            yield self.unknown(kind or "untyped")
+
+    def _user_item(self, item: Object, is_bare: bool) -> _Records:
+        parts = objects_at(item, "content")
+        texts = list(filter(None, (text_at(part, "text") for part in parts)))
+        for text in filter(user_text.is_injected, texts):
+            self._remember(cwd=user_text.directory(text))
+            if ran := user_text.shell_command(text):
+                yield self._placed("shell", text, *shell_escape(*ran))
+            elif not text.startswith("<turn_aborted>"):
+                is_news = text.startswith("<subagent_notification>")
+                detail = Detail.NOTIFICATION if is_news else Detail.CONTEXT
+                yield self._placed("context", text, notice(detail, text))
+        if is_bare and (typed := [text for text in texts if not user_text.is_injected(text)]):
+            yield self._prompt("\n".join(typed), "item")
+        if (images := _images(parts)) and (attached := notice(Detail.CONTEXT, "Attached image")):
+            attached.images = images
+            yield self._placed("image", "", attached)
+
+    def _mail(self, text: str) -> Record | None:
+        """Agents of one tree write to each other, and that is how a subagent may get its task."""
+        if text.startswith("Message Type: NEW_TASK") and self.state.get("is_subagent"):
+            return self._prompt(text, "mail")
+        return self._placed("mail", text, notice(Detail.NOTIFICATION, text))
+
+    def _call(self, kind: str, item: Object) -> Record | None:
+        given: Any = item.get("input", item.get("action", item.get("arguments")))
+        if "arguments" in item and isinstance(given, str):
+            given = lenient_json.object_in(given) or ({} if given == "{}" else given)
+        elif isinstance(given, str):
+            given = {"input": given}
+        if prompt := text_at(item, "revised_prompt"):
+            given = {"description": prompt}
+        name = text_at(item, "name") or kind.removesuffix("_call")
+        if (namespace := text_at(item, "namespace")).startswith("mcp__"):
+            name = f"{namespace.rstrip('_')}__{name.lstrip('_')}"
+        call_id = text_at(item, "call_id")
+        identity = self.identity(*self._turns.place(f"call {call_id or plain_text(given)}"))
+        call = self.call(call_id or f"{name}-{identity}", name, given, identity)
+        asked_for = object_at(given).get("session_id", object_at(given).get("cell_id"))
+        if started_by := self.state.get("processes", {}).get(str(asked_for)):
+            self.state.setdefault("polls", {})[call.tool_use_id] = started_by
+        if name in results.SUCCESS_BY_TOOL:
+            self.state.setdefault("tools", {})[call_id] = name
+        if kind in _HOSTED_CALLS:
+            done = ToolResult(call.tool_use_id, "", is_error=item.get("status") == "failed")
+            return self._record(kind, identity, call, done)
+        return self._record(kind, identity, call)
+
+    def _result(self, item: Object) -> Record | None:
+        call_id, given = text_at(item, "call_id"), item.get("output", item.get("tools"))
+        parts = objects_at(item, "output")
+        texts = [text_at(part, "text") for part in parts] or [plain_text(given)]
+        outcome = results.read(texts, tool=self.state.get("tools", {}).pop(call_id, ""))
+        if outcome.output.startswith(results.FORK_NOTICE):
+            self._turns.end_copy()
+        result = ToolResult(
+            self.latest_call(call_id),
+            outcome.output,
+            outcome.is_error,
+            images=_images(parts),
+            is_declined=outcome.is_declined,
+            is_background=outcome.running_as is not None,
+        )
+        result.continues = self.state.get("polls", {}).pop(result.tool_use_id, None)
+        if outcome.running_as:
+            processes = self.state.setdefault("processes", {})
+            processes[outcome.running_as] = result.continues or result.tool_use_id
+            if len(processes) > _REMEMBERED_PROCESSES:
+                del processes[next(iter(processes))]
+        if outcome.output.startswith(('{"agent_id"', '{"task_name"')):
+            thread = results.spawned_thread(outcome.output) or self.state.pop("spawned", "")
+            result.subagent = events.SubagentReport(thread, None, None) if thread else None
+        return self._placed("result", call_id, result)
+
+
+def _images(parts: list[Object]) -> list[ImageData]:
+    return [image for part in parts for image in image_data.from_url(text_at(part, "image_url"))]
