@@ -47,6 +47,7 @@ class _FilterArguments(TypedDict, total=False):
     tags: Sequence[str]
     starred: bool
     machine: str | None
+    agent: str | None
     include_trivial: bool
 
 
@@ -167,6 +168,7 @@ def _filters(
     starred: bool = False,
     machine: str | None = None,
     include_trivial: bool = False,
+    agent: str | None = None,
 ) -> Filters:
     days = dates.between(*(str(day)[:10] if day else None for day in (since, until)))
     return Filters(
@@ -176,6 +178,7 @@ def _filters(
         tags=_as_list(tags),
         starred=starred,
         machine=machine,
+        agent=agent,
         include_trivial=include_trivial,
     )
 

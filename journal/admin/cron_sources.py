@@ -71,7 +71,7 @@ def reads(config: Config, source: Source) -> bool:
     with suppress(JournalError, ValueError):
         lines = cron.all_installed() if cron.is_available() else []
         jobs = (_parse(config, line) for line in lines if not other_journal(config, line))
-        return source_list.is_covered(source.path, (s.path for job in jobs for s in job.sources))
+        return source_list.is_covered(source, (s for job in jobs for s in job.sources))
     return False
 
 

@@ -69,7 +69,7 @@ def contents(source: Source) -> Contents:
     scan.add(source)
     transcripts = [unit.path for unit in scan.changed if unit.role == FileRole.TRANSCRIPT]
     times = []
-    for path in transcripts:
+    for path in set(transcripts):
         with suppress(OSError):
             times.append(os.path.getmtime(path))
     last_change = clock.from_epoch(max(times)) if times else None
@@ -78,12 +78,13 @@ def contents(source: Source) -> Contents:
 
 def unread_places(db: sqlite3.Connection | None, config: Config) -> list[UnreadPlace]:
     """List the places with transcripts that an ingest does not read."""
-    read = [source.path for source in map(sources.resolve, config.sources)]
+    read = list(map(sources.resolve, config.sources))
     found = []
     for place in _places(db):
         source = sources.try_resolve(place.path)
-        if source and not source.is_file and not is_covered(source.path, read):
-            read.append(source.path)
+        is_place = source and (not source.is_file or sources.is_default(source))
+        if source and is_place and not is_covered(source, read):
+            read.append(source)
             transcripts, last_change, _ = contents(source)
             path, description = str(source.path), place.description
             found.append(UnreadPlace(path, source.agent, description, transcripts, last_change))
@@ -91,11 +92,53 @@ def unread_places(db: sqlite3.Connection | None, config: Config) -> list[UnreadP
 
 
 def is_read(config: Config, source: Source) -> bool:
-    return is_covered(source.path, (sources.resolve(path).path for path in config.sources))
+    return is_covered(source, map(sources.resolve, config.sources))
 
 
-def is_covered(path: Path, folders: Iterable[Path]) -> bool:
-    return any(files.identity(path).is_relative_to(files.identity(one)) for one in folders)
+def is_covered(source: Source, others: Iterable[Source]) -> bool:
+    return any(one.agent == source.agent and _is_inside(source.path, one.path) for one in others)
+
+
+def _is_inside(path: Path, folder: Path) -> bool:
+    return files.identity(path).is_relative_to(files.identity(folder))
+
+
+def paths_meant(typed: str) -> list[Path]:
+    """Take an agent's name for the places that it has here. Anything else is a path."""
+    agent, path = registry.find(typed), files.absolute(typed)
+    own = agent.default_paths() if agent else []
+    if existing := list(filter(os.path.exists, own)):
+        return existing
+    if agent and not os.path.exists(path):
+        raise JournalError(
+            f"{agent.title} has no sessions here: {own[0]} does not exist. "
+            "If they are elsewhere, name that place."
+        )
+    return [path]
+
+
+def paths_of_other_agents() -> list[Path]:
+    """List the places where they keep sessions here, going by the environment."""
+    places = (path for agent in registry.others() for path in agent.default_paths())
+    held = {path: contents(sources.resolve(path)) for path in places}
+    return [path for path, found in held.items() if found.transcripts or found.unreadable]
+
+
+def word_for(place: UnreadPlace) -> str:
+    """Return what to give to `journal sources add` for a place."""
+    agent = registry.get(place.agent)
+    is_own = agent.name != registry.DEFAULT and Path(place.path) in agent.default_paths()
+    return agent.name if is_own else place.path
+
+
+def added_paths_meant(config: Config, typed: str) -> list[Path]:
+    """Take an agent's name for its added sources. Anything else is a path."""
+    agent, path = registry.find(typed), files.absolute(typed)
+    if not agent or any(_names(path, added) for added in config.added_sources):
+        return [path]
+    if own := [one for one in config.added_sources if sources.resolve(one).agent == agent.name]:
+        return own
+    raise JournalError(f"No source of {agent.title} was added. `journal sources` lists them.")
 
 
 def add(config: Config, path: Path) -> tuple[Source, bool]:
@@ -103,7 +146,7 @@ def add(config: Config, path: Path) -> tuple[Source, bool]:
     path = Path(files.as_on_disk(str(path)))
     if not os.path.exists(path):
         raise JournalError(f"Cannot add {path}: it does not exist.")
-    if paths.is_general(str(path)) or is_covered(Path.home(), [path]):
+    if paths.is_general(str(path)) or _is_inside(Path.home(), path):
         raise JournalError(
             f"{path} holds much besides transcripts. Name the folder that they are in: "
             "`journal sources` lists those that it has noticed."
@@ -115,11 +158,11 @@ def add(config: Config, path: Path) -> tuple[Source, bool]:
 def remember(config: Config, source: Source) -> bool:
     """The default source can be added too, since the default changes with the environment."""
     lasting = (
-        one.path
+        one
         for one in map(sources.resolve, config.sources)
         if _origin(config, one) != Origin.DEFAULT
     )
-    if is_new := not is_covered(source.path, lasting):
+    if is_new := not is_covered(source, lasting):
         save_added_sources(config.db, [*config.added_sources, source.path])
     return is_new
 
@@ -159,7 +202,8 @@ def _why_not_removable(config: Config, path: Path) -> str:
 def _origin(config: Config, source: Source) -> Origin:
     if any(_names(source.path, added) for added in config.added_sources):
         return Origin.ADDED
-    return Origin.DEFAULT if sources.is_default(source) else Origin.CONFIG
+    is_default = source.agent == registry.DEFAULT and sources.is_default(source)
+    return Origin.DEFAULT if is_default else Origin.CONFIG
 
 
 def _describe(db: sqlite3.Connection | None, source: Source, origin: Origin) -> ReadSource:

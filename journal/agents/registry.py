@@ -32,6 +32,24 @@ def get(name: str) -> Agent:
     return agent
 
 
+def find(typed: str) -> Agent | None:
+    """Take an agent's name, its product's or its speaker's, in any case: `claude` will do."""
+    wanted = typed.strip().casefold()
+    names_of = ((one, (one.name, one.title, one.speaker)) for one in every())
+    return next((one for one, own in names_of if wanted in map(str.casefold, own)), None)
+
+
+def named(typed: str) -> Agent:
+    if agent := find(typed):
+        return agent
+    raise JournalError(f"No agent is called {typed}. The agents are {', '.join(names())}.")
+
+
+def title_of(name: str) -> str:
+    """The sessions of an agent that only a later release knows can still be listed."""
+    return get(name).title if name in names() else name
+
+
 def default() -> Agent:
     return get(DEFAULT)
 

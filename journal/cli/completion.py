@@ -28,6 +28,12 @@ def projects(ctx: typer.Context, incomplete: str) -> Completions:
     return [(name, path) for name, path in every if name.startswith(incomplete)]
 
 
+def agents(incomplete: str) -> Completions:
+    from journal.agents import registry
+
+    return [(one.name, one.title) for one in registry.every() if one.name.startswith(incomplete)]
+
+
 def _look_up(ctx: typer.Context, query: Callable[[sqlite3.Connection], Completions]) -> Completions:
     from journal.store import database
 

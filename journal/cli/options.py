@@ -60,7 +60,7 @@ Quiet = Annotated[bool, typer.Option("--quiet", "-q", help="Print only new probl
 SourcePaths = Annotated[
     list[str] | None,
     argument(
-        "[PATH]...", "A config folder, a projects folder, one project's folder or one transcript."
+        "[PATH]...", "An agent's folder, a projects folder, one project's folder or one transcript."
     ),
 ]
 
@@ -96,6 +96,15 @@ def _filters(
     machine: Annotated[
         str | None, value("--machine", "NAME", "Only this machine's sessions.")
     ] = None,
+    agent: Annotated[
+        str | None,
+        value(
+            "--agent",
+            "NAME",
+            "Only this coding agent's sessions, such as claude-code or codex.",
+            autocompletion=completion.agents,
+        ),
+    ] = None,
     include_trivial: Annotated[bool, flag("--all", "Include trivial sessions.")] = False,
 ) -> "Filters":
     from journal.query import dates
@@ -114,6 +123,7 @@ def _filters(
         tags=tag or (),
         starred=starred,
         machine=machine,
+        agent=agent,
         include_trivial=include_trivial,
     )
 

@@ -34,6 +34,7 @@ from journal.projects.resolver import ProjectResolver, WorkingDirs
 from journal.store import (
     archive,
     derivations,
+    journal_agents,
     marks,
     row_ids,
     session_lookups,
@@ -86,6 +87,7 @@ class Finalizer:
             changes = {}
         session_writer.delete_empty_projects(db)
         session_writer.rename_projects(db, unique_names(session_writer.project_paths(db)))
+        journal_agents.update(db)
         self._index.flush()
 
     def _finalize_family(self, family_id: str, affected: set[str], changes: Changes) -> None:

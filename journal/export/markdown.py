@@ -8,6 +8,7 @@ from journal.export import recognition
 from journal.export.document import ASSETS_FOLDER, Export, ExportOptions
 from journal.formatting import call_drawing, display, outline_text, safe_markdown
 from journal.formatting.call_drawing import Form, Part
+from journal.model import gaps
 from journal.model.calls import CallKind
 from journal.model.kinds import Detail, MessageKind, Role, SessionKind
 from journal.query import outline
@@ -52,6 +53,7 @@ def _front_matter(view: SessionView) -> str:
         "subtitle": session.subtitle,
         "project": session.project,
         "project_path": session.project_path,
+        "agent": session.agent if session.is_agent_shown else None,
         "kind": session.kind,
         "branch": session.git_branch,
         "started_at": session.started_at,
@@ -59,7 +61,9 @@ def _front_matter(view: SessionView) -> str:
         "active_minutes": round(session.active_ms / 60_000),
         "prompts": session.user_messages,
         "models": details.models,
-        "cost_usd": None if spend.unpriced_models else round(spend.cost_usd, 2),
+        "cost_usd": None
+        if spend.unpriced_models or gaps.lacks("cost_usd", spend.unrecorded)
+        else round(spend.cost_usd, 2),
         "pull_requests": [pull_request.url for pull_request in details.pull_requests],
         "team": session.team,
         "starred": session.is_starred,

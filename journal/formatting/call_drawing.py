@@ -75,8 +75,8 @@ def draw(call: ToolCall, session: Session, task_names: Mapping[int, str]) -> Dra
     view, output = agent.describe(call.name, fields), call.output or ""
     subject, shown = display.call_subject(call, session.project_path), _texts(view)
     is_routine = view.kind in (CallKind.EDIT, CallKind.TODOS) and agent.is_routine_result(output)
-    if view.edits or view.command or view.task:
-        parts = [_code(view)]
+    if view.edits or view.patch or view.command or view.task:
+        parts = list(_code(view))
     elif view.plan:
         subject, parts = plans.name(view.plan), [Part(Form.MARKDOWN, view.plan)]
         is_routine = view.plan.strip() in output
@@ -108,16 +108,20 @@ def _verdict(view: CallView, call: ToolCall) -> str:
     return "approved" if view.kind == CallKind.PLAN else ""
 
 
-def _code(view: CallView) -> Part:
-    if view.edits:
-        return Part(Form.DIFF, "\n@@\n".join(map(_diff, view.edits)))
-    return Part(Form.BASH if view.command else Form.TEXT, view.command or view.task)
+def _code(view: CallView) -> Iterator[Part]:
+    if view.command or view.task:
+        yield Part(Form.BASH if view.command else Form.TEXT, view.command or view.task)
+    for file in view.files:
+        is_named = len(view.files) > 1 or view.command or not file.edits
+        heading = f"@@ {file.path}\n" if is_named else ""
+        yield Part(Form.DIFF, (heading + "\n@@\n".join(map(_diff, file.edits))).rstrip("\n"))
 
 
 def _texts(view: CallView) -> set[str]:
     """Return the strings of the input that the drawing has."""
     pairs = [*view.edits, *(option for own in view.options.values() for option in own)]
     whole = (view.subject, view.command, view.task, view.path, view.plan, *view.questions)
+    whole += tuple(view.drawn_from)
     return {*whole, *(text for pair in pairs for text in pair)}
 
 

@@ -1,9 +1,10 @@
 """Formatting a digest as Markdown for a stand-up note, or as JSON data."""
 
-from collections.abc import Iterator, Sized
+from collections.abc import Collection, Iterator, Sized
 from datetime import date
 from typing import Any
 
+from journal.agents import registry
 from journal.formatting import display, json_data, safe_markdown
 from journal.model.kinds import SessionKind
 from journal.query.dates import Span
@@ -55,7 +56,9 @@ def as_data(span: Span, days: list[Day]) -> dict[str, Any]:
         "sessions": len({work.session_id for project in projects for work in project.sessions}),
         "active_ms": sum(day.active_ms for day in days),
         "cost_usd": round(sum(day.cost_usd for day in days), 6),
+        "unrecorded": _unrecorded(days),
     }
+    totals = json_data.with_unknowns(totals)
     data = {"since": span.first, "until": span.last, "totals": totals, "days": days}
     return {key: json_data.to_plain(value) for key, value in data.items()}
 
@@ -64,8 +67,8 @@ def day_summary(day: Day) -> str:
     sessions = count(sum(len(project.sessions) for project in day.projects), "session")
     if day.hidden_trivial:
         sessions += f" (and {day.hidden_trivial} trivial)"
-    cost = display.money(day.cost_usd, day.unpriced_models)
-    return f"{sessions} · {display.duration(day.active_ms)} active · {cost}"
+    cost = _cost(day.cost_usd, day.unpriced_models, day.unrecorded)
+    return f"{sessions} · {_active(day.active_ms, day.unrecorded)} · {cost}"
 
 
 def informative_prompts(work: SessionDay, limit: int) -> list[str]:
@@ -85,15 +88,31 @@ def subtitle(work: SessionDay) -> str:
 def time_and_cost(work: SessionDay) -> str:
     if work.kind == SessionKind.HISTORY:
         return "prompts only"
-    cost = display.money(work.cost_usd, work.unpriced_models)
-    return f"{display.duration(work.active_ms)}, {cost}"
+    agent = registry.title_of(work.agent) if work.is_agent_shown else ""
+    time = display.active_time(work.active_ms, work.unrecorded)
+    cost = _cost(work.cost_usd, work.unpriced_models, work.unrecorded)
+    return ", ".join(filter(None, [agent, "" if time == display.UNKNOWN else time, cost]))
+
+
+def _active(milliseconds: int, unrecorded: Collection[str]) -> str:
+    time = display.active_time(milliseconds, unrecorded)
+    return "time unknown" if time == display.UNKNOWN else f"{time} active"
+
+
+def _cost(usd: float, unpriced: Collection[str], unrecorded: Collection[str]) -> str:
+    cost = display.money(usd, unpriced, unrecorded)
+    return "cost unknown" if cost == display.UNKNOWN else cost
+
+
+def _unrecorded(days: list[Day]) -> frozenset[str]:
+    return frozenset().union(*(day.unrecorded for day in days))
 
 
 def _range_summary(days: list[Day]) -> str:
-    active = display.duration(sum(day.active_ms for day in days))
+    active = _active(sum(day.active_ms for day in days), _unrecorded(days))
     unpriced = [model for day in days for model in day.unpriced_models]
-    cost = display.money(sum(day.cost_usd for day in days), unpriced)
-    return f"{count(len(days), 'day')} · {active} active · {cost}"
+    cost = _cost(sum(day.cost_usd for day in days), unpriced, _unrecorded(days))
+    return f"{count(len(days), 'day')} · {active} · {cost}"
 
 
 def _and_more(shown: Sized, everything: Sized) -> str:

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from journal import clock, paths
 from journal.agents import registry
-from journal.model.kinds import Detail, FileAction, MessageKind, SessionKind, TopicKind
+from journal.model import gaps
+from journal.model.kinds import Detail, FileAction, Gap, MessageKind, SessionKind, TopicKind
 from journal.text import count
 
 if TYPE_CHECKING:
@@ -39,6 +40,13 @@ _NOTICE_LABELS: dict[str, str] = {
     Detail.API_ERROR: "API error",
     Detail.HOOK: "Hook",
 }
+UNKNOWN = "unknown"
+_GAPS = {
+    Gap.TOKENS: "tokens",
+    Gap.INPUT_TOKENS: "input tokens",
+    Gap.RESULTS: "results of calls",
+    Gap.TIMES: "times of messages",
+}
 _SESSION_LABELS: dict[str, str] = {
     SessionKind.HISTORY: "prompts only",
     SessionKind.SUBAGENT: "subagent",
@@ -67,12 +75,41 @@ def short_number(number: int) -> str:
     return str(number)
 
 
-def money(usd: float | None, unpriced: Collection[str] = ()) -> str:
+def money(
+    usd: float | None, unpriced: Collection[str] = (), unrecorded: Collection[str] = ()
+) -> str:
     """Format a cost. `unpriced` lists the models without a price, which must not look free."""
     if usd is None or (unpriced and not usd):
         return "unpriced"
     figure = "<$0.01" if 0 < usd < 0.005 else f"${usd:,.2f}"
-    return f"{figure} + unpriced" if unpriced else figure
+    return f"{figure} + unpriced" if unpriced else _at_least(figure, usd, "cost_usd", unrecorded)
+
+
+def tokens(number: int, unrecorded: Collection[str]) -> str:
+    return _at_least(short_number(number), number, "tokens", unrecorded)
+
+
+def active_time(milliseconds: int, unrecorded: Collection[str]) -> str:
+    return _at_least(duration(milliseconds), milliseconds, "active_ms", unrecorded)
+
+
+def _at_least(text: str, value: float, figure: str, unrecorded: Collection[str]) -> str:
+    """Mark a figure of which some or all is not recorded."""
+    if not gaps.lacks(figure, unrecorded):
+        return text
+    return f"{text}+" if value else UNKNOWN
+
+
+def not_recorded(unrecorded: Collection[str]) -> str:
+    """Name what is not recorded, or return ""."""
+    has_more = {Gap.INPUT_TOKENS} if Gap.TOKENS in unrecorded else set()
+    return ", ".join(words for gap, words in _GAPS.items() if gap in set(unrecorded) - has_more)
+
+
+def gaps_note(unrecorded: Collection[str]) -> str:
+    """Explain the marks in a table of figures, or return "" if it has none."""
+    missing = not_recorded(unrecorded)
+    return missing and f"A + marks a figure that leaves out what some sessions lack: {missing}."
 
 
 def percent(rate: float | None) -> str:
@@ -98,7 +135,8 @@ def speaker(message: "Message", agent_name: str) -> str:
 
 def call_subject(call: "ToolCall", project_path: str) -> str:
     if call.file:
-        return paths.below(call.file.path, project_path) or call.file.path
+        more = f" and {len(call.more_files)} more" if call.more_files else ""
+        return (paths.below(call.file.path, project_path) or call.file.path) + more
     if call.delegation and call.delegation.description:
         return call.delegation.description
     return call.summary
@@ -119,7 +157,12 @@ def path_end(path: str, length: int) -> str:
 def call_change(call: "ToolCall") -> str:
     if call.file is None or call.file.action == FileAction.READ:
         return ""
-    return f"+{call.file.lines_added} -{call.file.lines_removed}"
+    changed = [call.file, *call.more_files]
+    added, removed = (
+        sum(one.lines_added for one in changed),
+        sum(one.lines_removed for one in changed),
+    )
+    return f"+{added} -{removed}"
 
 
 def call_line(call: "ToolCall", subject: str) -> str:
@@ -132,8 +175,8 @@ def turn_cost(cost: "TurnCost") -> str:
     parts = [duration(cost.duration_ms)] if cost.duration_ms is not None else []
     if spend.tokens:
         parts += [
-            f"{short_number(spend.tokens)} tokens",
-            money(spend.cost_usd, spend.unpriced_models),
+            f"{tokens(spend.tokens, spend.unrecorded)} tokens",
+            money(spend.cost_usd, spend.unpriced_models, spend.unrecorded),
         ]
     return " · ".join(parts)
 
@@ -159,8 +202,8 @@ def subtitle(session: "Session | SessionDay") -> str:
 
 
 def labels(session: "Session") -> list[str]:
-    """List the session's badges: an unusual kind, whether it is trivial, its team and its tags."""
-    found = []
+    """List the session's badges: its agent, an unusual kind, triviality, its team and its tags."""
+    found = [registry.title_of(session.agent)] if session.is_agent_shown else []
     if session.kind in _SESSION_LABELS:
         found.append(_SESSION_LABELS[session.kind])
     if session.is_trivial and session.parent_id is None:
@@ -176,16 +219,21 @@ def header_fields(details: "Details") -> list[HeaderField]:
     launched_in = (session.launch_path or session.launch_dir) if session.launched_elsewhere else ""
     ended = local_time(session.ended_at).removeprefix(local_time(session.started_at, "%Y-%m-%d "))
     when = f"{local_time(session.started_at)} to {ended}"
-    if session.kind != SessionKind.HISTORY:
-        when += f", {duration(session.active_ms)} active"
-    cost = f"{money(spend.cost_usd, spend.unpriced_models)} at API list prices"
+    if Gap.TIMES in session.unrecorded and not session.active_ms:
+        when = local_time(session.started_at)
+    elif session.kind != SessionKind.HISTORY:
+        when += f", {active_time(session.active_ms, session.unrecorded)} active"
+    cost = f"{money(spend.cost_usd, spend.unpriced_models, spend.unrecorded)} at API list prices"
     fields = [
         HeaderField("Project", session.project_path),
         HeaderField("Launched in", launched_in),
         HeaderField("Branch", ", ".join(details.branches)),
         HeaderField("When", when),
         HeaderField("Models", ", ".join(details.models)),
-        HeaderField("Tokens", f"{short_number(spend.tokens)}, {cost}" if spend.tokens else ""),
+        HeaderField(
+            "Tokens", f"{tokens(spend.tokens, spend.unrecorded)}, {cost}" if spend.tokens else ""
+        ),
+        HeaderField("Not recorded", not_recorded(session.unrecorded)),
     ]
     return [field for field in fields if field.value]
 

@@ -4,6 +4,7 @@ import json
 from datetime import date
 from typing import TYPE_CHECKING, Any
 
+from journal.model import gaps
 from journal.query.sessions import Session
 
 if TYPE_CHECKING:
@@ -14,11 +15,9 @@ if TYPE_CHECKING:
 
 def to_plain(value: Any) -> Any:
     """Convert records, sets and dates, at any depth, to the types that JSON has."""
-    if isinstance(value, Session):
-        # No JSON names the agent while there is only one.
-        value = {key: item for key, item in value._asdict().items() if key != "agent"}
-    elif hasattr(value, "_asdict"):
-        value = value._asdict()
+    if hasattr(value, "_asdict"):
+        value = with_unknowns(value._asdict())
+        value.pop("is_agent_shown", None)
     if isinstance(value, dict):
         return {key: to_plain(item) for key, item in value.items()}
     if isinstance(value, frozenset):
@@ -26,6 +25,16 @@ def to_plain(value: Any) -> Any:
     if isinstance(value, list | tuple):
         return [to_plain(item) for item in value]
     return value.isoformat() if isinstance(value, date) else value
+
+
+def with_unknowns(figures: dict[str, Any]) -> dict[str, Any]:
+    """Give null for each figure that is zero only because its agent does not record it."""
+    if not (unrecorded := figures.get("unrecorded")):
+        return figures
+    return {
+        key: figure or None if gaps.lacks(key, unrecorded) else figure
+        for key, figure in figures.items()
+    }
 
 
 def dumps(value: Any, *, ascii_only: bool = False) -> str:
@@ -47,6 +56,7 @@ def search(found: "Results") -> dict[str, Any]:
             "title": result.session.title,
             "subtitle": result.session.subtitle,
             "project": result.session.project,
+            "agent": result.session.agent,
             "branch": result.branch,
             "started_at": result.session.started_at,
             "kind": result.session.kind,
@@ -67,6 +77,7 @@ def blame(found: list["Blame"]) -> list[dict[str, Any]]:
             "session_id": result.session.id,
             "title": result.session.title,
             "project": result.session.project,
+            "agent": result.session.agent,
             "started_at": result.session.started_at,
             "evidence": to_plain(result.evidence),
             "prompt": result.prompt,

@@ -12,20 +12,23 @@ class StatsColumn(NamedTuple):
     format: Callable[[StatsRow], str]
 
 
-def tokens(row: StatsRow) -> int:
-    return row.input_tokens + row.output_tokens + row.cache_read_tokens + row.cache_write_tokens
+def tokens(row: StatsRow) -> str:
+    every = row.input_tokens + row.output_tokens + row.cache_read_tokens + row.cache_write_tokens
+    return display.tokens(every, row.unrecorded)
 
 
 _SESSIONS = StatsColumn("Sessions", lambda row: f"{row.sessions:,}")
-_ACTIVE = StatsColumn("Active", lambda row: display.duration(row.active_ms))
+_ACTIVE = StatsColumn("Active", lambda row: display.active_time(row.active_ms, row.unrecorded))
 _CALLS = [
     StatsColumn("Calls", lambda row: f"{row.tool_calls:,}"),
     StatsColumn("Failed", lambda row: display.percent(row.failure_rate)),
 ]
 _SPEND = [
-    StatsColumn("Tokens", lambda row: display.short_number(tokens(row))),
+    StatsColumn("Tokens", tokens),
     StatsColumn("Cached", lambda row: display.percent(row.cache_hit_rate)),
-    StatsColumn("Cost", lambda row: display.money(row.cost_usd, row.unpriced_models)),
+    StatsColumn(
+        "Cost", lambda row: display.money(row.cost_usd, row.unpriced_models, row.unrecorded)
+    ),
 ]
 
 

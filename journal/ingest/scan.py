@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterator
+from pathlib import Path
 
 from journal.agents import registry
 from journal.agents.common import disk
@@ -28,6 +29,7 @@ class Scan:
         self.changed: list[Unit] = []
         self.new_bytes = 0  # an estimate, for the changed units
         self.unreadable: dict[str, str] = {}
+        self.foreign: dict[str, str] = {}  # other agents' folders, each with its agent's title
 
     @property
     def units_found(self) -> int:
@@ -57,7 +59,8 @@ class Scan:
 
     def _discover(self, source: Source) -> Iterator[Unit | Unreadable]:
         """One source's failure stops no other, and must not pass for damage to the journal."""
-        seen = AlreadySeen(self._is_unchanged, self._folders.setdefault(source.agent, set()))
+        folders = self._folders.setdefault(source.agent, set())
+        seen = AlreadySeen(self._is_unchanged, folders, self._is_foreign)
         try:
             yield from registry.get(source.agent).discover(source, seen)
         except Exception as error:
@@ -68,6 +71,12 @@ class Scan:
             return False
         self._found.add(path)
         return True
+
+    def _is_foreign(self, folder: str) -> bool:
+        owner = next((agent for agent in registry.others() if agent.owns(Path(folder))), None)
+        if owner:
+            self.foreign[without_surrogates(folder)] = owner.title
+        return owner is not None
 
     def _compare(self, unit: Unit, key: str, signatures: dict[str, str], found: set[str]) -> None:
         before = signatures.get(key, "")

@@ -13,7 +13,7 @@ from datetime import date
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
-from journal import clock
+from journal import clock, paths
 from journal.agents import registry
 from journal.agents.common import disk
 from journal.config import Config
@@ -133,8 +133,22 @@ class IngestPass:
         for path, reason in scan.unreadable.items():
             problems.add_unreadable(db, path, reason)
         self._unreadable |= scan.unreadable.keys()
+        self._report_foreign(scan.foreign)
         self.files_seen = scan.units_found
         return scan
+
+    def _report_foreign(self, folders: dict[str, str]) -> None:
+        db, reported = self._db, problems.subjects(self._db, ProblemKind.OTHER_AGENT)
+        for folder in folders.keys() | reported:
+            read = known_sources.paths(db, self._machine_id)
+            if is_gone(folder) or any(paths.below(one, folder) is not None for one in read):
+                problems.clear(db, ProblemKind.OTHER_AGENT, folder)
+            elif folder in folders:
+                message = (
+                    f"{folder} is {folders[folder]}'s, and is read only when it is named: "
+                    "give it to `journal ingest` or `journal sources add`."
+                )
+                problems.add(db, ProblemKind.OTHER_AGENT, folder, message)
 
     def _is_unused_yet(self, source: Source) -> bool:
         """An agent makes its folder of sessions only when it has the first."""
@@ -186,10 +200,10 @@ class IngestPass:
             # These lie in a folder that has moved, or were seen under this machine's former name.
             scanned = [p for source in self._options.sources for p in sources.prefixes(source)]
             for machine in (machine_id, *machines.former_ids(db, machine_id)):
-                paths = sightings.transcripts_outside(
+                outside = sightings.transcripts_outside(
                     db, machine, scanned if machine == machine_id else ()
                 )
-                gone += [(machine, SeenUnit(path)) for path in paths if is_gone(path)]
+                gone += [(machine, SeenUnit(path)) for path in outside if is_gone(path)]
         for machine, unit in gone:
             staleness.on_observations_changed(db, sightings.record_gone(db, machine, unit))
 

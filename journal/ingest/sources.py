@@ -52,7 +52,7 @@ def require(wanted: list[Source], read_before: set[str], *, every: bool) -> None
     if missing and (every or len(missing) == len(wanted)):
         raise JournalError(
             f"There are no transcripts at {missing[0].path}: it does not exist. "
-            "Name another place with `journal ingest PATH`."
+            "Name another place with `journal ingest PATH`. `journal sources` suggests some."
         )
 
 

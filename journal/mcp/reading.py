@@ -104,6 +104,7 @@ def session_summary(session: Session) -> JsonObject:
         "title": session.title,
         **({"subtitle": subtitle} if subtitle else {}),
         "project": session.project,
+        **({"agent": session.agent} if session.is_agent_shown else {}),
         "started_at": session.started_at,
         "branch": session.git_branch and session.git_branch[:200],
         "about": ", ".join(display.session_size(session) + display.labels(session))[:300],

@@ -79,6 +79,7 @@ class CallView(NamedTuple):
     path: str = ""
     edits: Sequence[Edit] = ()
     patch: Sequence[FileEdits] = ()  # instead of those three, where there may be several files
+    drawn_from: Sequence[str] = ()  # the input's values that `patch` was read from
     # For SUBAGENT
     task: str = ""
     description: str = ""

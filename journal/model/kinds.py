@@ -146,6 +146,7 @@ class DirectoryKind(StrEnum):
 class ProblemKind(StrEnum):
     UNREADABLE = "unreadable"
     MISSING_SOURCE = "missing_source"
+    OTHER_AGENT = "other_agent"  # a source holds another agent's folder, which is not read
     DAMAGED_LINE = "damaged_line"
     UNKNOWN_TYPE = "unknown_type"
     UNKNOWN_SHAPE = "unknown_shape"

@@ -45,6 +45,8 @@ class AlreadySeen(NamedTuple):
     is_unchanged: Callable[[str, str], bool]
     # The device and inode of each folder listed in this scan. A link may lead to one again.
     folders: set[tuple[int, int]]
+    # Takes a folder, and says whether it is another agent's.
+    is_foreign: Callable[[str], bool]
 
 
 class FileKey(NamedTuple):

@@ -50,6 +50,9 @@ class SessionDay(NamedTuple):
     other_commits: list[Commit]
     uncommitted_files: list[str]
     is_never_committed: bool
+    agent: str
+    is_agent_shown: bool
+    unrecorded: frozenset[str]
 
 
 class ProjectDay(NamedTuple):
@@ -58,6 +61,7 @@ class ProjectDay(NamedTuple):
     active_ms: int
     cost_usd: float
     sessions: list[SessionDay]
+    unrecorded: frozenset[str]
 
 
 class Day(NamedTuple):
@@ -67,6 +71,7 @@ class Day(NamedTuple):
     unpriced_models: list[str]
     hidden_trivial: int
     projects: list[ProjectDay]
+    unrecorded: frozenset[str]
 
 
 class _DayTotals:
@@ -142,6 +147,7 @@ def _day(
             active_ms=sum(work.active_ms for work in works),
             cost_usd=round(sum(work.cost_usd for work in works), 6),
             sessions=sorted(works, key=lambda work: (work.started_at, work.session_id)),
+            unrecorded=frozenset().union(*(work.unrecorded for work in works)),
         )
         for (name, path), works in by_project.items()
     ]
@@ -153,6 +159,7 @@ def _day(
         unpriced_models=sorted({model for spend in spends for model in spend.unpriced_models}),
         hidden_trivial=len(by_root) - len(shown),
         projects=sorted(projects, key=lambda project: (-project.active_ms, project.project)),
+        unrecorded=frozenset().union(*(root.unrecorded for root in roots)),
     )
 
 
@@ -195,5 +202,8 @@ class _Account:
             commits=outline.masked_commits(work.commits),
             pull_requests=outline.masked_pull_requests(work.pull_requests),
             notes=[secrets.mask(note) for note in root.notes],
+            agent=root.agent,
+            is_agent_shown=root.is_agent_shown,
+            unrecorded=root.unrecorded,
             **work_in_git.of(self._landings, root, self._work, is_on_day)._asdict(),
         )

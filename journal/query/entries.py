@@ -70,6 +70,7 @@ class ToolCall(NamedTuple):
     file: FileChange | None
     delegation: Delegation | None
     is_declined: bool = False  # its error is that the person refused it, or stopped it
+    more_files: tuple[FileChange, ...] = ()  # those after `file`, in a patch of several
 
 
 Entry = Message | ToolCall
@@ -128,7 +129,16 @@ def window(
         WHERE call.id BETWEEN ? AND ?""",
         span,
     )
-    found += [_tool_call(row, images[row["position"]]) for row in calls]
+    more_files: dict[int, tuple[FileChange, ...]] = defaultdict(tuple)
+    for call_id, *change in db.execute(
+        """SELECT id, action, coalesce(canonical_path, path), lines_added, lines_removed
+        FROM patch_files WHERE id BETWEEN ? AND ? AND part > 0 ORDER BY id, part""",
+        span,
+    ):
+        more_files[row_ids.position_of(call_id)] += (FileChange(*change),)
+    found += [
+        _tool_call(row, images[row["position"]], more_files[row["position"]]) for row in calls
+    ]
     return sorted(found, key=lambda entry: entry.position)
 
 
@@ -153,7 +163,9 @@ def _message(row: sqlite3.Row, images: tuple[Image, ...]) -> Message:
     )
 
 
-def _tool_call(row: sqlite3.Row, images: tuple[Image, ...]) -> ToolCall:
+def _tool_call(
+    row: sqlite3.Row, images: tuple[Image, ...], more_files: tuple[FileChange, ...]
+) -> ToolCall:
     file = delegation = None
     if row["action"]:
         file = FileChange(
@@ -188,6 +200,7 @@ def _tool_call(row: sqlite3.Row, images: tuple[Image, ...]) -> ToolCall:
         file=file,
         delegation=delegation,
         is_declined=bool(row["is_declined"]),
+        more_files=more_files,
     )
 
 

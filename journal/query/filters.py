@@ -31,11 +31,12 @@ class Filters(NamedTuple):
     machine: str | None = None
     include_trivial: bool = False
     only: frozenset[str] | None = None  # the ids of the roots to choose among, if not all
+    agent: str | None = None
 
     @property
     def selects_some(self) -> bool:
         named = (self.project, self.here, self.branch, self.tags, self.starred, self.machine)
-        return any(named) or self.days != Span() or self.only is not None
+        return any([*named, self.agent]) or self.days != Span() or self.only is not None
 
     def shows(self, is_trivial: bool, is_starred: bool) -> bool:
         return self.include_trivial or is_starred or not is_trivial
@@ -90,6 +91,8 @@ def selected_roots(db: sqlite3.Connection, filters: Filters) -> Condition:
             JOIN machines ON machines.id = machine_id WHERE name = ? COLLATE NOCASE)""",
             filters.machine,
         )
+    if filters.agent:
+        require("s.agent = ?", registry.named(filters.agent).name)
     if filters.only is not None:
         require("s.id IN (SELECT value FROM json_each(?))", json.dumps(list(filters.only)))
     return Condition(" AND ".join(tests), values)

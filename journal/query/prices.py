@@ -67,6 +67,7 @@ class Spend(NamedTuple):
     cost_usd: float = 0.0
     unpriced_models: frozenset[str] = frozenset()
     web_searches: int = 0
+    unrecorded: frozenset[str] = frozenset()  # each `Gap`
 
     @property
     def tokens(self) -> int:
@@ -87,6 +88,7 @@ class Spend(NamedTuple):
             cost_usd=self.cost_usd + other.cost_usd,
             unpriced_models=self.unpriced_models | other.unpriced_models,
             web_searches=self.web_searches + other.web_searches,
+            unrecorded=self.unrecorded | other.unrecorded,
         )
 
 

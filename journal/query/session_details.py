@@ -6,7 +6,8 @@ from bisect import bisect_right
 from collections import Counter
 from typing import NamedTuple
 
-from journal.model.kinds import Detail, DocumentKind, SessionKind
+from journal.model import gaps
+from journal.model.kinds import Detail, DocumentKind, Gap, RequestKind, SessionKind
 from journal.query import sessions, spending
 from journal.query.prices import PriceList, Spend
 from journal.query.sessions import Session
@@ -115,7 +116,7 @@ def load(db: sqlite3.Connection, session: Session, prices: PriceList) -> Details
     return Details(
         session=session,
         models=[model for model, _ in spent.output_tokens_by_model.most_common()],
-        spend=spent.total,
+        spend=spent.total._replace(unrecorded=session.unrecorded),
         branches=[branch for (branch,) in branches],
         pull_requests=[PullRequest(**row) for row in pull_requests],
         commits=[Commit(**row) for row in commits],
@@ -154,16 +155,17 @@ def turn_costs(
         return {}
     starts = [turn.first for turn in wanted]
     span = [session_id, starts[0], wanted[-1].last]
-    spends = dict.fromkeys(starts, Spend())
+    unrecorded = _unrecorded_by_turn(db, session_id)
+    spends = dict.fromkeys(starts, Spend(unrecorded=unrecorded))
     durations: dict[int, int] = {}
 
     def turn_at(position: int) -> int:
         return starts[bisect_right(starts, position) - 1]
 
     billed = spending.by_position(db, prices, session_id, starts[0], wanted[-1].last)
-    for position, _, tariff, used in billed:
-        start = turn_at(position)
-        spends[start] = spends[start].plus(prices.spend(tariff, used))
+    for request in (one for one in billed if not one.is_sum):
+        start = turn_at(request.position)
+        spends[start] = spends[start].plus(prices.spend(request.tariff, request.used))
     number = sessions.number(db, session_id)
     for call_id, subagent_id in db.execute(
         """SELECT min(id), subagent_id FROM subagent_calls CROSS JOIN tool_calls USING (id)
@@ -179,6 +181,17 @@ def turn_costs(
     for position, duration_ms in db.execute(sql, span):
         durations[turn_at(position)] = durations.get(turn_at(position), 0) + duration_ms
     return {start: TurnCost(spend, durations.get(start)) for start, spend in spends.items()}
+
+
+def _unrecorded_by_turn(db: sqlite3.Connection, session_id: str) -> frozenset[str]:
+    """Input that is known only as a sum for the session is not known for any one turn."""
+    stored, has_sum = db.execute(
+        f"""SELECT unrecorded, EXISTS (SELECT 1 FROM usage
+            WHERE session_id = ?1 AND stop_reason = '{RequestKind.SUM}')
+        FROM sessions WHERE id = ?1""",
+        [session_id],
+    ).fetchone()
+    return gaps.parse(stored) | ({Gap.INPUT_TOKENS} if has_sum else set())
 
 
 def turn_durations(db: sqlite3.Connection, session_id: str) -> dict[int, int]:

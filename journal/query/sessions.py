@@ -9,9 +9,11 @@ from typing import NamedTuple
 
 from journal.agents import registry
 from journal.errors import JournalError, NotFoundError
+from journal.model import gaps
 from journal.model.kinds import MarkKind, SessionKind, TitleSource
 from journal.model.sessions import UNNAMED_HISTORY_PREFIX
 from journal.query.filters import IS_SHOWN, Filters, branch_label, listed_roots, selected_roots
+from journal.store import journal_agents
 from journal.store.database import select_named
 from journal.text import common_length, one_line, without_surrogates
 
@@ -53,6 +55,8 @@ class Session(NamedTuple):
     notes: tuple[str, ...]
     agent: str
     subtitle: str | None = None
+    unrecorded: frozenset[str] = frozenset()  # each `Gap`
+    is_agent_shown: bool = False  # the journal has more than one
 
 
 class Project(NamedTuple):
@@ -75,7 +79,8 @@ def select(db: sqlite3.Connection, clauses: str, values: Sequence[object]) -> li
         f"""SELECT s.id, title, kind, name AS project, path AS project_path, started_at, ended_at,
             git_branch, user_messages, assistant_text_chars, tool_call_count, files_changed,
             active_ms, parent_id, launch_dir, launch_path, title_source, slug, machine, team,
-            agent_type, is_trivial, launched_elsewhere, source_missing, agent, subtitle
+            agent_type, is_trivial, launched_elsewhere, source_missing, agent, subtitle,
+            unrecorded
         FROM sessions AS s JOIN projects ON projects.id = project_id WHERE {clauses}""",
         values,
     ).fetchall()
@@ -86,15 +91,18 @@ def select(db: sqlite3.Connection, clauses: str, values: Sequence[object]) -> li
         [json.dumps([row["id"] for row in rows])],
     ):
         marks[session_id].setdefault(kind, []).append(value)
-    return [_session(row, marks[row["id"]]) for row in rows]
+    has_several_agents = len(journal_agents.names(db)) > 1
+    return [_session(row, marks[row["id"]], has_several_agents) for row in rows]
 
 
-def _session(row: sqlite3.Row, marks: dict[MarkKind, list[str]]) -> Session:
+def _session(row: sqlite3.Row, marks: dict[MarkKind, list[str]], is_agent_shown: bool) -> Session:
     columns = dict(zip(row.keys(), row, strict=True))
     for flag in ("is_trivial", "launched_elsewhere", "source_missing"):
         columns[flag] = bool(columns[flag])
+    columns["unrecorded"] = gaps.parse(columns["unrecorded"])
     return Session(
         **columns,
+        is_agent_shown=is_agent_shown,
         is_starred=MarkKind.STAR in marks,
         tags=tuple(sorted(marks.get(MarkKind.TAG, ()))),
         notes=tuple(marks.get(MarkKind.NOTE, ())),
@@ -107,14 +115,16 @@ def by_ids(db: sqlite3.Connection, ids: Sequence[str]) -> dict[str, Session]:
 
 
 def find(db: sqlite3.Connection, wanted: str) -> Session:
-    """Return the session with this id, the only one whose id starts so, or the `LAST` one."""
+    """Return the session with this id, the only one whose id starts so, or the `LAST` one.
+
+    An agent's own id will do too, which lacks the agent's name before it.
+    """
     prefix = without_surrogates(wanted).strip()
     if prefix == LAST and not by_ids(db, [LAST]):
         return last(db)
-    rows = db.execute(
-        f"SELECT id, title FROM sessions WHERE {_STARTS_WITH} ORDER BY id LIMIT ?2",
-        [prefix, _CANDIDATES_SHOWN + 1],
-    ).fetchall()
+    rows = _starting(db, prefix) or [
+        row for name in journal_agents.names(db) for row in _starting(db, f"{name}-{prefix}")
+    ]
     if not rows or not prefix:
         raise NotFoundError(
             f"No session has an id that starts with {wanted!r}. See `journal list`."
@@ -128,6 +138,11 @@ def find(db: sqlite3.Connection, wanted: str) -> Session:
             f"{prefix} fits several sessions. Type more of one:\n" + "\n".join(lines)
         )
     return select(db, "s.id = ?", [first_id])[0]
+
+
+def _starting(db: sqlite3.Connection, prefix: str) -> list[tuple[str, str]]:
+    sql = f"SELECT id, title FROM sessions WHERE {_STARTS_WITH} ORDER BY id LIMIT ?2"
+    return db.execute(sql, [prefix, _CANDIDATES_SHOWN + 1]).fetchall()
 
 
 def last(db: sqlite3.Connection, *, include_trivial: bool = False) -> Session:

@@ -4,6 +4,7 @@ import sqlite3
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from journal.model.kinds import RequestKind
 from journal.query.dates import LOCAL_DAY
 from journal.query.prices import PriceList, Tariff, Used
 from journal.store.totals import INPUT_SIZE, slot_of
@@ -24,6 +25,7 @@ class Request(NamedTuple):
     timestamp: str | None
     tariff: Tariff
     used: Used
+    is_sum: bool  # of many requests, wherever in the session they were
 
 
 def by_day(
@@ -50,15 +52,15 @@ def by_position(
 ) -> Iterator[Request]:
     """List the requests of a stretch of one session."""
     rows = db.execute(
-        f"""SELECT position, timestamp, model, speed, inference_geo, {INPUT_SIZE},
+        f"""SELECT position, timestamp, kind, model, speed, inference_geo, {INPUT_SIZE},
             {", ".join(Used._fields)}
         FROM requests WHERE session_id = ? AND position BETWEEN ? AND ?""",
         [session_id, first, last],
     )
-    for position, timestamp, model, speed, inference_geo, input_size, *used in rows:
+    for position, timestamp, kind, model, speed, inference_geo, input_size, *used in rows:
         tariff = Tariff(model, timestamp and timestamp[:10], speed, inference_geo)
         tariff = tariff._replace(tier=prices.tier(tariff, input_size))
-        yield Request(position, timestamp, tariff, Used._make(used))
+        yield Request(position, timestamp, tariff, Used._make(used), kind == RequestKind.SUM)
 
 
 def _split(

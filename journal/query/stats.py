@@ -9,6 +9,8 @@ from enum import StrEnum
 from operator import add
 from typing import NamedTuple
 
+from journal.model import gaps
+from journal.model.kinds import Gap
 from journal.query import branches, sessions, spending
 from journal.query.dates import LOCAL_DAY, Span
 from journal.query.filters import Filters, listed_roots, selected_roots
@@ -26,6 +28,7 @@ class Grouping(StrEnum):
     TOOL = "tool"
     SESSION = "session"
     BRANCH = "branch"
+    AGENT = "agent"
 
 
 GROUPINGS = tuple(map(str, Grouping))
@@ -41,7 +44,9 @@ class StatsRow(NamedTuple):
     tool_calls: int
     failed_calls: int
     declined_calls: int
-    failure_rate: float | None  # of the calls that were not declined
+    failure_rate: (
+        float | None
+    )  # of the calls that were not declined, and whose results are recorded
     input_tokens: int
     output_tokens: int
     cache_read_tokens: int
@@ -54,6 +59,7 @@ class StatsRow(NamedTuple):
     project: str | None = None  # of a session or a branch
     title: str | None = None  # of a session, whose id is the key
     short_id: str | None = None
+    unrecorded: frozenset[str] = frozenset()  # each `Gap` of any of its sessions
 
 
 class Stats(NamedTuple):
@@ -72,6 +78,8 @@ class _Family(NamedTuple):
     project: str
     root_id: str
     title: str
+    agent: str
+    unrecorded: frozenset[str]
 
 
 class _Key(NamedTuple):
@@ -85,22 +93,23 @@ class _Work(NamedTuple):
     tool_calls: int = 0
     failed_calls: int = 0
     declined_calls: int = 0
+    calls_without_results: int = 0
 
 
 class _Tally:
     """The running totals of one row."""
 
     def __init__(self) -> None:
-        self._roots: set[int] = set()
+        self._families: set[_Family] = set()
         self._work = _Work()
         self._used: dict[Tariff, Used] = {}
 
-    def add_work(self, roots: set[int], work: _Work) -> None:
-        self._roots |= roots
+    def add_work(self, families: set[_Family], work: _Work) -> None:
+        self._families |= families
         self._work = _Work._make(map(add, self._work, work))
 
-    def add_spent(self, root: int, tariff: Tariff, used: Used) -> None:
-        self._roots.add(root)
+    def add_spent(self, family: _Family, tariff: Tariff, used: Used) -> None:
+        self._families.add(family)
         so_far = self._used.get(tariff)
         self._used[tariff] = Used._make(map(add, so_far, used)) if so_far else used
 
@@ -109,16 +118,17 @@ class _Tally:
         for tariff, used in self._used.items():
             spend = spend.plus(prices.spend(tariff, used))
         all_input = spend.tokens - spend.output_tokens
+        judged_calls = work.tool_calls - work.declined_calls - work.calls_without_results
         is_unpriced = spend.unpriced_models and not spend.cost_usd
         return StatsRow(
             key=key,
-            sessions=len(self._roots),
+            sessions=len(self._families),
             active_ms=work.active_ms,
             prompts=work.prompts,
             tool_calls=work.tool_calls,
             failed_calls=work.failed_calls,
             declined_calls=work.declined_calls,
-            failure_rate=_share(work.failed_calls, work.tool_calls - work.declined_calls),
+            failure_rate=_share(work.failed_calls, judged_calls),
             input_tokens=spend.input_tokens,
             output_tokens=spend.output_tokens,
             cache_read_tokens=spend.cache_read_tokens,
@@ -128,6 +138,7 @@ class _Tally:
             cache_hit_rate=_share(spend.cache_read_tokens, all_input),
             cost_usd=None if is_unpriced else round(spend.cost_usd, 6),
             unpriced_models=sorted(spend.unpriced_models),
+            unrecorded=frozenset().union(*(family.unrecorded for family in self._families)),
         )
 
 
@@ -151,7 +162,7 @@ def totals(db: sqlite3.Connection, by: str, filters: Filters, prices: PriceList)
     ):
         if family := families.get(number):
             for tally in filter(None, [overall, group(number, day)]):
-                tally.add_work({family.root}, _own_work(family, number, counts))
+                tally.add_work({family}, _own_work(family, number, counts))
 
     for spent in spending.by_day(db, prices, "slot >= ? AND slot < ?", span):
         if family := families.get(spent.session):
@@ -160,7 +171,7 @@ def totals(db: sqlite3.Connection, by: str, filters: Filters, prices: PriceList)
                 groups[_Key(spent.tariff.model)] if is_by_model else group(spent.session, spent.day)
             )
             for tally in filter(None, [overall, own]):
-                tally.add_spent(family.root, spent.tariff, spent.used)
+                tally.add_spent(family, spent.tariff, spent.used)
 
     if grouping == Grouping.TOOL:
         groups.update(_tally_tools(db, families, filters))
@@ -200,17 +211,20 @@ def _families(db: sqlite3.Connection, filters: Filters) -> dict[int, _Family]:
     """Return the families that pass the filters, by the number of each session in them."""
     where, values = selected_roots(db, filters)
     rows = db.execute(
-        f"""SELECT own.number, s.number, name, s.id, s.title FROM sessions AS s
+        f"""SELECT own.number, s.number, name, s.id, s.title, s.agent, s.unrecorded
+        FROM sessions AS s
         JOIN sessions AS own ON own.root_id = s.id JOIN projects ON projects.id = s.project_id
         WHERE {where}""",
         values,
     )
-    return {number: _Family._make(family) for number, *family in rows}
+    return {number: _Family._make([*family, gaps.parse(lacks)]) for number, *family, lacks in rows}
 
 
 def _own_work(family: _Family, number: int, counts: Sequence[int]) -> _Work:
     """A subagent works while its parent waits, so its time is counted there."""
-    work = _Work._make(counts)
+    work = _Work(*counts)
+    if Gap.RESULTS in family.unrecorded:
+        work = work._replace(calls_without_results=work.tool_calls)
     return work if number == family.root else work._replace(active_ms=0)
 
 
@@ -218,6 +232,8 @@ def _group_key(grouping: Grouping, family: _Family, day: str, branch: str | None
     """Return None where one day of one session may fall into several groups."""
     if grouping == Grouping.PROJECT:
         return _Key(family.project)
+    if grouping == Grouping.AGENT:
+        return _Key(family.agent)
     if grouping == Grouping.SESSION:
         return _Key(family.root_id, family.project)
     if grouping == Grouping.BRANCH:
@@ -248,11 +264,11 @@ def _tally_branches(
     for position, timestamp, *counts in db.execute(ENTRY_COUNTS, {"first": first, "last": last}):
         if is_in_days(timestamp):
             tally = groups[_branch_key(checked_out.at(position), family)]
-            tally.add_work({family.root}, _own_work(family, number, counts))
+            tally.add_work({family}, _own_work(family, number, counts))
     for request in spending.by_position(db, prices, session_id, 0, row_ids.MAX_POSITION):
         if is_in_days(request.timestamp):
             tally = groups[_branch_key(checked_out.at(request.position), family)]
-            tally.add_spent(family.root, request.tariff, request.used)
+            tally.add_spent(family, request.tariff, request.used)
 
 
 def _tally_tools(
@@ -261,14 +277,15 @@ def _tally_tools(
     is_dated = bool(filters.days.first or filters.days.last)
     number = row_ids.sql_session_number("id")
     tallies: dict[_Key, _Tally] = defaultdict(_Tally)
-    for tool, numbers, calls, errors, declined in db.execute(
+    for tool, numbers, calls, errors, declined, without_results in db.execute(
         f"""SELECT name, json_group_array(DISTINCT {number}), count(*), sum(is_error),
-            sum({IS_DECLINED})
+            sum({IS_DECLINED}), sum({number} IN (SELECT value FROM json_each(?)))
         FROM tool_calls WHERE NOT is_copy
             AND (NOT ? OR {number} IN (SELECT value FROM json_each(?)))
             AND (NOT ? OR (timestamp >= ? AND timestamp < ?))
         GROUP BY name""",
         [
+            json.dumps([n for n, family in families.items() if Gap.RESULTS in family.unrecorded]),
             filters.selects_some,
             json.dumps(list(families)),
             is_dated,
@@ -276,9 +293,14 @@ def _tally_tools(
             filters.days.end,
         ],
     ):
-        roots = {families[user].root for user in json.loads(numbers) if user in families}
-        work = _Work(tool_calls=calls, failed_calls=errors - declined, declined_calls=declined)
-        tallies[_Key(tool)].add_work(roots, work)
+        users = {families[user] for user in json.loads(numbers) if user in families}
+        work = _Work(
+            tool_calls=calls,
+            failed_calls=errors - declined,
+            declined_calls=declined,
+            calls_without_results=without_results,
+        )
+        tallies[_Key(tool)].add_work(users, work)
     return tallies
 
 

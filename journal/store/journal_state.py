@@ -8,6 +8,7 @@ class StateKey(StrEnum):
     MACHINE_ID = "machine_id"
     PARSER_VERSION = "parser_version"
     AGENT_VERSIONS = "agent_versions"
+    AGENTS = "agents"
     LAST_INGEST = "last_ingest_at"
     FILING_SETTINGS = "filing_settings"  # the aliases and thresholds that sessions were filed by
     EXCLUDE_PATTERNS = "exclude_patterns"

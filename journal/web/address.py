@@ -9,7 +9,7 @@ from journal.search import Hit
 from journal.web import marking
 from journal.web.site import Site
 
-FILTER_FIELDS = ("project", "since", "until", "branch", "tag", "machine")
+FILTER_FIELDS = ("project", "since", "until", "branch", "tag", "machine", "agent")
 FILTER_SWITCHES = ("starred", "unfinished", "all")
 # Single pages narrow their lists by these too.
 _OWN_FILTERS = ("in", "tool", "errors", "session", "lines", "year")

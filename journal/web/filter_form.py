@@ -4,10 +4,11 @@ import sqlite3
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
+from journal.agents import registry
 from journal.errors import JournalError
 from journal.query import dates, filter_choices, sessions, unfinished
 from journal.query.filters import WHERE_PROJECTS_ARE_LISTED, Filters, named_paths
-from journal.store import tags
+from journal.store import journal_agents, tags
 from journal.web.address import Address
 
 
@@ -22,6 +23,7 @@ class FilterForm:
         self.tags = filter_choices.tags(db)
         self.branches = filter_choices.branches(db)
         self.machines = filter_choices.machines(db)
+        self.agents = {name: registry.title_of(name) for name in journal_agents.names(db)}
         self.filters = Filters(
             project=self._project(),
             days=self._days(),
@@ -29,6 +31,7 @@ class FilterForm:
             tags=[address.value("tag")] if address.value("tag") else [],
             starred=address.is_on("starred"),
             machine=address.value("machine"),
+            agent=self._agent(),
             include_trivial=address.is_on("all"),
         )
         self._check_labels()
@@ -57,6 +60,13 @@ class FilterForm:
             with self.checking("project"):
                 paths = set(named_paths(self._db, typed).values())
                 self._show("project", [one.name for one in self.projects if paths == {one.path}])
+                return typed
+        return None
+
+    def _agent(self) -> str | None:
+        if typed := self.values.get("agent"):
+            with self.checking("agent"):
+                self.values["agent"] = registry.named(typed).name
                 return typed
         return None
 

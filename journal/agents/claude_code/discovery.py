@@ -123,6 +123,7 @@ def _first_own_part(path: Path) -> int:
 class _Walk:
     def __init__(self, first_own_part: int, seen: AlreadySeen) -> None:
         self._is_unchanged = seen.is_unchanged
+        self._is_foreign = seen.is_foreign
         self._first_own_part = first_own_part
         self._folders_seen = seen.folders
         self.found: list[Unit | Unreadable] = []
@@ -149,7 +150,7 @@ class _Walk:
         for entry in entries:
             name = entry.name
             if entry.is_dir(follow_symlinks=False):
-                if name != _SKIPPED_FOLDER or is_in_session:
+                if is_in_session or not self._is_skipped(entry):
                     self.add_folder(
                         entry.path,
                         _below(parts, entry.path),
@@ -163,6 +164,10 @@ class _Walk:
         for link in links:
             if disk.is_safe_to_follow(link):
                 self.add_folder(link, _below(parts, link), False)
+
+    def _is_skipped(self, folder: os.DirEntry[str]) -> bool:
+        is_hidden = folder.name.startswith(".")
+        return folder.name == _SKIPPED_FOLDER or (is_hidden and self._is_foreign(folder.path))
 
     def add_file(self, path: str, folder_parts: _Parts, is_link: bool) -> None:
         try:

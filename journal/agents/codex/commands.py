@@ -26,7 +26,8 @@ def describe(tool: str, given: ToolInput) -> CallView:
     command = first_text(given, ("cmd", "command")) or _joined(list_at(given, "command"))
     if patch_format.BEGIN in command and (start := _PATCH_COMMAND.match(command)):
         view = tool_table.patch(command, given)
-        return view._replace(directory=start[1] or view.directory)
+        words = list(map(text_at, list_at(given, "command")))
+        return view._replace(directory=start[1] or view.directory, drawn_from=[command, *words])
     return tool_table.command(command, given)._replace(may_outlast_result=tool == "exec_command")
 
 
@@ -50,7 +51,9 @@ def _describe_script(script: str) -> CallView:
             commands.append(text)
     if patches and not commands:
         subject = ", ".join(file.path for file in patches)
-        return CallView(CallKind.EDIT, subject, is_everyday=True, patch=patches)
+        return CallView(
+            CallKind.EDIT, subject, is_everyday=True, patch=patches, drawn_from=[script]
+        )
     if script and not commands:
         called = dict.fromkeys(re.findall(r"\btools\.(\w+)", script))
         return CallView(CallKind.OTHER, ", ".join(called) or script, is_everyday=True)

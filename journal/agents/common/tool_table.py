@@ -95,9 +95,14 @@ def patch(text: str, given: ToolInput) -> CallView:
     from journal.agents.common import patch_format
 
     files = patch_format.parse(text)
-    subject = ", ".join(file.path for file in files)
-    directory = first_text(given, _DIRECTORY)
-    return CallView(CallKind.EDIT, subject, is_everyday=True, directory=directory, patch=files)
+    return CallView(
+        CallKind.EDIT,
+        ", ".join(file.path for file in files),
+        is_everyday=True,
+        directory=first_text(given, _DIRECTORY),
+        patch=files,
+        drawn_from=[text],
+    )
 
 
 def todo_change(given: ToolInput) -> TodoChange | None:

@@ -18,7 +18,7 @@ def command(
     session_id: options.SessionId,
     to: Annotated[
         str | None,
-        options.value("--to", "DIR", "Write here instead of in Claude Code's folder."),
+        options.value("--to", "DIR", "Write here instead of in the agent's folder."),
     ] = None,
     as_json: options.Json = False,
 ) -> int:

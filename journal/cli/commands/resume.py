@@ -18,7 +18,7 @@ def command(
         ),
     ] = False,
 ) -> int:
-    """Continue a session in Claude Code.
+    """Continue a session in Claude Code, or whichever agent it is from.
 
     It runs in the session's own account and directory, or in its project if that is gone. A
     transcript that has been deleted is restored first, with its latest turns.

@@ -22,7 +22,7 @@ def command(
             "--tail", "N", "Show only the last N entries, or requests of an outline.", min=1
         ),
     ] = None,
-    thinking: Annotated[bool, options.flag("--thinking", "Show Claude's thinking.")] = False,
+    thinking: Annotated[bool, options.flag("--thinking", "Show the model's thinking.")] = False,
     no_tools: options.NoTools = False,
     full: Annotated[
         bool, options.flag("--full", "Show all tool input and output, or all of an outline.")

@@ -1,5 +1,6 @@
 """`journal sources`"""
 
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -9,7 +10,7 @@ from journal.cli import options
 from journal.cli.context import load_config
 from journal.cli.terminal import hook_report, output, sources_report
 from journal.config import Config, load
-from journal.files import absolute
+from journal.errors import JournalError
 from journal.text import count
 
 command = options.group("List, add and remove the places that are read.")
@@ -33,10 +34,26 @@ def list_sources(
 @options.with_shared
 def add(
     config: Config,
-    path: Annotated[str, options.argument("PATH", "A config folder, or a folder of transcripts.")],
+    path: Annotated[
+        str | None,
+        options.argument(
+            "[PATH|AGENT]", "A config folder, a folder of transcripts, or an agent such as codex."
+        ),
+    ] = None,
+    every: Annotated[bool, options.flag("--all", "Add every other agent that is noticed.")] = False,
 ) -> None:
-    """Read another place from now on, also in cron, watch and the hook."""
-    source, is_new = source_list.add(config, absolute(path))
+    """Read another place or agent from now on, also in cron and watch."""
+    if (path is None) != every:
+        raise JournalError("Name one place or agent to add, or give --all.")
+    places = source_list.paths_of_other_agents() if path is None else source_list.paths_meant(path)
+    for place in places:
+        _add(load(config.db), place)
+    if not places:
+        output.note("No other agent has sessions here.")
+
+
+def _add(config: Config, path: Path) -> None:
+    source, is_new = source_list.add(config, path)
     if not is_new:
         output.note(f"{source.path} is read already.")
     elif transcripts := source_list.contents(source).transcripts:
@@ -50,10 +67,16 @@ def add(
 @command.command()
 @options.with_shared
 def remove(
-    config: Config, path: Annotated[str, options.argument("PATH", "A source that was added.")]
+    config: Config,
+    path: Annotated[str, options.argument("PATH|AGENT", "A source or an agent that was added.")],
 ) -> None:
-    """Stop reading a place. Its sessions stay in the journal."""
-    source = source_list.remove(config, absolute(path))
+    """Stop reading a place or an agent. Its sessions stay in the journal."""
+    for place in source_list.added_paths_meant(config, path):
+        _remove(load(config.db), place)
+
+
+def _remove(config: Config, path: Path) -> None:
+    source = source_list.remove(config, path)
     config = load(config.db)
     if source_list.is_read(config, source):
         output.caution(f"Removed {source.path} from the added sources, but it is still read.")

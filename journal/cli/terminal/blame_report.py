@@ -154,7 +154,9 @@ def _print_code(answer: Answer) -> None:
 
 
 def _print_heading(db: sqlite3.Connection, blame: Blame) -> None:
-    layout.print_session_heading(sessions.short_id(db, blame.session.id), blame.session.title)
+    session = blame.session
+    agent = f"{registry.title_of(session.agent)}: " if session.is_agent_shown else ""
+    layout.print_session_heading(sessions.short_id(db, session.id), agent + session.title)
 
 
 def _print_request(touches: list[Touch]) -> None:

@@ -1,6 +1,7 @@
 """What `journal sources` prints."""
 
-from journal.admin.source_list import Listing, Origin, ReadSource, UnreadPlace
+from journal.admin.source_list import Listing, Origin, ReadSource, UnreadPlace, word_for
+from journal.agents import registry
 from journal.cli.terminal import output
 from journal.cli.terminal.output import Style, styled
 from journal.formatting import display
@@ -16,7 +17,8 @@ _ORIGINS = {
 def print_listing(listing: Listing) -> None:
     output.write(styled("Sources", Style.BOLD))
     for source in listing.sources:
-        _print_heading(source.path, _ORIGINS[source.origin])
+        agent = "" if source.agent == registry.DEFAULT else f"{registry.title_of(source.agent)}, "
+        _print_heading(source.path, agent + _ORIGINS[source.origin])
         on_disk = _on_disk(source) if source.exists else styled("Missing", Style.YELLOW)
         output.write(f"    {on_disk}; {count(source.sessions, 'session')} in the journal")
         for path, reason in source.unreadable.items():
@@ -27,6 +29,8 @@ def print_listing(listing: Listing) -> None:
             _print_heading(place.path, place.description)
             output.write(f"    {_on_disk(place)}")
         output.note("\nTo read one from now on, run `journal sources add PATH`.")
+        if names := [one.agent for one in listing.noticed if word_for(one) == one.agent]:
+            output.note(f"An agent's name will do, as in `add {names[0]}`. `add --all` takes each.")
 
 
 def _print_heading(path: str, what: str) -> None:

@@ -5,7 +5,7 @@ from rich.cells import cell_len
 from rich.table import Table
 
 from journal.cli.terminal import layout, output, tables
-from journal.formatting import stats_table
+from journal.formatting import display, stats_table
 from journal.query.prices import ESTIMATE_NOTE
 from journal.query.stats import Grouping, Stats
 
@@ -25,7 +25,7 @@ def print_stats(stats: Stats, total_rows: int) -> None:
             f"{len(stats.rows):,} of {total_rows:,} rows (--limit shows more). The total has all."
         )
     if stats.by != Grouping.TOOL:
-        output.note(ESTIMATE_NOTE)
+        output.note(f"{ESTIMATE_NOTE} {display.gaps_note(stats.totals.unrecorded)}".strip())
     if stats.totals.unpriced_models:
         models = ", ".join(stats.totals.unpriced_models)
         output.caution(f"No price is known for {models}. Set one under [prices] in the config.")

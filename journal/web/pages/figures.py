@@ -40,6 +40,8 @@ def _row_url(address: Address, by: Grouping, row: StatsRow) -> str | None:
         return address.to(by, row.key, all=1)
     if by in (Grouping.PROJECT, Grouping.SESSION):
         return address.to(by, row.key)
+    if by == Grouping.AGENT:
+        return address.to("stats", agent=row.key)
     if by == Grouping.MONTH:
         return address.to("stats", by=Grouping.DAY, since=row.key, until=row.key)
     if by == Grouping.BRANCH and row.key != stats.NO_BRANCH:

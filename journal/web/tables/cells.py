@@ -62,7 +62,11 @@ def _url(site: Site, table: str | None, column: str, value: str, row: Any) -> st
         return _entry_url(site, row)
     if column == "project" or (table, column) == ("projects", "name"):
         return site.url("project", value)
-    if table in ("files", "browse_files") and column.endswith("path") and paths.is_absolute(value):
+    if (
+        table in ("files", "touched_files", "browse_files")
+        and column.endswith("path")
+        and paths.is_absolute(value)
+    ):
         return site.url("file", path=value, reads=_text_in(row, "action") == "read" and 1)
     return site.url("commit", value) if column == "sha" else None
 
