@@ -60,7 +60,7 @@ def test_the_documented_columns_exist(journal):
     columns = [column.split(".") for column in documented_columns(page("schema.md"))]
     journal.ingest()
 
-    assert len({table for table, _ in columns}) == 21
+    assert len({table for table, _ in columns}) == 22
     for table, column in columns:
         assert column in journal.column("SELECT name FROM pragma_table_xinfo(?)", table)
 

@@ -52,7 +52,7 @@ class Codex(FolderAgent):
         "update_plan": Does.LIST_TODOS,
         **dict.fromkeys(["write_stdin", "wait"], Does.LOOK_AROUND),
     }
-    routine_result = r"Success\. Updated the following files|Plan updated|\{\}\Z"
+    routine_result = r"Success\. Updated the following files|Plan updated|\{\}\nScript completed\Z"
 
     def source_at(self, path: Path) -> Source | None:
         source = super().source_at(path)

@@ -50,6 +50,8 @@ def read(parts: list[str], tool: str) -> Outcome:
         return Outcome(f"{running[0]}\n{body}", running_as=running[1])
     if header[1].startswith("Script"):
         status = header[1].partition("\n")[0]
+        if status == _SCRIPT_COMPLETED:
+            return Outcome(f"{body.rstrip()}\n{status}".lstrip("\n"))
         return Outcome(f"{status}\n{body}", is_error=bool(_FAILED.match(status)))
     exit_code = _EXIT_CODE.search(header[1])
     return _ended(body, int(exit_code[1]) if exit_code else 0)
@@ -57,7 +59,7 @@ def read(parts: list[str], tool: str) -> Outcome:
 
 def shows_success(output: str) -> bool:
     """A script that completes says nothing of its commands, unless it prints their exit codes."""
-    if output.startswith(_SCRIPT_COMPLETED):
+    if output.endswith(_SCRIPT_COMPLETED):
         return set(re.findall(r"(?m)^Exit code (-?[0-9]+)$", output)) == {"0"}
     return not _RUNNING.match(output)
 
