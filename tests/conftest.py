@@ -19,6 +19,7 @@ from tests.web.server import serving  # noqa: E402
 _UNSET = (
     "CLAUDE_",
     "XDG_",
+    *("CODEX_", "GEMINI_", "OPENCODE_", "COPILOT_", "PI_CODING_", "CURSOR_"),
     "NO_COLOR",
     "COLUMNS",
     "PAGER",

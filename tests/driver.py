@@ -32,6 +32,7 @@ _COMPARED = {
     "sessions": """SELECT *, (SELECT path || name FROM projects WHERE id = project_id) AS project
         FROM sessions""",
     "files": "SELECT files.*, position FROM files JOIN tool_calls USING (id)",
+    "patch_files": "SELECT it.*, position FROM patch_files it JOIN tool_calls USING (id)",
     "subagent_calls": "SELECT it.*, position FROM subagent_calls it JOIN tool_calls USING (id)",
     "planning_calls": "SELECT it.*, position FROM planning_calls it JOIN tool_calls USING (id)",
     "activity": f"SELECT it.*, {_OWN} FROM activity it LEFT JOIN sessions ON number = session",

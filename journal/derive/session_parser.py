@@ -309,7 +309,8 @@ class SessionParser:
         if row_count:
             call, message = batch.calls.get(first), batch.messages.get(first)
             start = call.summary if call else message.text if message else ""
-            fingerprint = crc32(start[:200].encode()) % 32_000 + 1
+            scope = batch.session_id if record.is_never_copied else ""
+            fingerprint = crc32((scope + start[:200]).encode()) % 32_000 + 1
         if record.forked_from_uuid and row_count:
             original = key_of(record.forked_from_uuid)
             batch.keys.append(

@@ -222,6 +222,7 @@ class Record(Struct):
     # The session that wrote it. Where a fork has a copy, this one owns the record.
     session_id: str | None = None
     is_forked: bool = False  # it is a copy, though `session_id` names the fork
+    is_never_copied: bool = False  # another session with its identity just says the same
     forked_from_uuid: str | None = None  # the original, where the copy has a new identity
     is_sidechain: bool = False  # a subagent wrote it
     plan_slug: str | None = None  # the name of the session's plan, for `Attachments.discover`

@@ -24,6 +24,8 @@ _decode = msgspec.json.Decoder(dict[str, Any]).decode
 class ObjectReader(LineReader):
     """Its `state` is the bookmark's. A subclass sets `cwd`, `branch` and `session_id` there."""
 
+    has_forks = True
+
     def __init__(self, agent: PrefixedAgent, bookmark: Bookmark) -> None:
         super().__init__(bookmark)
         self.agent = agent
@@ -79,6 +81,7 @@ class ObjectReader(LineReader):
             branch=state.get("branch") or None,
             session_id=state.get("session_id"),
             is_forked=self.is_copy(),
+            is_never_copied=not self.has_forks,
             unrecorded=" ".join(self.gaps()) or None,
         )
 

@@ -26,6 +26,9 @@ _SPEAKER = re.compile(r"(?m)^(user|assistant):\r?\n")
 
 
 class TranscriptReader(ObjectReader):
+    # With no ids or times, nothing tells a copy from the same words said again.
+    has_forks = False
+
     def read(self, pieces: Iterable[bytes]) -> Iterator[Items]:
         rest = iter(pieces)
         first = next(rest)
