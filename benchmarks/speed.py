@@ -16,7 +16,7 @@ from typing import NamedTuple
 
 import psutil
 
-from benchmarks import histories, meaning, pages
+from benchmarks import agents, histories, meaning, pages
 from benchmarks.programs import JOURNAL, Home, install_model, install_peers
 from benchmarks.reporting import report
 
@@ -33,7 +33,8 @@ SEARCHES = {
     "typo": ("conection", 1.0),
 }
 INGEST = (JOURNAL, "ingest", "--quiet")
-PARTS = ("plain", "usual", "large", "pages", "meaning", "append", "files")
+OTHER_AGENTS = "other-agents.tar.xz"  # beside the corpus
+PARTS = ("plain", "usual", "large", "pages", "meaning", "append", "files", "agents")
 
 
 class Measurement(NamedTuple):
@@ -221,6 +222,9 @@ def main() -> None:
         if "files" in given.only:
             print("\n100,000 small files")
             small_files(scratch)
+        others = (given.corpus.parent if given.corpus.is_file() else given.corpus) / OTHER_AGENTS
+        if "agents" in given.only and others.exists():
+            agents.compare(others, home_of("Other agents, beside", 0), scratch, given.runs)
 
 
 if __name__ == "__main__":

@@ -1,7 +1,8 @@
 """Where things are, the optional config file, and the list of added sources."""
 
 import os
-from collections.abc import Callable, Iterable, Mapping
+import re
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -18,6 +19,13 @@ CONFIG_VARIABLE = "JOURNAL_CONFIG"
 PRICE_KEYS = ("input", "output", "cache_read", "cache_write", "cache_write_1h")
 
 
+class AddedSource(NamedTuple):
+    """What the list of added sources says of one. An empty folder does not show whose it is."""
+
+    agent: str = registry.DEFAULT
+    is_account: bool = False  # when it was added, the environment said that its agent uses it
+
+
 class Config(NamedTuple):
     """The config file's settings, with the environment's and the defaults filled in."""
 
@@ -31,7 +39,7 @@ class Config(NamedTuple):
     substantial_tool_calls: int | None = None
     prices: Mapping[str, Mapping[str, float]] = {}
     fold_clones: bool = True
-    added_sources: tuple[Path, ...] = ()  # those of `sources` that a command added
+    added_sources: Mapping[Path, AddedSource] = {}  # those of `sources` that a command added
 
 
 def config_path() -> Path:
@@ -68,13 +76,19 @@ def configured_sources(file: Path) -> tuple[Path, ...]:
     return tuple(_read(file).get("sources", ()))
 
 
-def save_added_sources(db: Path, sources: Iterable[Path]) -> None:
+def save_added_sources(db: Path, sources: Mapping[Path, AddedSource]) -> None:
     lines = [os.fsencode(source).decode(errors="surrogateescape") for source in sources]
     if odd := [
         line for line in lines if line != printable(without_surrogates(line)) or "\n" in line
     ]:
         raise JournalError(f"Cannot remember {odd[0]!r}: its name is not plain text. Link to it.")
-    files.replace(_added_sources_path(db), "".join(f"{line}\n" for line in lines).encode())
+    text = "".join(map("{}{}\n".format, map(_label, sources.values()), lines))
+    files.replace(_added_sources_path(db), text.encode())
+
+
+def _label(source: AddedSource) -> str:
+    account = " account" if source.is_account else ""
+    return "" if source.agent == registry.DEFAULT else f"{source.agent}{account}: "
 
 
 def _added_sources_path(db: Path) -> Path:
@@ -82,15 +96,21 @@ def _added_sources_path(db: Path) -> Path:
     return Path(f"{os.path.realpath(db)}.sources")
 
 
-def _read_added_sources(db: Path) -> tuple[Path, ...]:
+def _read_added_sources(db: Path) -> dict[Path, AddedSource]:
     path = _added_sources_path(db)
     if not os.path.exists(path):
-        return ()
+        return {}
     lines = _read_text(path, "the list of added sources").split("\n")
     if any("\0" in line for line in lines):
         raise JournalError(f"{path} is not a list of paths. Delete it, and add the sources again.")
-    # Cron may run in another locale than the shell that wrote the list.
-    return tuple(absolute(os.fsdecode(one.encode()), path.parent) for one in lines if one.strip())
+    added = {}
+    for line in filter(str.strip, lines):
+        label = re.match(r"([a-z-]+)( account)?: ", line)
+        source = AddedSource(label[1], bool(label[2])) if label else AddedSource()
+        # Cron may run in another locale than the shell that wrote the list.
+        written = os.fsdecode(line[label.end() if label else 0 :].encode())
+        added[absolute(written, path.parent)] = source
+    return added
 
 
 def _read_text(path: Path, what: str) -> str:

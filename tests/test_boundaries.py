@@ -11,11 +11,19 @@ PACKAGE = ROOT / "journal"
 # Each rule: a pattern, and the only files or folders whose literals may match it.
 RULES = {
     "Claude Code's tools, keys and layout": (
-        r"""^(Bash|Edit|MultiEdit|Write|Read|TodoWrite|ExitPlanMode|Claude)$
-        | file_path | old_string | sessionId | leafUuid | toolUseResult | CLAUDE_ | cleanupPeriod
-        | \.jsonl | tool-results | (^|')agent- | ^/compact | popAll""",
+        r"""^(Bash|MultiEdit|ExitPlanMode|Claude)$ | leafUuid | toolUseResult | CLAUDE_
+        | cleanupPeriod | tool-results | ^/compact | popAll""",
         ["agents/claude_code"],
     ),
+    "tools, keys and layouts that several agents have": (
+        r"""^(Edit|Write|Read|TodoWrite)$ | file_path | old_string | sessionId | \.jsonl
+        | (^|')agent-""",
+        ["agents/"],
+    ),
+    **{
+        f"the agent {name}": (rf"(?i)^\.?{name}\b(?!\ [a-z])", [f"agents/{name}"])
+        for name in ("codex", "gemini", "opencode", "copilot", "pi", "cursor")
+    },
     "committing": (r"^(BEGIN\ IMMEDIATE|COMMIT|ROLLBACK|SAVEPOINT)", ["store/transactions.py"]),
     "marking sessions as stale": (
         r"(INTO|UPDATE|DELETE\ FROM)\ stale_sessions",

@@ -96,7 +96,8 @@ def _parse(config: Config, line: str) -> _Job:
     variables = registry.default().environment()
     folders = filter(None, (self_invocation.path_in(words, variable=name) for name in variables))
     own = configured_sources(config_file) or folders
-    read = dict.fromkeys(map(sources.resolve, [*own, *load(journal, config_file).added_sources]))
+    theirs = load(journal, config_file)
+    read = dict.fromkeys(sources.of(theirs, path) for path in [*own, *theirs.added_sources])
     # A default folder that was never used is no loss. One that is only away just now is.
     used = [one for one in read if sources.exists(one) or _was_read(config, one)]
     return _Job(journal, config_file, used)

@@ -22,9 +22,10 @@ _MIN_RETENTION_DAYS = 2
 
 def places(db: sqlite3.Connection | None, config: Config) -> Iterator[Check]:
     read_before = journal_status.sources_read(db) if db else set()
-    earlier = filter(None, (sources.try_resolve(Path(path)) for path in sorted(read_before)))
+    unlisted = (path for path in map(Path, sorted(read_before)) if path not in config.added_sources)
+    earlier = filter(None, map(sources.try_resolve, unlisted))
     # One session's transcript, or a prompt history, is not worth a line of its own.
-    listed = [*map(sources.resolve, config.sources), *(one for one in earlier if not one.family_id)]
+    listed = [*sources.configured(config), *(one for one in earlier if not one.family_id)]
     for source in {source.path: source for source in listed}.values():
         check = _source(db, source, is_added=source.path in config.added_sources)
         # With another source in use, the default one need not exist.

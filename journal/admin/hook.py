@@ -44,7 +44,7 @@ def agent_settings() -> Settings:
 def settings_files(config: Config) -> list[Path]:
     """List the settings of the account in use, and then those of each other one that is read."""
     settings = agent_settings()
-    others = filter(None, map(settings.path_for, map(sources.resolve, config.sources)))
+    others = filter(None, map(settings.path_for, sources.configured(config)))
     unique: dict[Path, Path] = {}
     for file in (settings.path(), *others):
         unique.setdefault(files.identity(file), file)

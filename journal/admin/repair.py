@@ -175,7 +175,7 @@ def _heal_and_derive(config: Config, progress: Progress) -> list[str]:
         sightings.distrust_signatures(db, machine_id)
         staleness.on_rebuild(db)
         recorded = sorted(map(Path, known_sources.paths(db, machine_id))) or config.sources
-    present = tuple(path for path in recorded if sources.exists(sources.resolve(path)))
+    present = tuple(path for path in recorded if sources.exists(sources.of(config, path)))
     # The next ingest makes the vectors again. They must not hold up a repair.
     config = config._replace(sources=present)
     pipeline.ingest(config, progress=progress, allow_missing=True, embed=False)

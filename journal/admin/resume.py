@@ -133,6 +133,9 @@ def _provide_files(
         return _Files(transcript_versions.put_back(agent, best.path), restored=1)
     launch = launch._replace(transcript=best.path)
     if latest and on_disk[best] < due:
+        # A session may have gone on in a second file, and only that is missing.
+        if not best.path.name.startswith(Path(latest.name).name):
+            return _restore(db, session, launch, latest)
         return _catch_up(db, agent, session, launch, latest)
     if not best.is_own:
         warning = f"Its own account no longer has its latest turns, so {best.path} is used."

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from journal import clock, files, paths
 from journal.agents import registry
-from journal.config import Config, config_path, save_added_sources
+from journal.config import AddedSource, Config, config_path, save_added_sources
 from journal.errors import JournalError
 from journal.ingest import sources
 from journal.ingest.scan import Scan
@@ -59,7 +59,7 @@ class Listing(NamedTuple):
 
 def listing(config: Config) -> Listing:
     with database.reading(config.db) if os.path.exists(config.db) else nullcontext() as db:
-        read = {source.path: source for source in map(sources.resolve, config.sources)}
+        read = {source.path: source for source in sources.configured(config)}
         described = [_describe(db, one, _origin(config, one)) for one in read.values()]
         return Listing(described, unread_places(db, config))
 
@@ -78,10 +78,10 @@ def contents(source: Source) -> Contents:
 
 def unread_places(db: sqlite3.Connection | None, config: Config) -> list[UnreadPlace]:
     """List the places with transcripts that an ingest does not read."""
-    read = list(map(sources.resolve, config.sources))
+    read = sources.configured(config)
     found = []
     for place in _places(db):
-        source = sources.try_resolve(place.path)
+        source = None if place.path in config.added_sources else sources.try_resolve(place.path)
         is_place = source and (not source.is_file or sources.is_default(source))
         if source and is_place and not is_covered(source, read):
             read.append(source)
@@ -92,7 +92,7 @@ def unread_places(db: sqlite3.Connection | None, config: Config) -> list[UnreadP
 
 
 def is_read(config: Config, source: Source) -> bool:
-    return is_covered(source, map(sources.resolve, config.sources))
+    return is_covered(source, sources.configured(config))
 
 
 def is_covered(source: Source, others: Iterable[Source]) -> bool:
@@ -114,6 +114,9 @@ def paths_meant(typed: str) -> list[Path]:
             f"{agent.title} has no sessions here: {own[0]} does not exist. "
             "If they are elsewhere, name that place."
         )
+    if typed.isalnum() and not os.path.exists(path):
+        known = ", ".join(registry.names())
+        raise JournalError(f"Cannot add {path}: it does not exist. The agents are {known}.")
     return [path]
 
 
@@ -136,7 +139,7 @@ def added_paths_meant(config: Config, typed: str) -> list[Path]:
     agent, path = registry.find(typed), files.absolute(typed)
     if not agent or any(_names(path, added) for added in config.added_sources):
         return [path]
-    if own := [one for one in config.added_sources if sources.resolve(one).agent == agent.name]:
+    if own := [path for path, one in config.added_sources.items() if one.agent == agent.name]:
         return own
     raise JournalError(f"No source of {agent.title} was added. `journal sources` lists them.")
 
@@ -157,13 +160,10 @@ def add(config: Config, path: Path) -> tuple[Source, bool]:
 
 def remember(config: Config, source: Source) -> bool:
     """The default source can be added too, since the default changes with the environment."""
-    lasting = (
-        one
-        for one in map(sources.resolve, config.sources)
-        if _origin(config, one) != Origin.DEFAULT
-    )
+    lasting = (one for one in sources.configured(config) if _origin(config, one) != Origin.DEFAULT)
     if is_new := not is_covered(source, lasting):
-        save_added_sources(config.db, [*config.added_sources, source.path])
+        added = AddedSource(source.agent, is_account=sources.is_default(source))
+        save_added_sources(config.db, {**config.added_sources, source.path: added})
     return is_new
 
 
@@ -172,8 +172,9 @@ def remove(config: Config, path: Path) -> Source:
     matching = [added for added in config.added_sources if _names(path, added)]
     if not matching:
         raise JournalError(_why_not_removable(config, path))
-    source = sources.resolve(matching[0])
-    save_added_sources(config.db, [one for one in config.added_sources if one not in matching])
+    source = sources.of(config, matching[0])
+    kept = {path: one for path, one in config.added_sources.items() if path not in matching}
+    save_added_sources(config.db, kept)
     if os.path.exists(config.db):
         with database.without_lock(config.db) as db, transaction(db):
             for own in filter(None, (source.path, source.history_file)):

@@ -118,9 +118,9 @@ class Agent(Protocol):
         """Does this only confirm that an edit, or a change to the to-do list, was made as asked?"""
         return False
 
-    def shows_success(self, output: str) -> bool:
-        """Does the result of a call that `may_outlast_result` say that its command ended well?"""
-        return False
+    def has_succeeded(self, output: str) -> bool | None:
+        """Read how a command ended, where its call `may_outlast_result`. None if it is not said."""
+        return None
 
     def titles_in(self, data: bytes) -> dict[TitleSource, str]:
         """Read a session's titles from a file of the role `meta`."""

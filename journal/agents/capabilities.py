@@ -16,7 +16,8 @@ class LaunchDirs:
     """How an agent names a folder after the directory that its sessions were launched in.
 
     These defaults are for an agent that does not. Its `launch_dir` is empty, or the directory
-    itself, which then stands in for the `cwd` of records that have none.
+    itself, which then stands in for the `cwd` of records that have none. With an empty one,
+    the session was launched in its first `cwd`.
     """
 
     def encode(self, directory: str) -> str:
@@ -27,7 +28,7 @@ class LaunchDirs:
         return False
 
     def matches(self, directory: str, launch_dir: str) -> bool:
-        return directory == launch_dir
+        return launch_dir in (directory, "")
 
     def may_match_glob(self, launch_dir: str, pattern: str) -> bool:
         """Could the name stand for a directory at or below one that fits the pattern?"""

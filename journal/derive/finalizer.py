@@ -104,7 +104,10 @@ class Finalizer:
 
         parent_row = None
         calls = sum(one.facts.tool_calls for one in loaded.values())
-        if parent := loaded.pop(family_id, None):
+        parent = loaded.pop(family_id, None)
+        # A subagent was taken for a main session while it was absent. It has its own family.
+        parent = None if parent and parent.ref.parent_id else parent
+        if parent:
             calls += sum(row.tool_call_count for row in others.values())
             parent = parent._replace(
                 files_changed=session_writer.count_changed_files(db, family_id)

@@ -35,6 +35,14 @@ class LatestValues(Struct):
     latest_time: str = ""  # of any record in those generations
 
 
+class Draft(Struct):
+    """The latest reply that may still grow."""
+
+    name: str
+    position: int
+    chars: int
+
+
 class ParserState(Struct):
     facts: Facts = field(default_factory=Facts)
     cursor: Cursor = field(default_factory=Cursor)
@@ -43,6 +51,7 @@ class ParserState(Struct):
     seen: set[int] = set()  # the keys of the records so far
     prompt_after: dict[str, int] = {}  # a record's uuid, and the position of the prompt after it
     prompts: list[int] = []  # the positions of those that no `Rewind` has dropped
+    draft: Draft | None = None
     named_session: str | None = None  # by the latest record
     this_generation: LatestValues = field(default_factory=LatestValues)
     earlier_generations: LatestValues = field(default_factory=LatestValues)
@@ -154,6 +163,8 @@ class SessionParser:
                 self._enqueue(record, text)
             case events.Dequeued(queue_state):
                 state.queue.dequeue(queue_state)
+            case events.SessionStart():
+                self._facts.has_rows = True
             case events.ChapterBreak():
                 if self._is_subagent or not record.is_sidechain:
                     self._builder.start_chapter()
@@ -215,7 +226,14 @@ class SessionParser:
                 self._drop_queued(arrived)
         elif state.queue.entries and text.role == Role.USER and text.kind != MessageKind.ANSWER:
             self._drop_with_titles(state.queue.take_untyped(text))
+        if (draft := state.draft) and draft.name == text.draft_of:
+            if len(text.text) <= draft.chars:
+                return
+            self._builder.drop_message(draft.position)
+            facts.assistant_text_chars -= draft.chars
         position = self._builder.add_message(record, text)
+        if text.draft_of:
+            state.draft = Draft(text.draft_of, position, len(text.text))
         facts.has_conversation = True
         if text.kind == MessageKind.PROMPT:
             state.prompts.append(position)

@@ -84,7 +84,11 @@ def build(
 
 def choose_launch_dir(sightings: list[Sighting]) -> str:
     """A session that was moved is resumed from the folder that has it now."""
-    best = max(sightings, key=lambda s: (bool(s.signature), s.size, s.launch_dir), default=None)
+
+    def rank(one: Sighting) -> tuple[bool, int, bool, str]:
+        return bool(one.signature), one.size, paths.is_absolute(one.launch_dir), one.launch_dir
+
+    best = max(sightings, key=rank, default=None)
     return best.launch_dir if best else ""
 
 

@@ -9,7 +9,7 @@ from journal.agents.base import Agent
 from journal.derive import titles
 from journal.derive.session_row import ParsedSession
 from journal.model.calls import CallKind
-from journal.model.kinds import TitleSource
+from journal.model.kinds import SessionKind, TitleSource
 from journal.outcomes import headlines, plans
 from journal.store import planning_calls, work_done
 from journal.store.work_done import Work
@@ -26,7 +26,8 @@ def choose(
     db: sqlite3.Connection, agent: Agent, session: ParsedSession, project_path: str
 ) -> Subtitle | None:
     work = work_done.load(db, session.ref.id)
-    if session.files_changed and not any(work):
+    # A subagent that starts with a copy of its parent has not done that work.
+    if session.files_changed and not any(work) and not _has_inherited(db, session):
         work = work_done.load(db, session.ref.id, with_copies=True)
     return (
         _from_pull_requests(work)
@@ -34,6 +35,10 @@ def choose(
         or _from_plan(db, agent, session, has_edits=bool(work.edits))
         or _from_files(work, session, project_path)
     )
+
+
+def _has_inherited(db: sqlite3.Connection, session: ParsedSession) -> bool:
+    return session.ref.kind == SessionKind.SUBAGENT and work_done.has_own_task(db, session.number)
 
 
 def _from_pull_requests(work: Work) -> Subtitle | None:

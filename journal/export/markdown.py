@@ -103,13 +103,15 @@ class _ConversationWriter:
         self._assets = assets
 
     def blocks(self) -> Iterator[str]:
-        chapter, is_rewound, is_in_agent_section = 1, False, False
+        chapter, is_rewound, is_copy, is_in_agent_section = 1, False, False, False
         for entry in self._view.entries:
+            if entry.is_copy != is_copy:
+                yield f"*{display.COPY_STARTS}:*" if entry.is_copy else f"*{display.COPY_ENDS}.*"
             if entry.chapter != chapter:
                 yield f"---\n\n# Chapter {entry.chapter}"
             if entry.is_rewound != is_rewound:
                 yield "*Rewound from here:*" if entry.is_rewound else "*End of the rewound part.*"
-            chapter, is_rewound = entry.chapter, entry.is_rewound
+            chapter, is_rewound, is_copy = entry.chapter, entry.is_rewound, entry.is_copy
             if isinstance(entry, ToolCall) or entry.role == Role.ASSISTANT:
                 if not is_in_agent_section:
                     yield f"## {registry.get(self._session.agent).speaker}"

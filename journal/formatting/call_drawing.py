@@ -75,7 +75,9 @@ def draw(call: ToolCall, session: Session, task_names: Mapping[int, str]) -> Dra
     view, output = agent.describe(call.name, fields), call.output or ""
     subject, shown = display.call_subject(call, session.project_path), _texts(view)
     is_routine = view.kind in (CallKind.EDIT, CallKind.TODOS) and agent.is_routine_result(output)
-    if view.edits or view.patch or view.command or view.task:
+    if view.is_poll and view.command:
+        subject, parts = f"(waiting for) {view.command}", []
+    elif view.edits or view.patch or view.command or view.task:
         parts = list(_code(view))
     elif view.plan:
         subject, parts = plans.name(view.plan), [Part(Form.MARKDOWN, view.plan)]

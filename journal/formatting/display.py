@@ -40,6 +40,7 @@ _NOTICE_LABELS: dict[str, str] = {
     Detail.API_ERROR: "API error",
     Detail.HOOK: "Hook",
 }
+COPY_STARTS, COPY_ENDS = "Copied from an earlier session", "End of the copied part"
 UNKNOWN = "unknown"
 _GAPS = {
     Gap.TOKENS: "tokens",
@@ -107,9 +108,9 @@ def not_recorded(unrecorded: Collection[str]) -> str:
 
 
 def gaps_note(unrecorded: Collection[str]) -> str:
-    """Explain the marks in a table of figures, or return "" if it has none."""
+    """Say what a table of figures leaves out, or return ""."""
     missing = not_recorded(unrecorded)
-    return missing and f"A + marks a figure that leaves out what some sessions lack: {missing}."
+    return missing and f"Not recorded for some sessions, and so left out: {missing}."
 
 
 def percent(rate: float | None) -> str:

@@ -94,8 +94,8 @@ def step_times(steps: Sequence[Step], started_at: str) -> list[tuple[str, str]]:
     times = [started_at, *(step.timestamp or started_at for step in steps)]
     days = [display.local_time(time, "%a %Y-%m-%d") for time in times]
     return [
-        ("" if day == before else day, display.local_time(time, "%H:%M"))
-        for time, day, before in zip(times[1:], days[1:], days, strict=False)
+        ("" if day == before else day, display.local_time(step.timestamp, "%H:%M") or "–".center(5))
+        for step, day, before in zip(steps, days[1:], days, strict=False)
     ]
 
 

@@ -57,7 +57,7 @@ def ingest(
     `retry`, sessions that failed before are left alone unless they have changed.
     """
     options = IngestOptions(
-        sources=list(dict.fromkeys(map(sources.resolve, paths or config.sources))),
+        sources=list(dict.fromkeys(sources.of(config, path) for path in paths or config.sources)),
         are_named=bool(paths),
         rebuild=rebuild,
         background=background,

@@ -12,6 +12,19 @@ from journal.model.sources import Source
 from journal.text import without_surrogates
 
 
+def configured(config: Config) -> list[Source]:
+    return [of(config, path) for path in config.sources]
+
+
+def of(config: Config, path: Path) -> Source:
+    """Like `resolve`, except that an added source stays with the agent that it was added for."""
+    added = config.added_sources.get(path)
+    if added is None or added.agent == registry.DEFAULT:
+        return resolve(path)
+    source = registry.get(added.agent).source_at(path) or Source(added.agent, path)
+    return source._replace(was_default=added.is_account)
+
+
 def resolve(path: Path) -> Source:
     """Ask each agent. The default one takes any folder, so it is not given a part of another's."""
     default = registry.default()
@@ -57,8 +70,8 @@ def require(wanted: list[Source], read_before: set[str], *, every: bool) -> None
 
 
 def is_default(source: Source) -> bool:
-    """Is this where its agent keeps sessions, going by the environment?"""
-    return source.path in registry.get(source.agent).default_paths()
+    """Is this where its agent keeps sessions, going by the environment now or when added?"""
+    return source.was_default or source.path in registry.get(source.agent).default_paths()
 
 
 def has_history(source: Source) -> bool:
@@ -77,10 +90,10 @@ def prefixes(source: Source) -> list[str]:
 
 def has_transcripts(config: Config) -> bool:
     """Would a first ingest of the configured sources find anything?"""
-    scan, configured = Scan({}), list(map(resolve, config.sources))
-    for source in configured:
+    scan, listed = Scan({}), configured(config)
+    for source in listed:
         scan.add(source)
-    return bool(scan.changed) or any(map(has_history, configured))
+    return bool(scan.changed) or any(map(has_history, listed))
 
 
 def is_transcript(path: Path) -> bool:

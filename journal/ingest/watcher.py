@@ -111,7 +111,7 @@ class Watcher(events.FileSystemEventHandler):
         """Return each folder to watch, whether recursively, and its inode."""
         folders: list[tuple[Path, bool]] = []
         wanted: list[Path] = []
-        for source in map(sources.resolve, self._paths or self._config.sources):
+        for source in (sources.of(self._config, at) for at in self._paths or self._config.sources):
             for path in source.watched or [source.path]:
                 is_tree = os.path.isdir(path) if source.watched else not source.is_file
                 folders.append((path, True) if is_tree else (path.parent, False))

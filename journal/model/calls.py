@@ -72,7 +72,8 @@ class CallView(NamedTuple):
     # For COMMAND
     command: str = ""
     is_background: bool = False  # its result says only that it was started
-    may_outlast_result: bool = False  # only `Agent.shows_success` can tell that it worked
+    may_outlast_result: bool = False  # only `Agent.has_succeeded` can tell how it ended
+    is_poll: bool = False  # it only asks after a command that an earlier call started
     directory: str = ""  # where it runs, if the call names a place
     # For EDIT and READ
     action: FileAction | None = None

@@ -30,6 +30,8 @@ class Text(Struct):
     # False for a command that may follow the same record twice without a rewind.
     can_rewind: bool = True
     own_words: str | None = None  # for a prompt with pasted text: what was typed around that
+    # For a reply that may be written again once it has grown: what it is known by throughout.
+    draft_of: str | None = None
 
 
 class FileAccess(Struct):
@@ -142,6 +144,10 @@ class Dequeued(Struct):
     state: QueueState
 
 
+class SessionStart(Struct):
+    """The session is listed from here on, even if nothing is ever said in it."""
+
+
 class ChapterBreak(Struct):
     """The conversation was compacted here."""
 
@@ -192,6 +198,7 @@ Event = (
     | Usage
     | Enqueued
     | Dequeued
+    | SessionStart
     | ChapterBreak
     | Rewind
     | TurnEnd

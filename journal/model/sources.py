@@ -29,6 +29,7 @@ class Source(NamedTuple):
     attachment_folders: tuple[Path, ...] = ()
     # Where `path` holds much else: the folders and files in it that are worth watching.
     watched: tuple[Path, ...] = ()
+    was_default: bool = False  # when it was added, going by the environment then
 
 
 class Place(NamedTuple):

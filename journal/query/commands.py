@@ -47,6 +47,7 @@ class _Run(NamedTuple):
     call_id: int
     has_worked: bool
     has_failed: bool
+    is_poll: bool  # no run of its own, but it may tell how one ended
 
 
 def matching(
@@ -71,7 +72,7 @@ def matching(
 
     def rank(text: str) -> tuple[object, ...]:
         worked = [run for run in runs[text] if run.has_worked]
-        often = (len(worked), len(runs[text])) if order == CommandOrder.COUNT else ()
+        often = (len(worked), _count(runs[text])) if order == CommandOrder.COUNT else ()
         return _runs_them(text, words), bool(worked), often, max(worked or runs[text])
 
     page = sorted(runs, key=rank, reverse=True)[offset:][:limit]
@@ -114,9 +115,13 @@ def _runs(db: sqlite3.Connection, words: list[str], filters: Filters) -> dict[st
             has_worked = not is_error and call_history.has_worked(
                 db, agent, view, call_id, has_result=has_result
             )
-            run = _Run(timestamp, call_id, has_worked, bool(is_error))
+            run = _Run(timestamp, call_id, has_worked is True, has_worked is False, view.is_poll)
             runs[masked(without_surrogates(text))].append(run)
     return runs
+
+
+def _count(runs: list[_Run]) -> int:
+    return sum(not run.is_poll for run in runs) or 1
 
 
 def _command(db: sqlite3.Connection, text: str, runs: list[_Run]) -> Command:
@@ -129,7 +134,7 @@ def _command(db: sqlite3.Connection, text: str, runs: list[_Run]) -> Command:
     ).fetchone()
     return Command(
         command=text,
-        runs=len(runs),
+        runs=_count(runs),
         worked=len(worked),
         failed=sum(run.has_failed for run in runs),
         last_worked_at=max(worked).timestamp if worked else None,

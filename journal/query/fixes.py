@@ -21,7 +21,7 @@ class _Call(NamedTuple):
     anchor: str
     timestamp: str | None
     is_error: bool
-    has_worked: bool
+    has_worked: bool | None
     path: str | None  # of a file that it changed
     lines_added: int
     lines_removed: int
@@ -45,7 +45,8 @@ class Fixes:
         command = secrets.mask(failed.view.command.strip())
         for index, call in enumerate(later):
             if call.has_worked and call.command == failed.command:
-                steps = [_step(one) for one in later[:index] if one.command != failed.command]
+                between = (one for one in later[:index] if not one.view.is_poll)
+                steps = [_step(one) for one in between if one.command != failed.command]
                 return Failure(command, Fix(call.anchor, call.timestamp, steps))
         return Failure(command, None)
 

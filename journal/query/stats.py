@@ -71,6 +71,7 @@ class Stats(NamedTuple):
 class DayActivity(NamedTuple):
     sessions: int
     active_ms: int
+    unrecorded: frozenset[str]
 
 
 class _Family(NamedTuple):
@@ -197,13 +198,14 @@ def calendar(db: sqlite3.Connection, filters: Filters) -> dict[date, DayActivity
     """Return each local day on which listed sessions did something."""
     where, values = listed_roots(db, filters)
     rows = db.execute(
-        f"""SELECT {LOCAL_DAY}, count(DISTINCT session), sum(activity.active_ms) FROM sessions AS s
-        CROSS JOIN activity ON session = number WHERE {where} GROUP BY 1""",
+        f"""SELECT {LOCAL_DAY}, count(DISTINCT session), sum(activity.active_ms),
+            group_concat(s.unrecorded, ' ')
+        FROM sessions AS s CROSS JOIN activity ON session = number WHERE {where} GROUP BY 1""",
         values,
     )
     return {
-        date.fromisoformat(day): DayActivity(sessions, active_ms)
-        for day, sessions, active_ms in rows
+        date.fromisoformat(day): DayActivity(sessions, active_ms, gaps.parse(unrecorded))
+        for day, sessions, active_ms, unrecorded in rows
     }
 
 

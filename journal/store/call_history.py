@@ -141,12 +141,12 @@ def view_of(agent: str, tool: str, stored_input: str) -> CallView:
 
 def has_worked(
     db: sqlite3.Connection, agent: str, view: CallView, call_id: int, *, has_result: bool
-) -> bool:
-    """Is a call that did not fail known to have worked?"""
+) -> bool | None:
+    """Say whether a call that is not flagged as an error worked. None if that is not known."""
     if has_result and view.may_outlast_result:
         (output,) = db.execute("SELECT output FROM tool_calls WHERE id = ?", [call_id]).fetchone()
-        return registry.get(agent).shows_success(output)
-    return bool(has_result) and not view.is_background
+        return registry.get(agent).has_succeeded(output)
+    return True if has_result and not view.is_background else None
 
 
 def command_tools(db: sqlite3.Connection) -> list[str]:

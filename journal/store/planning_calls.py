@@ -20,7 +20,7 @@ class PlanningCall(NamedTuple):
 
 
 def of_kind(db: sqlite3.Connection, numbers: Sequence[int], kind: CallKind) -> list[PlanningCall]:
-    """List them in order of time, without rewound ones and those of inline subagents."""
+    """List them in order of time, without rewound ones, inline subagents' and inherited ones."""
     rows = db.execute(
         f"""SELECT value, position, timestamp, name, input, output, is_error FROM json_each(?)
         CROSS JOIN planning_calls AS it ON {row_ids.sql_is_in_session("it.id", "value")}
@@ -28,6 +28,7 @@ def of_kind(db: sqlite3.Connection, numbers: Sequence[int], kind: CallKind) -> l
         LEFT JOIN sessions ON number = value
         WHERE it.kind = ? AND NOT is_rewound
             AND NOT (is_sidechain AND coalesce(sessions.kind, 'main') = 'main')
+            AND NOT (is_copy AND sessions.kind IS 'subagent')
         ORDER BY iif(json_array_length(?1) > 1, timestamp, ''), it.id""",
         [json.dumps(list(numbers)), kind],
     )

@@ -119,3 +119,8 @@ def load(db: sqlite3.Connection, session_id: str, *, with_copies: bool = False) 
         pull_requests=list(pull_requests.values()),
         edits=list(map(FileEdit._make, edits)),
     )
+
+
+def has_own_task(db: sqlite3.Connection, number: int) -> bool:
+    sql = "SELECT 1 FROM messages WHERE id BETWEEN ? AND ? AND +kind = 'task' AND NOT is_copy"
+    return db.execute(sql, row_ids.id_range(number)).fetchone() is not None

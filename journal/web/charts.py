@@ -1,6 +1,6 @@
 """The geometry of the charts, which a template draws as SVG."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from datetime import date
 from typing import NamedTuple
 
@@ -33,16 +33,26 @@ def over_time(stats: Stats) -> list[Chart]:
     """Return charts of cost and active time, if the statistics are grouped by a period."""
     if stats.by not in BY_TIME or not stats.rows:
         return []
-    costs = [row.cost_usd or 0 for row in stats.rows]
-    times: list[float] = [row.active_ms for row in stats.rows]
-    return [
-        _chart("Cost", stats, costs, display.money),
-        _chart("Active time", stats, times, lambda ms: display.duration(int(ms))),
+    charts = [
+        _chart("Cost", stats, [row.cost_usd or 0 for row in stats.rows], _money),
+        _chart("Active time", stats, [row.active_ms for row in stats.rows], _time),
     ]
+    return [one for one in charts if any(col.value != display.UNKNOWN for col in one.columns)]
+
+
+def _money(usd: float, unrecorded: Collection[str]) -> str:
+    return display.money(usd, (), unrecorded)
+
+
+def _time(milliseconds: float, unrecorded: Collection[str]) -> str:
+    return display.active_time(int(milliseconds), unrecorded)
 
 
 def _chart(
-    title: str, stats: Stats, values: list[float], format_value: Callable[[float], str]
+    title: str,
+    stats: Stats,
+    values: list[float],
+    format_value: Callable[[float, Collection[str]], str],
 ) -> Chart:
     periods = [_period_number(stats.by, row.key) for row in stats.rows]
     span = periods[-1] - periods[0] + 1
@@ -55,8 +65,9 @@ def _chart(
         if is_labelled := start - labelled_at >= _LABEL_GAP:
             labelled_at = start
         height = value / (top or 1)
-        columns.append(ChartColumn(start, width, height, row, format_value(value), is_labelled))
-    return Chart(title, [(share, format_value(share * top)) for share in _GRID_LINES], columns)
+        figure = format_value(value, row.unrecorded)
+        columns.append(ChartColumn(start, width, height, row, figure, is_labelled))
+    return Chart(title, [(share, format_value(share * top, ())) for share in _GRID_LINES], columns)
 
 
 def _period_number(by: str, key: str) -> int:

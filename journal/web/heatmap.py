@@ -30,6 +30,7 @@ class Heatmap(NamedTuple):
     last: date
     year: int | None  # None for the 53 weeks up to the latest work
     years: list[int]  # all that have any work
+    unrecorded: frozenset[str]
 
 
 def lay_out(activity: dict[date, DayActivity], selected: Span, year: int | None) -> Heatmap | None:
@@ -58,4 +59,5 @@ def lay_out(activity: dict[date, DayActivity], selected: Span, year: int | None)
         for cell in cells
         if cell.weekday == 0 and cell.day.day <= 7 and cell.week <= WEEKS - _LABEL_WEEKS
     ]
-    return Heatmap(cells, months, len(times), sum(times), last, year, years)
+    unrecorded = frozenset[str]().union(*(one.activity.unrecorded for one in cells if one.activity))
+    return Heatmap(cells, months, len(times), sum(times), last, year, years, unrecorded)

@@ -43,14 +43,13 @@ class Codex(FolderAgent):
     program = "codex"
     tools: ClassVar = {
         **dict.fromkeys(["exec_command", "shell", "shell_command", "local_shell"], Does.RUN),
-        **dict.fromkeys(["container.exec", "exec"], Does.RUN),
+        **dict.fromkeys(["container.exec", "exec", "write_stdin", "wait"], Does.RUN),
         "apply_patch": Does.PATCH,
         "read_file": Does.READ,
         "view_image": Does.READ,
         "spawn_agent": Does.DELEGATE,
         "request_user_input": Does.ASK,
         "update_plan": Does.LIST_TODOS,
-        **dict.fromkeys(["write_stdin", "wait"], Does.LOOK_AROUND),
     }
     routine_result = r"Success\. Updated the following files|Plan updated|\{\}\nScript completed\Z"
 
@@ -101,10 +100,10 @@ class Codex(FolderAgent):
 
         return commands.describe(tool, tool_input)
 
-    def shows_success(self, output: str) -> bool:
+    def has_succeeded(self, output: str) -> bool | None:
         from journal.agents.codex import results
 
-        return results.shows_success(output)
+        return results.has_succeeded(output)
 
     def titles_in(self, data: bytes) -> dict[TitleSource, str]:
         from journal.agents.codex import titles

@@ -11,6 +11,8 @@ from journal.agents.common.fields import first_text, list_at, text_at
 from journal.model.calls import CallKind, CallView, ToolInput
 from journal.text import without_surrogates
 
+# The reader adds this to the input of a call that polls a command, which names only a number.
+POLLED_COMMAND = "polled_command"
 _SHELL_FLAGS = ("-c", "-lc", "-Command", "/c")
 _PATCH_COMMAND = re.compile(r"(?:cd +(\S+) *&& *)?apply_?patch\b")
 _STRING = re.compile(r""""(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|`(?:[^`\\]|\\.)*`""", re.DOTALL)
@@ -23,6 +25,10 @@ _ESCAPED = {"n": "\n", "t": "\t", "r": "\r", "\n": ""}
 def describe(tool: str, given: ToolInput) -> CallView:
     if tool == "exec":
         return _describe_script(first_text(given, ("input", "code")))
+    if tool in ("write_stdin", "wait"):
+        view = tool_table.command(text_at(given, POLLED_COMMAND), {})
+        view = view._replace(may_outlast_result=True, is_poll=True)
+        return view if view.command or not given else CallView(CallKind.OTHER, is_everyday=True)
     command = first_text(given, ("cmd", "command")) or _joined(list_at(given, "command"))
     if patch_format.BEGIN in command and (start := _PATCH_COMMAND.match(command)):
         view = tool_table.patch(command, given)

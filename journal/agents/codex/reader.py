@@ -7,9 +7,8 @@ Both have the prompts and the replies. Prompts are taken from events, and all el
 from collections.abc import Iterator
 from typing import Any
 
-from journal.agents.codex import results, rollouts, user_text
+from journal.agents.codex import calls, replies, results, rollouts, user_text
 from journal.agents.codex.turns import Turns
-from journal.agents.common import image_data, lenient_json
 from journal.agents.common.fields import (
     Object,
     content_at,
@@ -29,7 +28,7 @@ from journal.agents.common.object_reader import (
 from journal.agents.common.prefixed_agent import PrefixedAgent
 from journal.agents.common.tool_calls import plain_text
 from journal.model import events
-from journal.model.events import Bookmark, Event, ImageData, Record, ToolResult
+from journal.model.events import Bookmark, Event, Record
 from journal.model.kinds import Detail, Gap, MessageKind, TitleSource
 
 _Records = Iterator[Record | None]
@@ -41,17 +40,18 @@ _SILENT_TYPES = frozenset(
     compaction_trigger context_compacted context_compaction dynamic_tool_call_request
     dynamic_tool_call_response ghost_snapshot guardian_assessment
     inter_agent_communication_metadata item_started thread_goal_updated thread_settings_applied
-    token_usage_record undo_completed view_image_tool_call world_state""".split()
+    token_usage_record undo_completed view_image_tool_call world_state
+    AgentMessage CollabAgentToolCall CommandExecution ContextCompaction DynamicToolCall Extension
+    FileChange HookPrompt ImageGeneration ImageView McpToolCall Plan Reasoning Sleep
+    WebSearch""".split()
 )
-# The provider runs these, so they have no result of their own.
-_HOSTED_CALLS = ("web_search_call", "image_generation_call")
-_REMEMBERED_PROCESSES = 100
 
 
 class RolloutReader(ObjectReader):
     def __init__(self, agent: PrefixedAgent, bookmark: Bookmark) -> None:
         super().__init__(agent, bookmark)
         self._turns = Turns(self.state)
+        self._calls = calls.Calls(self)
 
     def is_record(self, value: dict[str, Any]) -> bool:
         return "payload" in value and "timestamp" in value
@@ -74,6 +74,8 @@ class RolloutReader(ObjectReader):
             yield from self._event(text_at(payload, "type"), payload)
         elif kind == "turn_context":
             self._remember(cwd=text_at(payload, "cwd"), model=text_at(payload, "model"))
+            if turn_id := text_at(payload, "turn_id"):
+                self._turns.start(turn_id, self.epoch_ms)
         elif kind == "compacted":
             summary = text_at(payload, "message")
             yield self._placed(kind, summary, events.ChapterBreak(), recap(summary))
@@ -98,17 +100,19 @@ class RolloutReader(ObjectReader):
         self._turns.add_header(header, self.epoch_ms)
         if text_at(header, "id") == self._turns.thread:
             self._remember(cwd=text_at(header, "cwd"), branch=text_at(header, "git", "branch"))
-        if is_first:
-            self.state.update(is_bare=is_bare, is_subagent=rollouts.is_subagent(header))
-        # This is the only time that the oldest format has.
-        return Record("session_meta", [], timestamp=self.timestamp) if is_bare else None
+        if not is_first:
+            return None
+        self.state.update(is_bare=is_bare, is_subagent=rollouts.is_subagent(header))
+        return self._record(
+            "session_meta", self.identity(self._turns.thread), events.SessionStart()
+        )
 
     # Events ---------------------------------------------------------------------------------------
 
     def _event(self, kind: str, event: Object) -> _Records:
         item = object_at(event, "item")
         # The paginated format has items in the place of some events.
-        match text_at(item, "type") if kind == "item_completed" else kind:
+        match name := text_at(item, "type") if kind == "item_completed" else kind:
             case "token_count":
                 yield self._tokens(info) if (info := object_at(event, "info")) else None
             case "user_message":
@@ -133,17 +137,19 @@ class RolloutReader(ObjectReader):
                 yield self._placed("review", typed, said(MessageKind.COMMAND, typed))
             case "exited_review_mode" | "ExitedReviewMode":
                 self.state["is_reviewing"] = False
-            case "thread_name_updated" if name := text_at(event, "thread_name"):
-                yield Record(kind, [events.Title(TitleSource.CUSTOM, name)])
+            case "thread_name_updated":
+                yield Record(
+                    kind, [events.Title(TitleSource.CUSTOM, text_at(event, "thread_name"))]
+                )
             case "thread_rolled_back":
                 self.state["prompts"] = max(self.prompts - count_at(event, "num_turns"), 0)
                 yield self._placed(kind, "", events.Rewind(self.prompts))
-            case "sub_agent_activity" if event.get("kind") == "started":
-                self.state["spawned"] = text_at(event, "agent_thread_id")
-            case "item_completed" | "thread_name_updated" | "sub_agent_activity":
-                pass
-            case _ if not (item or kind in _SILENT_TYPES or kind.endswith(_SILENT_ENDINGS)):
-                yield self.unknown(f"event_msg/{kind}")
+                self._turns.roll_back(self.prompts)
+            case "sub_agent_activity" | "SubAgentActivity":
+                if (item or event).get("kind") == "started":
+                    self._calls.expect_subagent(text_at(item or event, "agent_thread_id"))
+            case _ if name not in _SILENT_TYPES and not name.endswith(_SILENT_ENDINGS):
+                yield self.unknown(f"event_msg/{name}")
 
     def _end_turn(self) -> None:
         self._turns.end()
@@ -188,8 +194,7 @@ class RolloutReader(ObjectReader):
         if role in (None, "assistant"):
             self.state["has_answered"] = True
         if kind == "message" and role == "assistant":
-            text = content_at(item, "content")
-            text = text.replace("<proposed_plan>", "").replace("</proposed_plan>", "")
+            text = replies.readable(content_at(item, "content"))
             yield self._placed("reply", text, said(MessageKind.REPLY, text))
         elif kind == "message":
             yield from self._user_item(item, is_bare) if role == "user" else ()
@@ -199,9 +204,14 @@ class RolloutReader(ObjectReader):
         elif kind == "agent_message":
             yield self._mail(content_at(item, "content"))
         elif kind.endswith("_call"):
-            yield self._call(kind, item)
+            given, call_id = calls.input_of(item), text_at(item, "call_id")
+            identity = self.identity(*self._turns.place(f"call {call_id or plain_text(given)}"))
+            yield self._record(kind, identity, *self._calls.start(item, given, identity))
         elif kind.endswith("_output"):
-            yield self._result(item)
+            result = self._calls.end(item)
+            if result.output.startswith(results.FORK_NOTICE):
+                self._turns.end_copy()
+            yield self._placed("result", text_at(item, "call_id"), result)
         elif kind not in _SILENT_TYPES:
             yield self.unknown(kind or "untyped")
 
@@ -212,13 +222,15 @@ class RolloutReader(ObjectReader):
             self._remember(cwd=user_text.directory(text))
             if ran := user_text.shell_command(text):
                 yield self._placed("shell", text, *shell_escape(*ran))
-            elif not text.startswith("<turn_aborted>"):
+            elif user_text.is_worth_showing(text):
                 is_news = text.startswith("<subagent_notification>")
                 detail = Detail.NOTIFICATION if is_news else Detail.CONTEXT
                 yield self._placed("context", text, notice(detail, text))
         if is_bare and (typed := [text for text in texts if not user_text.is_injected(text)]):
             yield self._prompt("\n".join(typed), "item")
-        if (images := _images(parts)) and (attached := notice(Detail.CONTEXT, "Attached image")):
+        if (images := calls.images_in(parts)) and (
+            attached := notice(Detail.CONTEXT, "Attached image")
+        ):
             attached.images = images
             yield self._placed("image", "", attached)
 
@@ -227,57 +239,3 @@ class RolloutReader(ObjectReader):
         if text.startswith("Message Type: NEW_TASK") and self.state.get("is_subagent"):
             return self._prompt(text, "mail")
         return self._placed("mail", text, notice(Detail.NOTIFICATION, text))
-
-    def _call(self, kind: str, item: Object) -> Record | None:
-        given: Any = item.get("input", item.get("action", item.get("arguments")))
-        if "arguments" in item and isinstance(given, str):
-            given = lenient_json.object_in(given) or ({} if given == "{}" else given)
-        elif isinstance(given, str):
-            given = {"input": given}
-        if prompt := text_at(item, "revised_prompt"):
-            given = {"description": prompt}
-        name = text_at(item, "name") or kind.removesuffix("_call")
-        if (namespace := text_at(item, "namespace")).startswith("mcp__"):
-            name = f"{namespace.rstrip('_')}__{name.lstrip('_')}"
-        call_id = text_at(item, "call_id")
-        identity = self.identity(*self._turns.place(f"call {call_id or plain_text(given)}"))
-        call = self.call(call_id or f"{name}-{identity}", name, given, identity)
-        asked_for = object_at(given).get("session_id", object_at(given).get("cell_id"))
-        if started_by := self.state.get("processes", {}).get(str(asked_for)):
-            self.state.setdefault("polls", {})[call.tool_use_id] = started_by
-        if name in results.SUCCESS_BY_TOOL:
-            self.state.setdefault("tools", {})[call_id] = name
-        if kind in _HOSTED_CALLS:
-            done = ToolResult(call.tool_use_id, "", is_error=item.get("status") == "failed")
-            return self._record(kind, identity, call, done)
-        return self._record(kind, identity, call)
-
-    def _result(self, item: Object) -> Record | None:
-        call_id, given = text_at(item, "call_id"), item.get("output", item.get("tools"))
-        parts = objects_at(item, "output")
-        texts = [text_at(part, "text") for part in parts] or [plain_text(given)]
-        outcome = results.read(texts, tool=self.state.get("tools", {}).pop(call_id, ""))
-        if outcome.output.startswith(results.FORK_NOTICE):
-            self._turns.end_copy()
-        result = ToolResult(
-            self.latest_call(call_id),
-            outcome.output,
-            outcome.is_error,
-            images=_images(parts),
-            is_declined=outcome.is_declined,
-            is_background=outcome.running_as is not None,
-        )
-        result.continues = self.state.get("polls", {}).pop(result.tool_use_id, None)
-        if outcome.running_as:
-            processes = self.state.setdefault("processes", {})
-            processes[outcome.running_as] = result.continues or result.tool_use_id
-            if len(processes) > _REMEMBERED_PROCESSES:
-                del processes[next(iter(processes))]
-        if outcome.output.startswith(('{"agent_id"', '{"task_name"')):
-            thread = results.spawned_thread(outcome.output) or self.state.pop("spawned", "")
-            result.subagent = events.SubagentReport(thread, None, None) if thread else None
-        return self._placed("result", call_id, result)
-
-
-def _images(parts: list[Object]) -> list[ImageData]:
-    return [image for part in parts for image in image_data.from_url(text_at(part, "image_url"))]

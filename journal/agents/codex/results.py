@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 from journal.agents.common import lenient_json
-from journal.agents.common.fields import first_text, text_at, value_at
+from journal.agents.common.fields import text_at, value_at
 
 # Above a command's output stand a few lines on how it ran. The command itself may take many.
 _HEADER = re.compile(
@@ -12,7 +12,7 @@ _HEADER = re.compile(
     r"((?:[A-Z].{0,100}\n){1,7}?)Output:\n?"
 )
 _EXIT_CODE = re.compile(r"(?m)^(?:Process exited with code|Exit code:) (-?[0-9]{1,12})")
-_RUNNING = re.compile(r"(?m)^(?:Process|Script) running with (?:session|cell) ID (\S+)")
+_RUNNING = re.compile(r"(?m)^(?:Process|Script) running with (session|cell) ID (\S+)")
 _DECLINED = re.compile(
     r"aborted\b|[\w ]{0,20} rejected by user|.{0,400}Rejected\(.{0,3}rejected by"
 )
@@ -24,14 +24,14 @@ _FAILED = re.compile(
 _SCRIPT_COMPLETED = "Script completed"
 FORK_NOTICE = "You are the newly spawned agent."
 # These tools fail in many words, and succeed in few.
-SUCCESS_BY_TOOL = {"apply_patch": ("Success", "Done"), "spawn_agent": ("{", FORK_NOTICE)}
+_SUCCESS_BY_TOOL = {"apply_patch": ("Success", "Done"), "spawn_agent": ("{", FORK_NOTICE)}
 
 
 class Outcome(NamedTuple):
     output: str
     is_error: bool = False
     is_declined: bool = False
-    running_as: str | None = None  # the id by which later calls ask for more of its output
+    running_as: str | None = None  # the key and the id that polls name it with
 
 
 def read(parts: list[str], tool: str) -> Outcome:
@@ -43,11 +43,11 @@ def read(parts: list[str], tool: str) -> Outcome:
     if not (header := _HEADER.match(first)):
         output = "\n".join(parts)
         is_declined = bool(_DECLINED.match(output))
-        has_failed = _FAILED.match(output) or not output.startswith(SUCCESS_BY_TOOL.get(tool, ""))
+        has_failed = _FAILED.match(output) or not output.startswith(_SUCCESS_BY_TOOL.get(tool, ""))
         return Outcome(output, is_declined or bool(has_failed), is_declined)
     body = "\n".join(filter(None, [first[header.end() :], *map(_unwrapped, others)]))
     if running := _RUNNING.search(header[1]):
-        return Outcome(f"{running[0]}\n{body}", running_as=running[1])
+        return Outcome(f"{running[0]}\n{body}", running_as=f"{running[1]}_id {running[2]}")
     if header[1].startswith("Script"):
         status = header[1].partition("\n")[0]
         if status == _SCRIPT_COMPLETED:
@@ -57,15 +57,12 @@ def read(parts: list[str], tool: str) -> Outcome:
     return _ended(body, int(exit_code[1]) if exit_code else 0)
 
 
-def shows_success(output: str) -> bool:
+def has_succeeded(output: str) -> bool | None:
     """A script that completes says nothing of its commands, unless it prints their exit codes."""
-    if output.endswith(_SCRIPT_COMPLETED):
-        return set(re.findall(r"(?m)^Exit code (-?[0-9]+)$", output)) == {"0"}
-    return not _RUNNING.match(output)
-
-
-def spawned_thread(output: str) -> str:
-    return first_text(lenient_json.object_in(output), ("agent_id", "thread_id"))
+    if not output.endswith(_SCRIPT_COMPLETED):
+        return None if _RUNNING.match(output) else True
+    codes = set(re.findall(r"(?m)^Exit code (-?[0-9]+)$", output))
+    return codes == {"0"} if codes else None
 
 
 def _ended(output: str, exit_code: int) -> Outcome:

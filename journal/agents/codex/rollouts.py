@@ -18,6 +18,7 @@ COMPRESSED = ".zst"
 # After a rollback, a thread goes on in a file that has a second id after its own.
 _NAME = re.compile(r"rollout-(\d{4})-(\d\d)-(\d\d)(?:T\d\d-\d\d-\d\d)?-([^_]+)")
 _MAX_DEPTH = 20
+_PACKED_PIECE_BYTES = 2**16
 
 
 def thread_and_name(path: str) -> tuple[str, str]:
@@ -38,21 +39,31 @@ def opened(path: str) -> Iterator[Snapshot]:
             return
         import tempfile
 
-        import zstandard
-
         with tempfile.TemporaryFile() as file:
-            try:
-                with zstandard.ZstdDecompressor().stream_writer(file, closefd=False) as unpacker:
-                    for piece in packed.stream():
-                        unpacker.write(piece)
-            except zstandard.ZstdError as error:
-                raise OSError(f"it cannot be unpacked ({error})") from error
+            file.writelines(_unpacked(packed))
 
             def read(start: int, size: int) -> bytes:
                 file.seek(start)
                 return file.read(size)
 
             yield Snapshot(file.tell(), packed.modified_at, packed.signature, read)
+
+
+def _unpacked(packed: Snapshot) -> Iterator[bytes]:
+    import zstandard
+
+    frame = zstandard.ZstdDecompressor().decompressobj()
+    for start in range(0, packed.size, _PACKED_PIECE_BYTES):
+        piece = packed.read(start, _PACKED_PIECE_BYTES)
+        while piece:
+            frame = zstandard.ZstdDecompressor().decompressobj() if frame.eof else frame
+            try:
+                yield frame.decompress(piece)
+            except zstandard.ZstdError as error:
+                raise OSError(f"it cannot be unpacked ({error})") from error
+            piece = frame.unused_data
+    if not frame.eof:
+        raise OSError("it cannot be unpacked, since it is cut short")
 
 
 def header_in(line: Object) -> Object:

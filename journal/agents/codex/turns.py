@@ -40,10 +40,10 @@ class Turns:
         """After its own header a fork has those of its ancestors. Any later one is a repeat."""
         state, thread = self._state, text_at(header, "id")
         if not self.thread:
-            state.update(thread=thread, turn=thread, copied_at=epoch_ms)
+            origin = text_at(header, "forked_from_id")
+            state.update(thread=thread, turn=origin or thread, copied_at=epoch_ms)
             state["own_from"] = count_at(header, "subagent_history_start_ordinal")
             if state["own_from"] or _created_ms(thread):
-                origin = text_at(header, "forked_from_id")
                 state["copied_from"] = origin or ("parent" if state["own_from"] else "")
         elif thread != self.thread and not state.get("has_begun"):
             state.update(turn=thread, copied_from=self.copied_from or thread)
@@ -57,16 +57,29 @@ class Turns:
                 state["copied_at"] = max(state["copied_at"], epoch_ms)
 
     def start(self, turn_id: str, epoch_ms: int) -> None:
+        if turn_id == self._state.get("turn"):
+            return
         self._state["has_prompt"] = False
         self._state["has_id"] = bool(_UUID.fullmatch(turn_id))
         if self._state["has_id"]:
             self._enter(turn_id, epoch_ms)
 
     def add_prompt(self, text: str, epoch_ms: int) -> None:
-        if self._state.get("has_id"):
-            self._state["has_prompt"] = True
-        else:
-            self._enter(str(key_of(f"{self._state.get('turn')} {text}")), epoch_ms)
+        state = self._state
+        chain: list[str] = state.setdefault("chain", [text_at(state, "turn")])
+        if state.get("has_id"):
+            state["has_prompt"] = True
+            chain.append(state["turn"])
+            return
+        chain.append(str(key_of(f"{chain[-1]} {text}")))
+        # After a rollback, the same words may be sent again.
+        tries = state.setdefault("tries", {})
+        tries[chain[-1]] = tries.get(chain[-1], 0) + 1
+        self._enter(f"{chain[-1]} {tries[chain[-1]]}", epoch_ms)
+
+    def roll_back(self, kept_prompts: int) -> None:
+        """A migration drops the turns that were rolled back, so no later one may go by them."""
+        del self._state.get("chain", [])[kept_prompts + 1 :]
 
     def end(self) -> None:
         self._state["has_prompt"] = False
@@ -87,10 +100,13 @@ class Turns:
         state = self._state
         if turn != state.get("turn"):
             state.update(turn=turn, counts={}, has_begun=True)
-        if self.copied_from and not state["own_from"]:
-            began, forked = _created_ms(turn), _created_ms(self.thread)
-            if began >= forked if began and forked else epoch_ms > state["copied_at"]:
-                self.end_copy()
+        began, forked = _created_ms(turn), _created_ms(self.thread)
+        if began and forked:
+            is_own = began >= forked
+        else:
+            is_own = not state.get("own_from") and epoch_ms > state.get("copied_at", 0)
+        if is_own:
+            self.end_copy()
 
 
 def _created_ms(uuid: str) -> int:

@@ -7,6 +7,8 @@ _INJECTED = re.compile(
 )
 # Some versions make an event even of these.
 _NEVER_TYPED = ("<environment_context>", "<user_instructions>")
+# These are the same in every session of a project, so any word in them would find them all.
+_STANDING = (*_NEVER_TYPED, "# AGENTS.md instructions", "<INSTRUCTIONS>", "<recommended_plugins>")
 _SHELL_COMMAND = re.compile(
     r"<user_shell_command>\s*<command>(.*?)</command>\s*<result>(.*)</result>", re.DOTALL
 )
@@ -21,6 +23,11 @@ def is_injected(text: str) -> bool:
 
 def is_never_typed(text: str) -> bool:
     return text.startswith(_NEVER_TYPED)
+
+
+def is_worth_showing(injected: str) -> bool:
+    """An interruption has an event of its own."""
+    return not injected.lstrip().startswith((*_STANDING, "<turn_aborted>"))
 
 
 def shell_command(text: str) -> tuple[str, str] | None:

@@ -104,7 +104,7 @@ class FolderAgent(PrefixedAgent):
         moved = (Path(one.path) for one in self.transcripts_in(account) if isinstance(one, Found))
         copies = dict.fromkeys([*seen, *(path for path in moved if self.holds(path, launch))])
         return [
-            TranscriptCopy(path, is_own := self.is_in_account(path, account), is_own)
+            TranscriptCopy(path, is_own := self.is_in_account(path, launch), is_own)
             for path in copies
         ]
 
@@ -119,13 +119,13 @@ class FolderAgent(PrefixedAgent):
         own = (home for home in homes if home in known or os.path.exists(home / self.login_file))
         return next(own, self.home())
 
-    def is_in_account(self, transcript: Path, account: Path) -> bool:
-        return self._home_of(transcript) == account
+    def is_in_account(self, transcript: Path, launch: Launch) -> bool:
+        return self._home_of(transcript) == self.account(launch)
 
     def folder_in_account(self, launch: Launch) -> Path | None:
         """Return the folder of the account in which the session's transcript was seen."""
-        seen, account = filter(None, [launch.transcript, *launch.seen_here]), self.account(launch)
-        return next((path.parent for path in seen if self.is_in_account(path, account)), None)
+        seen = filter(None, [launch.transcript, *launch.seen_here])
+        return next((path.parent for path in seen if self.is_in_account(path, launch)), None)
 
     def resume(self, launch: Launch) -> ResumeCommand:
         account, directory = self.account(launch), launch.launch_path or launch.project_path

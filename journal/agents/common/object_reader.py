@@ -2,6 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Iterable
+from itertools import count
 from typing import Any
 
 import msgspec
@@ -56,9 +57,10 @@ class ObjectReader(LineReader):
     def record(self, type_: str, identity: str | None, *events: Event | None) -> Record | None:
         """Make a record, unless there is no event."""
         state, present = self.state, [event for event in events if event is not None]
-        for index, event in enumerate(present):
+        blocks = count()
+        for event in present:
             if type(event) is Text:
-                event.block = index
+                event.block = next(blocks)
                 if event.kind == MessageKind.PROMPT:
                     state["prompts"] = self.prompts + 1
                 elif event.role == Role.ASSISTANT:

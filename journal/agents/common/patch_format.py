@@ -12,7 +12,7 @@ _FILE = r"(?m)^\*\*\* (Add|Update|Delete) File: *(.*\S)[ \t]*(?:\n\*\*\* Move to
 
 
 def parse(patch: str) -> list[FileEdits]:
-    """A file that is moved goes by its new name. One that is deleted has no edits."""
+    """A name that goes, since its file is deleted or moved, has no edits."""
     body = patch.replace("\r\n", "\n").partition(f"\n{_END}")[0]
     _, *pieces = re.split(_FILE, body)
     files = []
@@ -22,6 +22,7 @@ def parse(patch: str) -> list[FileEdits]:
             files.append(FileEdits(FileAction.WRITE, path, [Edit("", _side(lines, "+") + "\n")]))
         else:
             files.append(FileEdits(FileAction.EDIT, new_path or path, _hunks(lines)))
+            files += [FileEdits(FileAction.EDIT, path)] if new_path else []
     return files
 
 

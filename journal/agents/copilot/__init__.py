@@ -81,8 +81,8 @@ class Copilot(FolderAgent):
         view = super().describe(tool, tool_input)
         return view._replace(may_outlast_result=view.kind == CallKind.COMMAND)
 
-    def shows_success(self, output: str) -> bool:
-        return output.rstrip().endswith("with exit code 0>")
+    def has_succeeded(self, output: str) -> bool | None:
+        return output.rstrip().endswith("with exit code 0>") or None
 
     def subagent_id(self, reported_id: str, family_id: str) -> str:
         return self.session_id(f"{reported_id}@{self.own_id(family_id)}")

@@ -82,8 +82,7 @@ class EventReader(ObjectReader):
             return None
         own_id = self.agent.session_id(text_at(data, "sessionId"))
         self.state.update(session_id=own_id, started_ms=self.epoch_ms)
-        started = f"Started Copilot CLI {text_at(data, 'copilotVersion')}"
-        return self.record(kind, identity, notice(Detail.CONTEXT, started))
+        return self.record(kind, identity, events.SessionStart())
 
     def _events(self, kind: str, data: Object, identity: str) -> list[Event | None] | None:
         """Return None for a kind that is not read."""

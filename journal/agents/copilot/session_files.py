@@ -1,7 +1,6 @@
 """Copilot's files. A session's transcript has its subagents' lines too, among its own."""
 
 import os
-import re
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -16,11 +15,10 @@ from journal.agents.common.prefixed_agent import id_from_name
 from journal.agents.copilot import AGENT, EVENTS_FILE, EXCERPT_SUFFIX
 from journal.model.kinds import FileRole, TitleSource
 from journal.model.sources import Snapshot, Unit, Unreadable
+from journal.text import without_surrogates
 
 _WORKSPACE_FILE = "workspace.yaml"
 _SUBAGENT_SIGNS = (b'"agentId"', b'"parentToolCallId"', b'"subagent.')
-# A value stands after its key, or in a block of indented lines below it.
-_YAML_TEXT = r"(?m)^{}:[ \t]*(?:[|>][+-]?[ \t]*\r?\n[ \t]+)?(\S.*?)\r?$"
 
 
 def subagent_of(event: Object) -> str:
@@ -64,19 +62,17 @@ def excerpt(unit: Unit) -> Iterator[Snapshot]:
 
 
 def titles_in(workspace: bytes) -> dict[TitleSource, str]:
-    text, titles = decoding.decode(workspace), {}
-    is_chosen = re.search(r"(?m)^user_named: true", text)
-    for key in ("summary", "name"):
-        if (found := re.search(_YAML_TEXT.format(key), text)) and found[1] not in ("null", "~"):
-            source = TitleSource.CUSTOM if is_chosen and key == "name" else TitleSource.AI
-            titles[source] = _unquoted(found[1])
-    return titles
+    import yaml
 
-
-def _unquoted(value: str) -> str:
-    if value.startswith('"'):
-        return text_at(lenient_json.object_in(f'{{"text": {value}}}'), "text") or value.strip('"')
-    return value[1:].removesuffix("'").replace("''", "'") if value.startswith("'") else value
+    try:
+        # This loader makes nothing but strings, lists and objects.
+        fields = yaml.load(decoding.decode(workspace), yaml.BaseLoader)
+    except (yaml.YAMLError, RecursionError):
+        return {}
+    title = without_surrogates(text_at(fields, "name") or text_at(fields, "summary"))
+    is_chosen = text_at(fields, "user_named") == "true"
+    source = TitleSource.CUSTOM if is_chosen else TitleSource.AI
+    return {source: title} if title not in ("", "null") else {}
 
 
 def _excerpts(path: str) -> dict[str, bytes]:

@@ -68,9 +68,9 @@ class TranscriptReader(ObjectReader):
                 for index, it in enumerate(parts)
                 if it.get("type") == "tool_use"
             )
-            yield self.record(
-                role, identity, said(MessageKind.REPLY, _REDACTED.sub("", text)), *calls
-            )
+            if reply := said(MessageKind.REPLY, _REDACTED.sub("", text)):
+                reply.draft_of = self.state.get("last")
+            yield self.record(role, identity, reply, *calls)
         elif value.get("type") == "turn_ended":
             yield self.record("turn_ended", identity, _how_it_ended(value))
             return

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar
 
 from journal import files, paths
+from journal.agents.capabilities import LaunchDirs
 from journal.agents.common.file_patterns import Found
 from journal.agents.common.folder_agent import FolderAgent
 from journal.agents.common.tool_table import Does
@@ -19,12 +20,25 @@ if TYPE_CHECKING:
 PROJECTS_FOLDER, CHATS_FOLDER = "tmp", "chats"
 
 
+class HashedLaunchDirs(LaunchDirs):
+    """A session has a hash for its `launch_dir` only where the directory has not been found."""
+
+    def encode(self, directory: str) -> str:
+        from hashlib import sha256
+
+        return sha256(directory.encode(errors="replace")).hexdigest()
+
+    def may_match_glob(self, launch_dir: str, pattern: str) -> bool:
+        return launch_dir == self.encode(pattern)
+
+
 class Gemini(FolderAgent):
     name = "gemini"
     title = "Gemini CLI"
     speaker = "Gemini"
     version = 1
     id_prefixes = ("gemini-",)
+    launch_dirs = HashedLaunchDirs()
     usual_home = ".gemini"
     variable = "GEMINI_CLI_HOME"
     login_file = "oauth_creds.json"

@@ -1,10 +1,10 @@
 """Gemini's files: whose each is, and which directory its folder stands for. No record says that."""
 
+import glob
 import re
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache
-from hashlib import sha256
 from pathlib import Path
 
 from journal import decoding, paths
@@ -31,8 +31,8 @@ def units(found: list[Found]) -> Iterator[Unit]:
         name = without_surrogates(re.sub(_SET_ASIDE, "", path.name))
         own_id, parent, chats = id_from_name(Path(name).stem), "", path.parent
         if chats.name != CHATS_FOLDER == chats.parent.name:
-            parent, chats = id_from_name(chats.name), chats.parent
-            name = f"{parent}/{name}"
+            name, parent = f"{id_from_name(chats.name)}/{name}", _main_session(chats)
+            chats = chats.parent
         launch_dir = directory_of(chats.parent) if chats.name == CHATS_FOLDER else ""
         yield AGENT.unit(one, AGENT.session(own_id, parent), name, launch_dir)
 
@@ -52,7 +52,22 @@ def identify(unit: Unit, snapshot: Snapshot) -> SessionRef | None:
 def folder_for(home: Path, directory: str) -> Path:
     """Return where Gemini looks for a directory's sessions. It still knows the hashed name."""
     name = _registered(home).get(directory, "")
-    return home / PROJECTS_FOLDER / (checked_id(name) or _hashed(directory)) / CHATS_FOLDER
+    return (
+        home
+        / PROJECTS_FOLDER
+        / (checked_id(name) or AGENT.launch_dirs.encode(directory))
+        / CHATS_FOLDER
+    )
+
+
+def _main_session(folder: Path) -> str:
+    """A folder of subagents may be named after another subagent, whose file is in one like it."""
+    line = [folder]
+    while above := next(folder.parent.glob(f"*/{glob.escape(line[-1].name)}.jsonl"), None):
+        if above.parent in line:
+            break
+        line.append(above.parent)
+    return id_from_name(line[-1].name)
 
 
 def _directory_of(project: Path) -> str:
@@ -60,20 +75,18 @@ def _directory_of(project: Path) -> str:
     if paths.is_absolute(root := _text_of(project / ".project_root").strip()):
         return root
     for directory, name in _registered(project.parent.parent).items():
-        if project.name in (name, _hashed(directory)):
+        if project.name in (name, AGENT.launch_dirs.encode(directory)):
             return directory
     transcripts = (one.path for one in AGENT.transcripts_in(project) if isinstance(one, Found))
-    found = path_clues.find_directory(transcripts, lambda one: _hashed(one) == project.name)
+    found = path_clues.find_directory(
+        transcripts, lambda one: AGENT.launch_dirs.encode(one) == project.name
+    )
     return found or without_surrogates(project.name)
 
 
 def _registered(home: Path) -> dict[str, str]:
     listed = object_at(lenient_json.object_in(_text_of(home / "projects.json")), "projects")
     return {directory: str(name) for directory, name in listed.items()}
-
-
-def _hashed(directory: str) -> str:
-    return sha256(directory.encode(errors="replace")).hexdigest()
 
 
 def _text_of(path: Path) -> str:

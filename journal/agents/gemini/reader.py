@@ -36,7 +36,9 @@ from journal.model.kinds import Detail, MessageKind, TitleSource
 _Records = Iterator[Record | None]
 
 _DOCUMENT_START = re.compile(rb"(?:\xef\xbb\xbf)?\s*\{[ \t]*\r?\n")
-_INJECTED = ("<session_context>", "<hook_context>", "System: Please continue.")
+# It is much the same in every session of a project, so it is not searched.
+_OPENING = "<session_context>"
+_INJECTED = (_OPENING, "<hook_context>", "System: Please continue.")
 _WORKSPACE = re.compile(r"\*\*Workspace Directories:\*\*\s+- (.+)|working in the directory: (.+)")
 _SHELL_ESCAPE = re.compile(
     r"I ran the following shell command:\n```sh\n(.*?)\n```\s+"
@@ -64,6 +66,7 @@ class ChatReader(ObjectReader):
 
     def _document(self, data: bytes) -> Items:
         """One that is cut short gives its whole messages, and is read again once it has grown."""
+        self.state = {"is_document": True}
         leading = jsonl.leading_objects(data)
         if leading.objects:
             self.bookmark.offset += len(data)
@@ -84,6 +87,7 @@ class ChatReader(ObjectReader):
             self.state["session_id"] = self.agent.session_id(text_at(value, "sessionId"))
             self.set_time(value.get("startTime"))
             self.state.setdefault("started_ms", self.epoch_ms)
+            yield self.record("header", self.identity(value["sessionId"]), events.SessionStart())
             for message in objects_at(value, "messages"):
                 yield from self._message(message)
             yield _title(value)
@@ -134,9 +138,11 @@ class ChatReader(ObjectReader):
         parts = objects_at(message, "content")
         if any("functionResponse" in part for part in parts):
             return None
-        if text.startswith(_INJECTED):
+        if text.startswith(_OPENING):
             if workspace := _WORKSPACE.search(text):
                 self.state["cwd"] = (workspace[1] or workspace[2]).strip()
+            return self.record("opening", identity, events.SessionStart())
+        if text.startswith(_INJECTED):
             return self.record("context", identity, notice(Detail.CONTEXT, text))
         if ran := _SHELL_ESCAPE.match(text):
             return self.record("shell", identity, *shell_escape(ran[1], ran[2]))
@@ -148,7 +154,9 @@ class ChatReader(ObjectReader):
                 standing.append(text_at(message, "id"))
         # What was added to the prompt, such as the files that it mentions.
         added = "\n".join(text_at(part, "text") for part in parts[1:]) if typed != text else ""
-        return self.record("user", identity, prompt, notice(Detail.CONTEXT, added))
+        # A document just loses its rewound turns. A new prompt in the place of one shows that.
+        rewind = events.Rewind(self.prompts) if prompt and self.state.get("is_document") else None
+        return self.record("user", identity, rewind, prompt, notice(Detail.CONTEXT, added))
 
     def _reply(self, message: Object, identity: str) -> _Records:
         thoughts = (
@@ -161,7 +169,9 @@ class ChatReader(ObjectReader):
         yield self.record("thoughts", f"{identity}t", thinking)
         spoken = [part for part in objects_at(message, "content") if not part.get("thought")]
         text = text_at(message, "content") or content_at(spoken)
-        yield self.record("gemini", identity, said(MessageKind.REPLY, text))
+        if reply := said(MessageKind.REPLY, text):
+            reply.draft_of = identity
+            yield self.record("gemini", self.identity(identity, len(reply.text)), reply)
         tokens = object_at(message, "tokens")
         cached = count_at(tokens, "cached")
         fresh = count_at(tokens, "input") - cached + count_at(tokens, "tool")

@@ -38,6 +38,9 @@ _SILENT_PARTS = ("step-start", "step-finish", "patch", "snapshot", "file", "agen
 _SILENT_MESSAGES = ("agent-switched", "model-switched", "idle")
 # OpenCode stores a `!command` as this prompt, and a reply that makes the call.
 _SHELL_ESCAPE = "The following tool was executed by the user"
+_FILE_WRAPPER = re.compile(
+    r"\A(?:<path>.*</path>\n<type>\w+</type>\n<\w+>|<file>)\n?|\n?</(?:content|entries|file)>\Z"
+)
 _DECLINED = re.compile(r"(?:Error: )?(?:The user (?:rejected|dismissed)|Tool execution aborted)")
 
 
@@ -138,6 +141,8 @@ class MessageReader(ObjectReader):
         is_over = status in ("completed", "error")
         error = text_at(state, "error") or text_at(state, "error", "message")
         printed = text_at(state, "output") or content_at(state, "content")
+        if name == "read":
+            printed = _FILE_WRAPPER.sub("", printed)
         output = "\n".join(filter(None, [error, printed or text_at(state, "metadata", "output")]))
         if self.state.get("is_shell_escape"):
             ran = shell_escape(text_at(state, "input", "command"), output) if is_over else ()

@@ -75,15 +75,14 @@ class Pi(FolderAgent):
         own = self.folder_in_account(launch) or self.account(launch) / _SESSIONS_FOLDER / name
         return chosen or own
 
-    def is_in_account(self, transcript: Path, account: Path) -> bool:
-        is_chosen = transcript.parent in self.default_paths()
-        return is_chosen or super().is_in_account(transcript, account)
+    def is_in_account(self, transcript: Path, launch: Launch) -> bool:
+        is_chosen = transcript.parent in (*self.default_paths(), *launch.default_sources)
+        return is_chosen or super().is_in_account(transcript, launch)
 
     def resume_arguments(self, launch: Launch) -> list[str]:
-        """An id is looked up only in the account."""
-        path = launch.transcript
-        if path and not self.is_in_account(path, self.account(launch)):
-            return ["--session", str(path)]
+        """An id is looked up only in the account's own folder of sessions."""
+        if launch.transcript and not super().is_in_account(launch.transcript, launch):
+            return ["--session", str(launch.transcript)]
         return ["--session", self.own_id(launch.session_id)]
 
 

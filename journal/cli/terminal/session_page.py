@@ -91,12 +91,16 @@ class SessionPage:
             notice = f"… earlier entries are left out. Drop {option} to read them all."
             yield to_text(Text(notice, "dim"))
         chapter, is_rewound, is_after_call = view.entries[0].chapter, False, False
+        is_copy = False
         for entry in view.entries:
+            if entry.is_copy != is_copy:
+                edge = display.COPY_STARTS if entry.is_copy else display.COPY_ENDS
+                yield to_text(Text(), Rule(edge.lower(), characters="╌", style="blue"))
             if entry.chapter != chapter:
                 yield to_text(Text(), Rule(f"Chapter {entry.chapter}", style="blue"))
             if entry.is_rewound != is_rewound:
                 yield to_text(Text(), _rewind_rule(is_start=entry.is_rewound))
-            chapter, is_rewound = entry.chapter, entry.is_rewound
+            chapter, is_rewound, is_copy = entry.chapter, entry.is_rewound, entry.is_copy
             if is_shown(entry):
                 self._is_at_hit = entry.position == self._hit
                 yield to_text(*self._entry(entry, is_after_call=is_after_call))

@@ -16,8 +16,9 @@ _MIN_BAR_WIDTH, _MAX_BAR_WIDTH = 4, 30
 
 
 def print_stats(stats: Stats, total_rows: int) -> None:
+    missing = display.gaps_note(stats.totals.unrecorded)
     if not stats.rows:
-        output.note("There is nothing to count.")
+        output.note(f"There is nothing to count. {missing}".strip())
         return
     tables.print_table(_table(stats))
     if len(stats.rows) < total_rows:
@@ -25,7 +26,7 @@ def print_stats(stats: Stats, total_rows: int) -> None:
             f"{len(stats.rows):,} of {total_rows:,} rows (--limit shows more). The total has all."
         )
     if stats.by != Grouping.TOOL:
-        output.note(f"{ESTIMATE_NOTE} {display.gaps_note(stats.totals.unrecorded)}".strip())
+        output.note(f"{ESTIMATE_NOTE} {missing}".strip())
     if stats.totals.unpriced_models:
         models = ", ".join(stats.totals.unpriced_models)
         output.caution(f"No price is known for {models}. Set one under [prices] in the config.")

@@ -38,9 +38,11 @@ def test_a_file_that_is_compressed_or_archived_is_the_same_one(journal, other, m
     assert session.path.exists() == (move is archive)
 
 
-def test_a_file_that_cannot_be_unpacked_is_reported(journal):
+@pytest.mark.parametrize("kept", [slice(-20), slice(20, None)])
+def test_a_file_that_cannot_be_unpacked_is_reported(journal, kept):
     session = Codex().chat().save()
-    compress(session).write_bytes(b"not zstd")
+    packed = compress(session)
+    packed.write_bytes(packed.read_bytes()[kept])
 
     outcome = journal.run("ingest", session.home)
 
@@ -60,16 +62,43 @@ def test_a_migration_that_loses_records_adds_and_loses_nothing(journal, turn_ids
     assert totals(journal) == (3, 1, 200, 100, 20)
 
 
+def test_a_migration_drops_rolled_back_turns_and_a_forks_second_header(journal):
+    origin = Codex(turn_ids=False).prompt("One").reply("1")
+    start = len(origin.lines)
+    origin.prompt("Two").reply("2").event("thread_rolled_back", num_turns=1)
+    end = len(origin.lines)
+    fork = origin.prompt("Three").reply("3").fork(2).prompt("Four").reply("4")
+    before = totals(read(journal, origin, fork))
+
+    del origin.lines[start:end], fork.lines[start + 1 : end + 1], fork.lines[1]
+
+    assert totals(read(journal, origin, fork)) == before == (4, 0, 400, 200, 40)
+
+
+def test_a_migrated_subagent_keeps_its_task(journal):
+    session = Codex(source={"subagent": "review"}, subagent_history_start_ordinal=99)
+    review = {"overall_explanation": "One fault.", "findings": [{"title": "Leak", "body": "Here"}]}
+
+    read(journal, session.prompt("Review the cart").reply(json.dumps(review)))
+
+    assert journal.only_session().title == "Review the cart"
+    assert journal.messages()[1][1].startswith("One fault.\n\n- **Leak** Here")
+
+
 def test_a_second_file_goes_on_with_its_thread(journal):
     first = Codex(paginated=True).chat()
     read(journal, first)
     second = Codex(paginated=True, history_base={"thread_id": first.own_id})
     second.ms, second.replies = first.ms, 2
     second.count().prompt("Another way").reply("Done")
-    first.path.with_stem(f"{first.path.stem}_{Codex(9).own_id}").write_bytes(second.bytes())
+    path = first.path.with_stem(f"{first.path.stem}_{Codex(9).own_id}")
+    path.write_bytes(second.bytes())
 
     assert journal.ingest().only_session().user_messages == 3
     assert totals(journal) == (3, 0, 300, 150, 30)
+    path.unlink()
+    assert "lacks" not in journal.run("resume", first.id, "--print").err
+    assert path.read_bytes() == second.bytes()
 
 
 def test_titles_come_from_the_index_and_only_with_their_sessions(journal):
@@ -93,6 +122,7 @@ def test_titles_come_from_the_index_and_only_with_their_sessions(journal):
 
 def test_only_what_was_typed_is_a_prompt(journal):
     session = Codex().injected("# AGENTS.md instructions for /x/app\n\nBe brief")
+    session.injected("<skill>Be thorough</skill>")
     session.event("user_message", message="<environment_context>zsh</environment_context>")
     session.prompt("# Diff comments:\n\nToo long\n\n## My request for Codex:\n\nShorten the cart")
     session.event("user_message", message="<my_tag>Also this</my_tag>")
@@ -120,7 +150,8 @@ def test_a_rollback_is_marked_and_still_counts(journal):
 
 @pytest.mark.parametrize("turn_ids", [True, False])
 def test_a_subagent_that_copies_its_parent_has_only_its_own_task(journal, turn_ids):
-    parent = Codex(turn_ids=turn_ids).chat()
+    parent = Codex(turn_ids=turn_ids).chat().edit("cart.py", "a", "b")
+    parent.call("update_plan", {"plan": [{"step": "Ship", "status": "pending"}]}, "Plan updated")
     child = parent.fork(2, source=parent.as_parent()).prompt("Read the cart").reply("Read")
     grandchild = child.later(3, source=child.as_parent(depth=2)).prompt("Dig deeper")
     parent.call("spawn_agent", {"message": "Read"}, json.dumps({"agent_id": child.own_id}))
@@ -130,8 +161,12 @@ def test_a_subagent_that_copies_its_parent_has_only_its_own_task(journal, turn_i
         ("Read the cart", parent.id),
         ("Dig deeper", parent.id),
     ]
-    assert journal.column("SELECT subagent_id FROM tool_calls") == [child.id]
-    assert totals(journal) == (2, 1, 300, 150, 30)
+    assert (
+        journal.value("SELECT subagent_id FROM tool_calls WHERE name = 'spawn_agent'") == child.id
+    )
+    assert totals(journal) == (2, 3, 300, 150, 30)
+    outline = journal.ok("show", child.id, "--outline")
+    assert "cart.py" not in outline and "Ship" not in outline
 
 
 def test_sessions_without_turn_ids_that_say_the_same_are_no_copies(journal):
@@ -165,27 +200,38 @@ def test_failure_is_told_from_the_result(journal, tool, output, outcome):
 
 
 def test_a_slow_command_ends_in_a_later_call(journal):
-    session = Codex().prompt("Commit")
-    session.call("exec_command", {"cmd": "git commit -m Mend"}, Codex.result("hooks…"))
-    read(journal, session)
-    session.call("write_stdin", {"session_id": 7}, Codex.result("[main abc1234] Mend", 0))
+    def record():
+        (command,) = journal.json("commands")
+        return command["runs"], command["worked"], command["failed"]
 
-    assert read(journal, session).rows("SELECT position, sha FROM commits") == [(2, "abc1234")]
-    (command,) = journal.json("commands")
-    assert (command["runs"], command["worked"], command["failed"]) == (1, 0, 0)
+    session = Codex().prompt("Commit")
+    for output, code in (("lint failed", 1), ("[main abc1234] Mend", 0)):
+        session.call("exec_command", {"cmd": "git commit -m Mend"}, Codex.result("hooks…"))
+        session.call("write_stdin", {"session_id": 7}, Codex.result("still going"))
+        assert read(journal, session) and record() == ((1, 0, 0) if code else (2, 0, 1))
+        session.call("write_stdin", {"session_id": 7}, Codex.result(output, code))
+
+    assert read(journal, session).rows("SELECT position, sha FROM commits") == [(5, "abc1234")]
+    assert record() == (2, 1, 1)
+    (result,) = journal.json("search", "lint", "--errors")["results"]
+    assert result["hits"][0]["failure"]["fix"]["steps"] == []
 
 
 def test_a_script_is_one_call_whose_commands_are_read(journal):
     printed = json.dumps({"chunk_id": "a", "exit_code": 0, "output": "[main abc1234] It's done\n"})
     source = r"""const r = await tools.exec_command({cmd: 'git commit -m "It\'s done"'});"""
     session = Codex().prompt("Go").script(source, printed)
-    read(journal, session.script('await tools.exec_command({"cmd":"make"})', "Error 2"))
+    session.script('await tools.exec_command({"cmd":"make"})', "Error 2")
+    failed = json.dumps({"chunk_id": "b", "exit_code": 2, "output": ""})
+    read(journal, session.script("await tools.exec_command({cmd: `make all`})", failed))
 
     assert journal.rows("SELECT sha, subject FROM commits") == [("abc1234", "It's done")]
-    assert [(one["command"], one["worked"]) for one in journal.json("commands")] == [
-        ('git commit -m "It\'s done"', 1),
-        ("make", 0),
-    ]
+    assert {it["command"]: (it["worked"], it["failed"]) for it in journal.json("commands")} == {
+        'git commit -m "It\'s done"': (1, 0),
+        "make": (0, 0),
+        "make all": (0, 1),
+    }
+    assert journal.value("SELECT sum(is_error) FROM tool_calls") == 0
 
 
 PATCH = patch(
@@ -218,6 +264,13 @@ def test_a_patch_of_several_files_is_one_call(journal, repo, way):
     assert "cart.py and 2 more +3 -1" in shown and shown.count("VAT_RATE") == 1
     for asked in (["tax.py"], ["tax.py:2"], ["--commit", "HEAD"]):
         assert "Add tax to the cart" in journal.ok("blame", *asked)
+
+
+def test_a_file_that_is_moved_is_found_by_both_names(journal):
+    moving = patch("*** Update File: old.py\n*** Move to: new.py\n@@\n-a\n+b")
+    read(journal, Codex().prompt("Rename it").call("apply_patch", moving, "Success."))
+
+    assert all("Rename it" in journal.ok("blame", name) for name in ("old.py", "new.py"))
 
 
 def test_a_patch_that_failed_changed_no_file(journal):

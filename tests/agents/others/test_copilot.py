@@ -66,6 +66,7 @@ def test_a_subagent_in_its_parents_file_is_a_session(journal):
         "name: It's a leak",
         "name: 'It''s a leak'",
         'name: "It\'s a leak"',
+        "name: It's a\n  leak",
         "summary: |-\n  It's a leak",
     ],
 )

@@ -55,10 +55,9 @@ def test_a_subagent_and_a_transcript_of_plain_text(journal):
         parent.path.parent.with_name("old.txt"),
         "user:\n<user_query>\nHi\n</user_query>\n\n",
     )
-    for _ in range(2):
-        old.write_text(text)
+    for more in ("", "assistant:\nHel", "lo\n"):
+        old.write_text(text := text + more)
         read(journal, parent)
-        text += "assistant:\nHello\n"
 
     assert journal.session(child).root_id == parent.id
     assert journal.rows("SELECT kind, text FROM messages WHERE session_id = 'cursor-old'") == [

@@ -83,8 +83,24 @@ def test_its_variable_counts_when_it_is_added_and_not_after(writer, journal, hom
     assert journal.ingest().listed() == [session.id]
 
 
+@each()
+def test_a_folder_with_no_session_stays_its_agents(writer, journal, home, monkeypatch):
+    variable, below = VARIABLES[writer]
+    (home / "new" / below / "logs").mkdir(parents=True)
+    for name in ("history.jsonl", "logs/secret.jsonl"):
+        (home / "new" / below / name).write_text(json.dumps({"token": TOKEN}) + "\n")
+    with monkeypatch.context() as patch:
+        patch.setenv(variable, str(home / "new"))
+        journal.ok("sources", "add", writer.agent)
+
+    assert TOKEN.encode() not in journal.ingest().everything_held()
+    assert journal.json("sources")["sources"][-1]["agent"] == writer.agent
+    journal.ok("sources", "remove", writer.agent)
+
+
 def test_adding_needs_an_agent_that_is_here(journal):
     assert ".codex does not exist" in journal.refuses("sources", "add", "codex")
+    assert "The agents are" in journal.refuses("sources", "add", "codx")
     assert "--all" in journal.refuses("sources", "add")
     assert "No source of pi" in journal.refuses("sources", "remove", "pi")
     assert "No other agent" in journal.run("sources", "add", "--all").err
@@ -197,6 +213,9 @@ def test_a_fork_counts_once_whichever_comes_first(writer, journal, order):
 
     assert totals(journal) == (3, 1, 300, 150, 30)
     assert journal.column("SELECT DISTINCT session_id FROM messages WHERE is_copy") == [fork.id]
+    assert journal.ok("export", fork.id).count("Copied from an earlier session") == 1
+    assert "copied from" in journal.ok("show", fork.id)
+    assert "copied from" not in journal.ok("show", origin.id)
     journal.ok("forget", origin.id, "--yes")
     assert totals(journal) == (2, 1, 200, 100, 20)
 
@@ -342,19 +361,22 @@ def resumed(journal, stand_in):
 
 @each()
 @posix_only
-def test_it_is_resumed_by_its_own_command(writer, journal, repo, resumed):
-    session = writer(cwd=repo.path).chat()
-    read(journal, session)
+def test_it_is_resumed_by_its_own_command_where_it_ran(writer, journal, repo, resumed, home):
+    session = writer(cwd=repo.worktree(home / "feature", "feature").path).chat()
 
+    assert read(journal, session).only_session().project == str(repo.path)
     assert resumed(session) is None
 
 
 @each(Codex, Gemini, Copilot, Pi)
 @posix_only
-def test_it_is_restored_first_in_its_own_account(writer, journal, repo, resumed, home):
-    session = writer(cwd=repo.path, home=home / "work" / VARIABLES[writer][1]).chat()
-    read(journal, session)
-    (session.home / LOGINS[writer].split()[0]).touch()
+def test_it_is_restored_first_in_its_own_account(writer, journal, repo, resumed, home, monkeypatch):
+    variable, below = VARIABLES[writer]
+    session = writer(cwd=repo.path, home=home / "work" / below).chat().save()
+    with monkeypatch.context() as patch:
+        patch.setenv(variable, str(home / "work"))
+        journal.ok("sources", "add", writer.agent)
+    journal.ingest()
     shutil.rmtree(session.path.parent)
 
     assert resumed(session) == str(home / "work")

@@ -35,6 +35,26 @@ def test_a_document_that_is_cut_gives_its_whole_messages(journal):
     assert [kind for kind, _ in journal.messages()] == ["prompt", "reply", "prompt", "reply"]
 
 
+def test_a_reply_that_grows_is_there_once(journal):
+    session = Gemini().prompt("Count").message("gemini", "One")
+    read(journal, session)
+    session.lines.append({**session.lines[-1], "content": "One, two"})
+
+    assert read(journal, session).messages() == [("prompt", "Count"), ("reply", "One, two")]
+    assert journal.only_session().assistant_text_chars == len("One, two")
+
+
+def test_turns_that_a_document_loses_are_marked(journal):
+    session = Gemini().prompt("One").prompt("Two")
+    for _ in range(2):
+        write_document(session)
+        journal.ok("ingest", session.home)
+        session.lines.pop()
+        session.prompt("Three")
+
+    assert rewound(journal) == ["Two"]
+
+
 def test_a_damaged_document_is_reported(journal):
     session = Gemini().chat()
     write_document(session, session.document().replace('"Mended."', "\0"))
@@ -83,9 +103,15 @@ def test_a_subagent_is_linked_to_its_call(journal):
     assert read(journal, parent).column("SELECT subagent_id FROM tool_calls") == [child.id]
     assert journal.session(child).root_id == parent.id
 
+    deeper = Gemini(3, kind="subagent").prompt("Look closer")
+    (parent.path.parent / child.own_id).mkdir()
+    (parent.path.parent / child.own_id / f"{deeper.own_id}.jsonl").write_bytes(deeper.bytes())
+    assert journal.ingest().session(deeper).root_id == parent.id
 
-def test_a_folder_that_is_named_by_a_hash(journal):
-    sessions = [Gemini(number, f"/x/app{number}").chat() for number in (1, 2, 3)]
+
+def test_a_folder_that_is_named_by_a_hash(journal, configure):
+    configure('exclude = ["/x/app4"]')
+    sessions = [Gemini(number, f"/x/app{number}").chat() for number in (1, 2, 3, 4)]
     sessions[0].edit("/x/app1/src/a.py", "a", "b")
     for session in sessions:
         session.folder = sha256(session.cwd.encode()).hexdigest()
@@ -94,5 +120,10 @@ def test_a_folder_that_is_named_by_a_hash(journal):
 
     journal.ok("ingest", session.home)
 
-    projects = [journal.session(one).project for one in sessions]
-    assert projects == ["/x/app1", "/x/app2", sessions[2].folder]
+    assert journal.column("SELECT launch_dir FROM sessions ORDER BY id") == [
+        "/x/app1",
+        "/x/app2",
+        sessions[2].folder,
+    ]
+    sessions[2].folder = "named"
+    assert read(journal, sessions[2]).session(sessions[2]).project == "/x/app3"

@@ -49,3 +49,4 @@ def test_a_folder_of_its_own_for_sessions(journal, home, monkeypatch):
         journal.ok("sources", "add", "pi")
 
     assert journal.ingest().listed() == [session.id]
+    assert f"--session {home / 'talks'}" in journal.ok("resume", session.id, "--print")
