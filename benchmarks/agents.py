@@ -20,23 +20,31 @@ FOLDERS = {
     "pi": ".pi/agent",
     "cursor": ".cursor",
 }
-# Each agent's sessions are copied up to about this size, so that start-up counts for little.
-_BYTES = 40 * 10**6
 _OPENCODE_ID = re.compile(r"\b(ses|msg|prt)_")
+# pi and OpenCode know a fork's copy by its times, so a copy that is no fork needs others.
+_MILLISECONDS = re.compile(r'(?<=": )1[0-9]{12}\b|(?<=":)1[0-9]{12}\b')
+# The size of Gemini's sessions in the corpus.
+_SHORT_SESSION_BYTES = 17_000
 
 
 def compare(packed: Path, home: Home, scratch: Path, runs: int) -> None:
-    """`home` has Claude Code's corpus. The agents take turns."""
+    """`home` has Claude Code's corpus. Each agent's is copied up to that size. They take turns."""
     with tarfile.open(packed) as tar:
         tar.extractall(scratch / "agents", filter="data")
-    sources = {"claude-code": home.projects}
+    real, size = scratch / "agents/home", histories.size_of(home.projects)
+    sources = {
+        "claude-code": [home.projects],
+        "all six, as they are": [real / folder for folder in FOLDERS.values()],
+    }
     for name, folder in FOLDERS.items():
-        sources[name] = _enlarged(scratch / "agents/home" / folder, scratch / "enlarged" / folder)
+        sources[name] = [_enlarged(real / folder, scratch / "enlarged" / folder, size)]
+    short = _shortened(home.projects, scratch / "short")
+    sources["claude-code, cut short"] = [_enlarged(short, scratch / "enlarged/projects", size)]
     times: dict[str, list[float]] = {name: [] for name in sources}
     archived, sessions = {}, {}
     for _ in range(runs):
-        for name, source in sources.items():
-            command = (JOURNAL, "ingest", "--quiet", str(source))
+        for name, folders in sources.items():
+            command = (JOURNAL, "ingest", "--quiet", *map(str, folders))
             times[name].append(home.seconds(*command, before=home.empty))
             with closing(sqlite3.connect(home.db)) as db:
                 sql = "SELECT sum(size), count(DISTINCT session_id) FROM archive_files"
@@ -44,18 +52,37 @@ def compare(packed: Path, home: Home, scratch: Path, runs: int) -> None:
     speeds = {name: archived[name] / 1e6 / statistics.median(times[name]) for name in sources}
     for name, speed in speeds.items():
         share = speed / speeds["claude-code"]
-        size = f"{sessions[name]:,} sessions of {archived[name] / sessions[name] / 1e3:,.0f} kB"
-        report(name, f"{speed:.1f} MB/s, {share:.2f} ×; {size}", "0.5 ×", share >= 0.5)
+        figure = (
+            f"{speed:.1f} MB/s, {share:.2f} ×, {archived[name] // sessions[name] // 1000} kB each"
+        )
+        report(name, figure, "" if name.startswith("claude") else "0.5 ×", share >= 0.5)
 
 
-def _enlarged(folder: Path, target: Path) -> Path:
-    copies = max(round(_BYTES / histories.size_of(folder)), 1)
+def _shortened(projects: Path, target: Path) -> Path:
+    """Keep the first lines of each main session, to show what short ones cost for any agent."""
+    for path in projects.glob("*/*.jsonl"):
+        start = path.read_bytes()[: 2 * _SHORT_SESSION_BYTES]
+        (copy := target / path.relative_to(projects)).parent.mkdir(parents=True, exist_ok=True)
+        copy.write_bytes(
+            start[: start.find(b"\n", _SHORT_SESSION_BYTES) + 1 or start.rfind(b"\n") + 1]
+        )
+    return target
+
+
+def _enlarged(folder: Path, target: Path, size: int) -> Path:
+    copies = max(round(size / histories.size_of(folder)), 1)
     if (folder / "opencode.db").exists():
         shutil.copytree(folder, target)
         _multiply_rows(target / "opencode.db", copies)
-    else:
-        histories.multiplied(folder, target, copies)
+        return target
+    histories.multiplied(folder, target, copies)
+    for number, path in enumerate(target.glob("sessions/--*/*.jsonl")):
+        path.write_text(_later(path.read_text("utf-8"), number), "utf-8")
     return target
+
+
+def _later(text: str, milliseconds: int) -> str:
+    return _MILLISECONDS.sub(lambda time: str(int(time[0]) + milliseconds), text)
 
 
 def _multiply_rows(database: Path, copies: int) -> None:
@@ -65,7 +92,9 @@ def _multiply_rows(database: Path, copies: int) -> None:
             for number in range(1, copies):
                 renamed = [
                     [
-                        _OPENCODE_ID.sub(rf"\1_{number}x", it) if type(it) is str else it
+                        _later(_OPENCODE_ID.sub(rf"\1_{number}x", it), number)
+                        if type(it) is str
+                        else it
                         for it in row
                     ]
                     for row in rows

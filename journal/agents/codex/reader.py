@@ -13,6 +13,7 @@ from journal.agents.common.fields import (
     Object,
     content_at,
     count_at,
+    counts_in,
     object_at,
     objects_at,
     text_at,
@@ -26,7 +27,6 @@ from journal.agents.common.object_reader import (
     usage,
 )
 from journal.agents.common.prefixed_agent import PrefixedAgent
-from journal.agents.common.tool_calls import plain_text
 from journal.model import events
 from journal.model.events import Bookmark, Event, Record
 from journal.model.kinds import Detail, Gap, MessageKind, TitleSource
@@ -46,6 +46,8 @@ _SILENT_TYPES = frozenset(
     WebSearch""".split()
 )
 
+_COUNTS = ("input_tokens", "cached_input_tokens", "output_tokens", "cache_write_input_tokens")
+
 
 class RolloutReader(ObjectReader):
     def __init__(self, agent: PrefixedAgent, bookmark: Bookmark) -> None:
@@ -63,15 +65,19 @@ class RolloutReader(ObjectReader):
         return super().gaps() + ([Gap.TIMES] if self.state.get("is_bare") else [])
 
     def records_in(self, value: Object) -> _Records:
-        self.set_time(value.get("timestamp"))
-        self._turns.add_line(count_at(value, "ordinal"), self.epoch_ms)
         kind, payload = text_at(value, "type"), object_at(value, "payload")
-        if header := rollouts.header_in(value):
-            yield self._header(header, is_bare=not kind)
-        elif kind == "response_item":
+        # A third of all lines only repeat others.
+        if kind == "event_msg" and _is_silent(text_at(payload, "type")):
+            return
+        self.set_time(value.get("timestamp"))
+        if self._turns.copied_from:
+            self._turns.add_copied_line(count_at(value, "ordinal"), self.epoch_ms)
+        if kind == "response_item":
             yield from self._item(payload, is_bare=False)
         elif kind == "event_msg":
             yield from self._event(text_at(payload, "type"), payload)
+        elif header := rollouts.header_in(value):
+            yield self._header(header, is_bare=not kind)
         elif kind == "turn_context":
             self._remember(cwd=text_at(payload, "cwd"), model=text_at(payload, "model"))
             if turn_id := text_at(payload, "turn_id"):
@@ -87,8 +93,12 @@ class RolloutReader(ObjectReader):
     def _remember(self, **values: str) -> None:
         self.state.update({name: value for name, value in values.items() if value})
 
-    def _placed(self, kind: str, content: str, *found: Event | None) -> Record | None:
-        return self._record(kind, self.identity(*self._turns.place(f"{kind} {content}")), *found)
+    def _placed(self, kind: str, content: object, *found: Event | None) -> Record | None:
+        return self._record(kind, self._place(kind, content), *found)
+
+    def _place(self, kind: str, content: object, stream: str = "") -> str:
+        """Return a record's identity."""
+        return self._turns.numbered(self.identity(self._turns.turn, kind, content), stream)
 
     def _record(self, kind: str, identity: str, *found: Event | None) -> Record | None:
         if writer := self._turns.copied_from or self._turns.thread:
@@ -148,7 +158,7 @@ class RolloutReader(ObjectReader):
             case "sub_agent_activity" | "SubAgentActivity":
                 if (item or event).get("kind") == "started":
                     self._calls.expect_subagent(text_at(item or event, "agent_thread_id"))
-            case _ if name not in _SILENT_TYPES and not name.endswith(_SILENT_ENDINGS):
+            case _ if not _is_silent(name):
                 yield self.unknown(f"event_msg/{name}")
 
     def _end_turn(self) -> None:
@@ -162,7 +172,7 @@ class RolloutReader(ObjectReader):
         if self._turns.has_prompt:
             detail = Detail.MID_TURN
         self._turns.add_prompt(text, self.epoch_ms)
-        identity = self.identity(*self._turns.place(text, stream))
+        identity = self._place("prompt", text, stream)
         # What a subagent has inherited is no task of its own.
         if self.state.get("is_subagent") and self.is_copy():
             return self._record("prompt", identity, notice(Detail.CONTEXT, text))
@@ -174,18 +184,16 @@ class RolloutReader(ObjectReader):
     def _tokens(self, info: Object) -> Record | None:
         """The running total only shows whether the last reply's count is a new one."""
         total, last = object_at(info, "total_token_usage"), object_at(info, "last_token_usage")
-        names = ("input_tokens", "cached_input_tokens", "output_tokens")
-        totals = [count_at(total, name) for name in names]
+        totals = counts_in(total, _COUNTS[:3])
         before, self.state["total"] = self.state.get("total"), totals
         # A thread that goes on from another file may open by repeating that one's last count.
         if totals == before or not (before or self.state.get("has_answered")):
             return None
-        given, cached, output = (count_at(last, name) for name in names)
-        written = count_at(last, "cache_write_input_tokens")
+        given, cached, output, written = counts_in(last, _COUNTS)
         used = usage(
             text_at(self.state, "model"), given - cached - written, output, cached, written
         )
-        return self._placed("token_count", str(totals), used)
+        return self._placed("token_count", totals, used)
 
     # Items ----------------------------------------------------------------------------------------
 
@@ -205,7 +213,7 @@ class RolloutReader(ObjectReader):
             yield self._mail(content_at(item, "content"))
         elif kind.endswith("_call"):
             given, call_id = calls.input_of(item), text_at(item, "call_id")
-            identity = self.identity(*self._turns.place(f"call {call_id or plain_text(given)}"))
+            identity = self._place("call", call_id or given)
             yield self._record(kind, identity, *self._calls.start(item, given, identity))
         elif kind.endswith("_output"):
             result = self._calls.end(item)
@@ -239,3 +247,7 @@ class RolloutReader(ObjectReader):
         if text.startswith("Message Type: NEW_TASK") and self.state.get("is_subagent"):
             return self._prompt(text, "mail")
         return self._placed("mail", text, notice(Detail.NOTIFICATION, text))
+
+
+def _is_silent(event_type: str) -> bool:
+    return event_type in _SILENT_TYPES or event_type.endswith(_SILENT_ENDINGS)

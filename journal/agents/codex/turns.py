@@ -24,12 +24,16 @@ class Turns:
 
     @property
     def thread(self) -> str:
-        return text_at(self._state, "thread")
+        return str(self._state.get("thread", ""))
+
+    @property
+    def turn(self) -> str:
+        return str(self._state.get("turn", ""))
 
     @property
     def copied_from(self) -> str:
         """The thread that the current turn is a copy from, or ""."""
-        return text_at(self._state, "copied_from")
+        return str(self._state.get("copied_from", ""))
 
     @property
     def has_prompt(self) -> bool:
@@ -48,13 +52,12 @@ class Turns:
         elif thread != self.thread and not state.get("has_begun"):
             state.update(turn=thread, copied_from=self.copied_from or thread)
 
-    def add_line(self, ordinal: int, epoch_ms: int) -> None:
+    def add_copied_line(self, ordinal: int, epoch_ms: int) -> None:
         state = self._state
-        if self.copied_from:
-            if 0 < state["own_from"] <= ordinal:
-                self.end_copy()
-            elif epoch_ms <= state["copied_at"] + _COPYING_MS:
-                state["copied_at"] = max(state["copied_at"], epoch_ms)
+        if 0 < state["own_from"] <= ordinal:
+            self.end_copy()
+        elif epoch_ms <= state["copied_at"] + _COPYING_MS:
+            state["copied_at"] = max(state["copied_at"], epoch_ms)
 
     def start(self, turn_id: str, epoch_ms: int) -> None:
         if turn_id == self._state.get("turn"):
@@ -66,7 +69,7 @@ class Turns:
 
     def add_prompt(self, text: str, epoch_ms: int) -> None:
         state = self._state
-        chain: list[str] = state.setdefault("chain", [text_at(state, "turn")])
+        chain: list[str] = state.setdefault("chain", [self.turn])
         if state.get("has_id"):
             state["has_prompt"] = True
             chain.append(state["turn"])
@@ -87,14 +90,11 @@ class Turns:
     def end_copy(self) -> None:
         self._state["copied_from"] = ""
 
-    def place(self, content: str, stream: str = "") -> tuple[str, int, int]:
-        """Return what tells a record from all others: its turn, content, and count there.
-
-        The same thing in two streams has one place.
-        """
-        counts, key = self._state.setdefault("counts", {}), key_of(content)
-        counts[f"{stream}{key}"] = count = counts.get(f"{stream}{key}", 0) + 1
-        return text_at(self._state, "turn"), key, count
+    def numbered(self, identity: str, stream: str = "") -> str:
+        """Tell apart the records of a turn that say the same. Each stream has its own count."""
+        counts = self._state.setdefault("counts", {})
+        counts[stream + identity] = count = counts.get(stream + identity, 0) + 1
+        return identity if count == 1 else f"{identity}.{count}"
 
     def _enter(self, turn: str, epoch_ms: int) -> None:
         state = self._state

@@ -19,8 +19,10 @@ def value_at(value: Any, *keys: str) -> Any:
 
 
 def text_at(value: Any, *keys: str) -> str:
-    found = value_at(value, *keys)
-    return found if type(found) is str else ""
+    # Calling `value_at` from here would make reading a tenth slower.
+    for key in keys:
+        value = value.get(key) if type(value) is dict else None
+    return value if type(value) is str else ""
 
 
 def first_text(value: Object, keys: Iterable[str]) -> str:
@@ -33,6 +35,11 @@ def first_text(value: Object, keys: Iterable[str]) -> str:
 def count_at(value: Any, *keys: str) -> int:
     found = value_at(value, *keys)
     return int(found) if type(found) in (int, float) and 0 <= found <= MAX_COUNT else 0
+
+
+def counts_in(value: Object, keys: Iterable[str]) -> list[int]:
+    found = map(value.get, keys)
+    return [n if type(n) is int and 0 <= n <= MAX_COUNT else count_at(n) for n in found]
 
 
 def object_at(value: Any, *keys: str) -> Object:
@@ -53,4 +60,5 @@ def content_at(value: Any, *keys: str) -> str:
     """Return content that is a string, or else the text of its parts, one to a line."""
     found = value_at(value, *keys)
     parts = found if type(found) is list else [found]
-    return "\n".join(filter(None, [text_at(part) or text_at(part, "text") for part in parts]))
+    texts = [part.get("text") if type(part) is dict else part for part in parts]
+    return "\n".join([text for text in texts if text and type(text) is str])

@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Iterable
-from itertools import count
+from hashlib import blake2b
 from typing import Any
 
 import msgspec
@@ -12,14 +12,21 @@ from journal.agents.common.fields import Object
 from journal.agents.common.line_reader import Items, LineReader
 from journal.agents.common.prefixed_agent import PrefixedAgent
 from journal.model.events import Bookmark, Event, Record, Text, ToolUse, Usage
-from journal.model.keys import key_of
 from journal.model.kinds import Detail, Gap, MessageKind, Role
 
 UNKNOWN_MODEL = "unknown"
 # Some providers number their calls from 0 in every reply. A longer id is a random one.
 _UNIQUE_ID_LENGTH = 20
 
+_ROLES = {
+    MessageKind.REPLY: Role.ASSISTANT,
+    MessageKind.THINKING: Role.ASSISTANT,
+    MessageKind.NOTICE: Role.SYSTEM,
+    MessageKind.RECAP: Role.SYSTEM,
+}
+
 _decode = msgspec.json.Decoder(dict[str, Any]).decode
+_encode = msgspec.json.Encoder().encode
 
 
 class ObjectReader(LineReader):
@@ -52,26 +59,26 @@ class ObjectReader(LineReader):
         self.timestamp, self.epoch_ms = times.parse_time(written)
 
     def identity(self, *parts: object) -> str:
-        return f"{key_of(repr((self.agent.name, *parts))) % 2**64:016x}"
+        return blake2b(_encode((self.agent.name, parts)), digest_size=8).hexdigest()
 
     def record(self, type_: str, identity: str | None, *events: Event | None) -> Record | None:
         """Make a record, unless there is no event."""
-        state, present = self.state, [event for event in events if event is not None]
-        blocks = count()
+        present = [event for event in events if event is not None]
+        if not present:
+            return None
+        state, block = self.state, 0
         for event in present:
             if type(event) is Text:
-                event.block = next(blocks)
-                if event.kind == MessageKind.PROMPT:
+                event.block, block = block, block + 1
+                if event.kind is MessageKind.PROMPT:
                     state["prompts"] = self.prompts + 1
-                elif event.role == Role.ASSISTANT:
+                elif event.role is Role.ASSISTANT:
                     state["has_replied"] = True
             elif type(event) is ToolUse:
                 state["has_replied"] = True
             elif type(event) is Usage:
                 state["has_usage"] = True
                 event.message_id = event.message_id or identity or ""
-        if not present:
-            return None
         return Record(
             type_,
             present,
@@ -132,10 +139,8 @@ def usage(
 
 def said(kind: MessageKind, text: str, detail: Detail | None = None) -> Text | None:
     """Return a message, unless it is blank."""
-    role = Role.ASSISTANT if kind in (MessageKind.REPLY, MessageKind.THINKING) else Role.USER
-    if kind in (MessageKind.NOTICE, MessageKind.RECAP):
-        role = Role.SYSTEM
-    return Text(kind, role, text, detail) if (text := text.strip()) else None
+    text = text.strip()
+    return Text(kind, _ROLES.get(kind, Role.USER), text, detail) if text else None
 
 
 def notice(detail: Detail, text: str) -> Text | None:

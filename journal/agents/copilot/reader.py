@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from itertools import chain
 from typing import Any
 
-from journal.agents.common.fields import Object, count_at, first_text, object_at, text_at
+from journal.agents.common.fields import Object, count_at, counts_in, first_text, object_at, text_at
 from journal.agents.common.line_reader import Items
 from journal.agents.common.object_reader import (
     UNKNOWN_MODEL,
@@ -160,7 +160,7 @@ class EventReader(ObjectReader):
         """Its counts run on from the last shutdown's, unless they are lower."""
         state, found = self.state, []
         for model in metrics:
-            now = [count_at(metrics, model, "usage", name) for name in _COUNTS]
+            now = counts_in(object_at(metrics, model, "usage"), _COUNTS)
             before = state.setdefault("totals", {}).get(model, [0] * len(now))
             added = [new - old for new, old in zip(now, before, strict=True)]
             given, output, read, written = now if min(added) < 0 else added

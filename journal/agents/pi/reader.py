@@ -12,7 +12,7 @@ from journal.agents.common import image_data
 from journal.agents.common.fields import (
     Object,
     content_at,
-    count_at,
+    counts_in,
     first_text,
     object_at,
     objects_at,
@@ -49,16 +49,10 @@ class EntryReader(ObjectReader):
         if writer := self.state.get("origin" if self.is_copy() else "own_id"):
             self.state["session_id"] = self.agent.session_id(writer)
         yield self._branch(value)
-        summary = text_at(value, "summary")
-        identity = self.identity(self.timestamp, kind, summary)
         if kind == "message":
             yield self._message(message)
-        elif kind == "compaction":
-            yield self.record(
-                kind, identity, events.ChapterBreak(), recap(summary), self._usage(value)
-            )
-        elif kind == "branch_summary":
-            yield self.record(kind, identity, notice(Detail.CONTEXT, summary), self._usage(value))
+        elif kind in ("compaction", "branch_summary"):
+            yield self._summary(kind, value)
         elif kind == "custom_message":
             yield self._message({**value, "role": "custom", "timestamp": None})
         elif kind == "session_info":
@@ -88,6 +82,13 @@ class EntryReader(ObjectReader):
         identity = self.identity(self.timestamp, "branch", parent)
         return self.record("branch", identity, events.Rewind(self.prompts))
 
+    def _summary(self, kind: str, entry: Object) -> Record | None:
+        text = text_at(entry, "summary")
+        identity, used = self.identity(self.timestamp, kind, text), self._usage(entry)
+        if kind == "compaction":
+            return self.record(kind, identity, events.ChapterBreak(), recap(text), used)
+        return self.record(kind, identity, notice(Detail.CONTEXT, text), used)
+
     def _message(self, message: Object) -> Record | None:
         role, text = text_at(message, "role"), content_at(message, "content")
         parts, call_id = objects_at(message, "content"), _call_id(message, "toolCallId")
@@ -114,13 +115,13 @@ class EntryReader(ObjectReader):
 
     def _reply(self, message: Object, identity: str) -> Iterator[Event | None]:
         self.state["model"] = text_at(message, "model")
-        yield said(MessageKind.REPLY, text_at(message, "content"))
         for index, part in enumerate(objects_at(message, "content")):
             if part.get("type") == "toolCall":
                 name, given = text_at(part, "name"), part.get("arguments")
                 yield self.call(_call_id(part, "id"), name, given, f"{identity}{index}")
-            else:
+            elif part.get("type") == "thinking":
                 yield said(MessageKind.THINKING, text_at(part, "thinking"))
+            else:
                 yield said(MessageKind.REPLY, text_at(part, "text"))
         if message.get("stopReason") == "aborted":
             yield notice(Detail.INTERRUPT, text_at(message, "errorMessage") or "Aborted")
@@ -130,7 +131,7 @@ class EntryReader(ObjectReader):
 
     def _usage(self, holder: Object) -> Usage | None:
         names = ("input", "output", "cacheRead", "cacheWrite")
-        fresh, output, read, written = (count_at(holder, "usage", name) for name in names)
+        fresh, output, read, written = counts_in(object_at(holder, "usage"), names)
         return usage(text_at(self.state, "model"), fresh, output, read, written)
 
 
