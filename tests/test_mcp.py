@@ -7,6 +7,7 @@ from mcp import Client, StdioServerParameters
 
 from journal.mcp import MAX_REPLY_CHARS
 from tests import harm
+from tests.agents.others import writers
 from tests.driver import COMMAND
 from tests.test_secrets import HEREDOC
 
@@ -121,6 +122,19 @@ def test_an_outline_is_one_small_call_and_pages_on_request(transcript, journal):
             page = await ask("outline", session_id="0", full=True, offset=offset)
             steps, offset = steps + page["steps"], page["next_offset"]
         assert [step["request"].split()[2] for step in steps] == list(map(str, range(120)))
+
+    talk(journal, conversation)
+
+
+def test_the_agent_is_a_filter_and_is_named(journal, transcript):
+    journal.ingest(transcript.chat("a wombat"))
+    wanted = writers.Pi().chat("a wombat")
+    writers.read(journal, wanted)
+
+    async def conversation(client, ask):
+        found = (await ask("search", query="wombat", agent="pi"))["results"]
+        found += (await ask("recent_sessions", agent="pi"))["sessions"]
+        assert [(one["session_id"], one["agent"]) for one in found] == [(wanted.id, "pi")] * 2
 
     talk(journal, conversation)
 

@@ -35,6 +35,8 @@ def get(name: str) -> Agent:
 def find(typed: str) -> Agent | None:
     """Take an agent's name, its product's or its speaker's, in any case: `claude` will do."""
     wanted = typed.strip().casefold()
+    if wanted in names():
+        return get(wanted)
     names_of = ((one, (one.name, one.title, one.speaker)) for one in every())
     return next((one for one, own in names_of if wanted in map(str.casefold, own)), None)
 

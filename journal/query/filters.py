@@ -11,7 +11,7 @@ from journal.agents import registry
 from journal.errors import NotFoundError
 from journal.projects import worktrees
 from journal.query.dates import Span
-from journal.store import clones, tags
+from journal.store import clones, journal_agents, tags
 from journal.text import clean, composed, without_surrogates
 
 # SQL about a session called `s`.
@@ -112,10 +112,11 @@ def named_paths(db: sqlite3.Connection, wanted: str) -> dict[str, str]:
     """
     wanted = composed(clean(without_surrogates(wanted)))
     names, known = dict(db.execute("SELECT name, path FROM projects")), _known_paths(db)
+    agents = journal_agents.loaded(db) if wanted else []
     folded = wanted.casefold().rstrip("/")
     fitting = (
         [path for path in known if path in (wanted, names.get(wanted))]
-        or [path for path in known if _is_launch_dir_of(path, wanted)]
+        or [path for path in known if any(a.launch_dirs.matches(path, wanted) for a in agents)]
         or [path for path in known if paths.slashed(path).casefold().endswith(f"/{folded}")]
     )
     found = {path: known[path] for path in fitting}
@@ -136,10 +137,6 @@ def _known_paths(db: sqlite3.Connection) -> dict[str, str]:
     projects = {path: path for (path,) in db.execute("SELECT path FROM projects")}
     folded = clones.folded(clones.every(db))
     return {path: project for path, project in folded.items() if project in projects} | projects
-
-
-def _is_launch_dir_of(directory: str, name: str) -> bool:
-    return any(agent.launch_dirs.matches(directory, name) for agent in registry.every())
 
 
 def _projects_at(db: sqlite3.Connection, directory: str) -> dict[str, str]:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from journal.agents import registry
 from journal.model.calls import CallKind, CallView, as_tool_input
 from journal.model.kinds import FileAction
-from journal.store import row_ids
+from journal.store import journal_agents, row_ids
 
 _IN_LIST = "IN (SELECT value FROM json_each(?))"
 _OWNER = """CROSS JOIN sessions AS own ON own.number = {}
@@ -157,10 +157,11 @@ def command_tools(db: sqlite3.Connection) -> list[str]:
             FROM names WHERE name IS NOT NULL)
         SELECT name FROM names WHERE name IS NOT NULL"""
     )
+    agents = journal_agents.loaded(db)
     return [
         name
         for (name,) in names
-        if any(agent.describe(name, {}).kind == CallKind.COMMAND for agent in registry.every())
+        if any(agent.describe(name, {}).kind == CallKind.COMMAND for agent in agents)
     ]
 
 

@@ -2,13 +2,20 @@
 
 import sqlite3
 
+from journal.agents import registry
+from journal.agents.base import Agent
 from journal.store import journal_state
 from journal.store.journal_state import StateKey
 
 
 def names(db: sqlite3.Connection) -> list[str]:
-    """A journal whose sessions have not changed since this was first kept gives none."""
-    return (journal_state.get(db, StateKey.AGENTS) or "").split()
+    """A journal from before this was kept has only the default agent's."""
+    return (journal_state.get(db, StateKey.AGENTS) or registry.DEFAULT).split()
+
+
+def loaded(db: sqlite3.Connection) -> list[Agent]:
+    """Importing only these keeps start-up short."""
+    return [registry.get(name) for name in names(db) if name in registry.names()]
 
 
 def update(db: sqlite3.Connection) -> None:

@@ -8,7 +8,7 @@ import sqlite3
 
 from journal.agents import registry
 from journal.model.version import PARSER_VERSION
-from journal.store import journal_state
+from journal.store import journal_agents, journal_state
 from journal.store.journal_state import StateKey
 
 # An agent's version is stored only once it has been raised above this.
@@ -25,15 +25,19 @@ def record_current(db: sqlite3.Connection) -> None:
     journal_state.put(db, StateKey.AGENT_VERSIONS, json.dumps(raised))
 
 
-def outdated_agents(db: sqlite3.Connection) -> list[str]:
-    """Name the agents whose rows an older release made, where no upgrade has begun yet."""
+def outdated_agents(db: sqlite3.Connection, *, with_rowless: bool = False) -> list[str]:
+    """Name the agents whose rows an older release made, where no upgrade has begun yet.
+
+    `with_rowless` adds those that have no rows, whose files a newer reader may understand.
+    """
     parser = journal_state.get(db, StateKey.PARSER_VERSION)
     if parser is None:
         return []
     if parser != str(PARSER_VERSION):
         return registry.names()
     stored = _agent_versions(db)
-    return [a.name for a in registry.every() if a.version != stored.get(a.name, _FIRST_VERSION)]
+    agents = registry.every() if with_rowless else journal_agents.loaded(db)
+    return [a.name for a in agents if a.version != stored.get(a.name, _FIRST_VERSION)]
 
 
 def is_upgrading(db: sqlite3.Connection) -> bool:

@@ -107,7 +107,7 @@ def on_rebuild(db: sqlite3.Connection) -> None:
 
 def on_derive_starting(db: sqlite3.Connection, filing_settings: str) -> None:
     """Notice a new reader, or a change in the settings that sessions are filed by."""
-    if agents := reader_versions.outdated_agents(db):
+    if agents := reader_versions.outdated_agents(db, with_rowless=True):
         theirs = """SELECT session_id FROM (
             SELECT session_id, agent FROM archive_files UNION SELECT id, agent FROM sessions)
             WHERE agent IN (SELECT value FROM json_each(?))"""

@@ -106,7 +106,7 @@ def test_every_table_is_described_or_hidden(journal):
         "SELECT name FROM sqlite_master WHERE type = 'table' AND name NOT LIKE '%_fts%'"
     )
 
-    assert set(tables) == set(DATABASE["tables"]) - {"requests", *VIEWS}
+    assert set(tables) == set(DATABASE["tables"]) - {"requests", "touched_files", *VIEWS}
 
 
 def test_in_someone_elses_datasette_the_pages_follow_its_rules(sample):

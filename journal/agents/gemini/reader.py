@@ -67,6 +67,9 @@ class ChatReader(ObjectReader):
     def _document(self, data: bytes) -> Items:
         """One that is cut short gives its whole messages, and is read again once it has grown."""
         self.state = {"is_document": True}
+        if (whole := self.parse_quickly(data)) is not None:
+            self.bookmark.offset += len(data)
+            return whole
         leading = jsonl.leading_objects(data)
         if leading.objects:
             self.bookmark.offset += len(data)

@@ -6,8 +6,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
-from journal.agents.common.fields import text_at
-from journal.agents.opencode.stored import Listed, Stored, decoded
+from journal.agents.opencode.stored import Listed, Stored, decoded, part
 
 # For each version, newest first: its table of sessions, and the tables of what they hold.
 _LAYOUTS = {"session_v2": ("session_message",), "session": ("message", "part")}
@@ -92,26 +91,24 @@ def _counts(db: sqlite3.Connection, table: str) -> dict[str, tuple[int, int, int
 
 def _messages(db: sqlite3.Connection, session_id: str) -> list[dict[str, object]]:
     parts = defaultdict(list)
-    sql = "SELECT id, message_id, CAST(data AS TEXT) FROM part WHERE session_id = ? ORDER BY id"
+    sql = "SELECT id, message_id, CAST(data AS BLOB) FROM part WHERE session_id = ? ORDER BY id"
     for part_id, message_id, data in db.execute(sql, [session_id]):
-        parts[message_id].append({"id": _plain(part_id), **decoded(text_at(data))})
+        parts[message_id].append(part(_plain(part_id), data or b""))
     rows = db.execute(
-        "SELECT id, CAST(data AS TEXT) FROM message WHERE session_id = ? ORDER BY time_created, id",
+        "SELECT id, CAST(data AS BLOB) FROM message WHERE session_id = ? ORDER BY time_created, id",
         [session_id],
     )
-    return [
-        {"id": _plain(id_), **decoded(text_at(data)), "parts": parts[id_]} for id_, data in rows
-    ]
+    return [{"id": _plain(id_), **decoded(data or b""), "parts": parts[id_]} for id_, data in rows]
 
 
 def _messages_of_v2(db: sqlite3.Connection, session_id: str) -> list[dict[str, object]]:
     rows = db.execute(
-        """SELECT id, type, CAST(data AS TEXT) FROM session_message
+        """SELECT id, type, CAST(data AS BLOB) FROM session_message
         WHERE session_id = ? ORDER BY seq""",
         [session_id],
     )
     return [
-        {"id": _plain(id_), "type": _plain(kind), **decoded(text_at(data))}
+        {"id": _plain(id_), "type": _plain(kind), **decoded(data or b"")}
         for id_, kind, data in rows
     ]
 

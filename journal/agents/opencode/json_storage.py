@@ -9,7 +9,7 @@ from journal import decoding
 from journal.agents.common import disk, file_patterns
 from journal.agents.common.fields import text_at, value_at
 from journal.agents.common.file_patterns import Found
-from journal.agents.opencode.stored import Listed, Stored, decoded
+from journal.agents.opencode.stored import Listed, Stored, decoded, part
 from journal.model.sources import Unreadable
 
 
@@ -24,7 +24,7 @@ def sessions(storage: Path, taken: set[str]) -> Iterator[Listed | Unreadable]:
             yield Listed(
                 one.path,
                 own_id,
-                text_at(_read(one), "parentID"),
+                text_at(decoded(_read(one.path)), "parentID"),
                 state=repr([disk.signature(file.status) for file in held]),
                 updated_ms=max(int(file.status.st_mtime * 1000) for file in held),
                 size=sum(file.status.st_size for file in held),
@@ -33,17 +33,14 @@ def sessions(storage: Path, taken: set[str]) -> Iterator[Listed | Unreadable]:
 
 def load(path: str, session_id: str) -> Stored:
     storage = Path(path).parents[2]
-    session = _read(Found(path, Path(path).stat()))
+    session = decoded(_read(path))
     header = {
         **{name: session.get(name) for name in ("directory", "title", "version")},
         "id": session_id,
         "time_created": value_at(session, "time", "created"),
     }
     messages = [
-        {
-            **_read(file),
-            "parts": list(map(_read, _files_in(storage / "part" / Path(file.path).stem))),
-        }
+        {**decoded(_read(file.path)), "parts": _parts(storage / "part" / Path(file.path).stem)}
         for file in _files_in(storage / "message" / session_id)
     ]
     return Stored(header, messages)
@@ -54,7 +51,11 @@ def _files_in(folder: Path) -> list[Found]:
     return [one for one in listed if isinstance(one, Found)]
 
 
-def _read(file: Found) -> dict[str, Any]:
-    with suppress(FileNotFoundError), disk.snapshot_of_file(file.path) as snapshot:
-        return decoded(decoding.decode(b"".join(snapshot.stream())))
-    return {}
+def _parts(folder: Path) -> list[dict[str, Any]]:
+    return [part(Path(file.path).stem, _read(file.path)) for file in _files_in(folder)]
+
+
+def _read(path: str) -> bytes:
+    with suppress(FileNotFoundError), disk.snapshot_of_file(path) as snapshot:
+        return b"".join(decoding.as_utf8(snapshot.stream))
+    return b""

@@ -59,12 +59,11 @@ class MessageReader(ObjectReader):
         kind, text = first_text(value, ("role", "type")), text_at(value, "text")
         if cwd := text_at(value, "path", "cwd") or text_at(value, "location", "directory"):
             self.state["cwd"] = cwd
+        parts = [object_at(part, "data") for part in objects_at(value, "parts")]
         if kind == "user":
-            yield from self._from_user(
-                objects_at(value, "parts") or [{"type": "text", "text": text}]
-            )
+            yield from self._from_user(parts or [{"type": "text", "text": text}])
         elif kind == "assistant":
-            yield from self._reply(value)
+            yield from self._reply(value, parts or objects_at(value, "content"))
         elif kind in ("synthetic", "system", "skill"):
             yield self._said("context", text, notice(Detail.CONTEXT, text))
         elif kind == "shell":
@@ -110,9 +109,9 @@ class MessageReader(ObjectReader):
             elif kind not in ("text", "compaction", *_SILENT_PARTS):
                 yield self.unknown(f"part/{kind or 'undecoded'}")
 
-    def _reply(self, message: Object) -> _Records:
+    def _reply(self, message: Object, parts: list[Object]) -> _Records:
         completed = value_at(message, "time", "completed")
-        for part in objects_at(message, "parts") or objects_at(message, "content"):
+        for part in parts:
             kind, text = text_at(part, "type"), text_at(part, "text")
             if kind == "tool":
                 yield from self._call(part)

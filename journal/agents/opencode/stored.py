@@ -2,6 +2,8 @@
 
 from typing import Any, NamedTuple
 
+import msgspec
+
 from journal.agents.common import lenient_json
 from journal.agents.common.fields import Object
 
@@ -20,6 +22,14 @@ class Stored(NamedTuple):
     messages: list[dict[str, Any]]  # in order, each with its `id`, and in 1.x with its `parts`
 
 
-def decoded(text: str) -> dict[str, Any]:
+def decoded(data: bytes) -> dict[str, Any]:
     """What is no JSON object is kept as text."""
-    return lenient_json.object_in(text) or {"undecoded": text}
+    return lenient_json.parse(data, dict[str, Any]) or {"undecoded": data.decode(errors="replace")}
+
+
+def part(part_id: object, data: bytes) -> dict[str, Any]:
+    """Parts are most of a session, so their JSON is passed on without being decoded."""
+    try:
+        return {"id": part_id, "data": msgspec.Raw(msgspec.json.format(data, indent=-1))}
+    except (msgspec.DecodeError, RecursionError):
+        return {"id": part_id, "data": decoded(data)}
