@@ -83,7 +83,9 @@ def money(
     if usd is None or (unpriced and not usd):
         return "unpriced"
     figure = "<$0.01" if 0 < usd < 0.005 else f"${usd:,.2f}"
-    return f"{figure} + unpriced" if unpriced else _at_least(figure, usd, "cost_usd", unrecorded)
+    if unpriced:
+        return f"{figure} + unpriced"
+    return _at_least(figure, round(usd, 2), "cost_usd", unrecorded)
 
 
 def tokens(number: int, unrecorded: Collection[str]) -> str:
@@ -179,7 +181,7 @@ def turn_cost(cost: "TurnCost") -> str:
             f"{tokens(spend.tokens, spend.unrecorded)} tokens",
             money(spend.cost_usd, spend.unpriced_models, spend.unrecorded),
         ]
-    return " · ".join(parts)
+    return " · ".join(part for part in parts if part != UNKNOWN)
 
 
 def session_size(session: "Session") -> list[str]:
@@ -224,7 +226,8 @@ def header_fields(details: "Details") -> list[HeaderField]:
         when = local_time(session.started_at)
     elif session.kind != SessionKind.HISTORY:
         when += f", {active_time(session.active_ms, session.unrecorded)} active"
-    cost = f"{money(spend.cost_usd, spend.unpriced_models, spend.unrecorded)} at API list prices"
+    cost = money(spend.cost_usd, spend.unpriced_models, spend.unrecorded)
+    cost = "cost unknown" if cost == UNKNOWN else f"{cost} at API list prices"
     fields = [
         HeaderField("Project", session.project_path),
         HeaderField("Launched in", launched_in),

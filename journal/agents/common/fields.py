@@ -34,6 +34,8 @@ def first_text(value: Object, keys: Iterable[str]) -> str:
 
 def count_at(value: Any, *keys: str) -> int:
     found = value_at(value, *keys)
+    if type(found) is str and found.isdecimal() and len(found) < 14:
+        found = int(found)
     return int(found) if type(found) in (int, float) and 0 <= found <= MAX_COUNT else 0
 
 

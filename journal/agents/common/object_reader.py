@@ -1,8 +1,10 @@
 """Reading JSON lines as plain objects, and making records of what they say."""
 
+import re
 from abc import abstractmethod
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from hashlib import blake2b
+from itertools import chain
 from typing import Any
 
 import msgspec
@@ -13,8 +15,10 @@ from journal.agents.common.line_reader import Items, LineReader
 from journal.agents.common.prefixed_agent import PrefixedAgent
 from journal.model.events import Bookmark, Event, Record, Text, ToolUse, Usage
 from journal.model.kinds import Detail, Gap, MessageKind, Role
+from journal.text import clean
 
-UNKNOWN_MODEL = "unknown"
+_UNKNOWN_MODEL = "unknown"
+INDENTED_JSON = re.compile(rb"(?:\xef\xbb\xbf)?\s*\{[ \t]*\r?\n")
 # Some providers number their calls from 0 in every reply. A longer id is a random one.
 _UNIQUE_ID_LENGTH = 20
 
@@ -33,6 +37,8 @@ class ObjectReader(LineReader):
     """Its `state` is the bookmark's. A subclass sets `cwd`, `branch` and `session_id` there."""
 
     has_forks = True
+    # How a file starts that is not JSON lines, where the agent has written such files.
+    document_start: re.Pattern[bytes] | None = None
 
     def __init__(self, agent: PrefixedAgent, bookmark: Bookmark) -> None:
         super().__init__(bookmark)
@@ -44,6 +50,19 @@ class ObjectReader(LineReader):
     @abstractmethod
     def records_in(self, value: Object) -> Iterable[Record | None]:
         """Give what an object says. None stands for nothing."""
+
+    def read_document(self, data: bytes) -> Items:
+        """Read a whole file that has the `document_start`, and move the bookmark if it is final."""
+        raise NotImplementedError
+
+    def read(self, pieces: Iterable[bytes]) -> Iterator[Items]:
+        rest = iter(pieces)
+        first = next(rest)
+        if self.bookmark.offset or not (self.document_start and self.document_start.match(first)):
+            return super().read(chain([first], rest))
+        # Until the bookmark moves, it is read from its start each time.
+        self.state = {"is_document": True}
+        return iter([self.read_document(b"".join([first, *rest]))])
 
     def parse_quickly(self, line: bytes) -> Items | None:
         try:
@@ -118,7 +137,7 @@ class ObjectReader(LineReader):
             first, _ = short_ids.get(call_id, (identity, ""))
             unique = call_id if call_id and first == identity else f"{call_id}-{identity}"
             short_ids[call_id], call_id = [first, unique], unique
-        return tool_calls.tool_use(call_id, name or "unknown", given, self.agent.describe)
+        return tool_calls.tool_use(call_id, clean(name) or "unknown", given, self.agent.describe)
 
     def latest_call(self, call_id: str) -> str:
         """Return the id that `call` gave to the last call with this one."""
@@ -133,7 +152,7 @@ def usage(
     if not (fresh > 0 or output or cache_read or cache_write):
         return None
     return Usage(
-        "", model or UNKNOWN_MODEL, None, max(fresh, 0), output, cache_read, cache_write, 0
+        "", model or _UNKNOWN_MODEL, None, max(fresh, 0), output, cache_read, cache_write, 0
     )
 
 

@@ -1,14 +1,13 @@
 """Reading Copilot's events: a main session's from its whole file, a subagent's from its excerpt."""
 
 import re
-from collections.abc import Iterable, Iterator
-from itertools import chain
+from collections.abc import Iterator
 from typing import Any
 
 from journal.agents.common.fields import Object, count_at, counts_in, first_text, object_at, text_at
 from journal.agents.common.line_reader import Items
 from journal.agents.common.object_reader import (
-    UNKNOWN_MODEL,
+    INDENTED_JSON,
     ObjectReader,
     notice,
     recap,
@@ -33,17 +32,14 @@ _EXIT_CODE = re.compile(r"with exit code (-?[0-9]+)>\s*\Z")
 _NOT_TYPED = ("skill-", "agent-", "system", "schedule-")
 _DECLINED = ("denied", "rejected")
 _COUNTS = ("inputTokens", "outputTokens", "cacheReadTokens", "cacheWriteTokens")
-_DOCUMENT_START = re.compile(rb"\s*\{[ \t]*\r?\n")
 
 
 class EventReader(ObjectReader):
-    def read(self, pieces: Iterable[bytes]) -> Iterator[Items]:
-        rest = iter(pieces)
-        first = next(rest)
-        if self.bookmark.offset or not _DOCUMENT_START.match(first):
-            return super().read(chain([first], rest))
-        self.bookmark.offset += len(first) + sum(map(len, rest))
-        return iter([[self.unknown("history-session-state")]])
+    document_start = INDENTED_JSON
+
+    def read_document(self, data: bytes) -> Items:
+        self.bookmark.offset += len(data)
+        return [self.unknown("history-session-state")]
 
     def is_record(self, value: dict[str, Any]) -> bool:
         return {"type", "data", "id"} <= value.keys()
@@ -166,7 +162,7 @@ class EventReader(ObjectReader):
             given, output, read, written = now if min(added) < 0 else added
             state["totals"][model] = now
             output = 0 if state.get("has_output_counts") else output
-            if used := usage(model or UNKNOWN_MODEL, given - read - written, output, read, written):
+            if used := usage(model, given - read - written, output, read, written):
                 used.message_id, used.stop_reason = f"{identity}-{model}", RequestKind.SUM.value
                 state["owes_input"] = False
                 found.append(used)

@@ -1,10 +1,9 @@
 """Reading a Cursor transcript. Its records have no ids, and at most its prompts have times."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from datetime import datetime, timedelta, timezone
-from itertools import chain
 from typing import Any
 
 from journal.agents.common.fields import Object, content_at, objects_at, text_at
@@ -28,13 +27,7 @@ _SPEAKER = re.compile(r"(?m)^(user|assistant):\r?\n")
 class TranscriptReader(ObjectReader):
     # With no ids or times, nothing tells a copy from the same words said again.
     has_forks = False
-
-    def read(self, pieces: Iterable[bytes]) -> Iterator[Items]:
-        rest = iter(pieces)
-        first = next(rest)
-        if self.bookmark.offset or not _SPEAKER.match(first[:16].decode(errors="replace")):
-            return super().read(chain([first], rest))
-        return iter([self._plain_text(b"".join([first, *rest]).decode(errors="replace"))])
+    document_start = re.compile(_SPEAKER.pattern.encode())
 
     def is_record(self, value: dict[str, Any]) -> bool:
         return "role" in value and "message" in value
@@ -42,10 +35,9 @@ class TranscriptReader(ObjectReader):
     def gaps(self) -> list[Gap]:
         return [Gap.TOKENS, Gap.RESULTS, Gap.TIMES]
 
-    def _plain_text(self, text: str) -> Items:
-        """Nothing marks where its last message ends, so it is read from its start each time."""
-        self.state = {}
-        _, *pieces = _SPEAKER.split(text)
+    def read_document(self, data: bytes) -> Items:
+        """Nothing marks where its last message ends, so it is never final."""
+        _, *pieces = _SPEAKER.split(data.decode(errors="replace"))
         messages = zip(pieces[::2], pieces[1::2], strict=True)
         lines = ({"role": role, "message": {"content": body}} for role, body in messages)
         return [item for line in lines for item in self.parse_object(line)]

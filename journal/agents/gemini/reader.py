@@ -4,8 +4,7 @@ A message is written again whenever it grows, so each of its parts is a record o
 """
 
 import re
-from collections.abc import Iterable, Iterator
-from itertools import chain
+from collections.abc import Iterator
 from typing import Any
 
 from journal.agents.common import image_data, jsonl
@@ -20,6 +19,7 @@ from journal.agents.common.fields import (
 )
 from journal.agents.common.line_reader import Items
 from journal.agents.common.object_reader import (
+    INDENTED_JSON,
     ObjectReader,
     notice,
     recap,
@@ -35,7 +35,6 @@ from journal.model.kinds import Detail, MessageKind, TitleSource
 
 _Records = Iterator[Record | None]
 
-_DOCUMENT_START = re.compile(rb"(?:\xef\xbb\xbf)?\s*\{[ \t]*\r?\n")
 # It is much the same in every session of a project, so it is not searched.
 _OPENING = "<session_context>"
 _INJECTED = (_OPENING, "<hook_context>", "System: Please continue.")
@@ -54,19 +53,13 @@ _FINAL_STATUSES = ("success", "error", "cancelled")
 
 
 class ChatReader(ObjectReader):
-    def read(self, pieces: Iterable[bytes]) -> Iterator[Items]:
-        rest = iter(pieces)
-        first = next(rest)
-        if self.bookmark.offset or not _DOCUMENT_START.match(first):
-            return super().read(chain([first], rest))
-        return iter([self._document(b"".join([first, *rest]))])
+    document_start = INDENTED_JSON
 
     def is_record(self, value: dict[str, Any]) -> bool:
         return {"id", "timestamp", "type"} <= value.keys() or "$set" in value
 
-    def _document(self, data: bytes) -> Items:
+    def read_document(self, data: bytes) -> Items:
         """One that is cut short gives its whole messages, and is read again once it has grown."""
-        self.state = {"is_document": True}
         if (whole := self.parse_quickly(data)) is not None:
             self.bookmark.offset += len(data)
             return whole

@@ -44,7 +44,9 @@ class EntryReader(ObjectReader):
         kind, message = text_at(value, "type"), object_at(value, "message")
         if kind == "session":
             self._header(value)
-            yield self.record(kind, self.identity(value.get("id")), events.SessionStart())
+            # A fork's header is later than the entries that follow it, so it must not set the clock.
+            if "origin" not in self.state:
+                yield self.record(kind, self.identity(value.get("id")), events.SessionStart())
             return
         if writer := self.state.get("origin" if self.is_copy() else "own_id"):
             self.state["session_id"] = self.agent.session_id(writer)

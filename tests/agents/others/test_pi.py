@@ -24,6 +24,13 @@ def test_a_branch_that_was_left_is_marked(journal):
     assert journal.only_session().title == "Counting"
 
 
+def test_a_fork_whose_origin_has_gone_has_the_time_of_its_copies(journal):
+    origin = Pi().chat()
+    stored = read(journal, origin.fork(2)).only_session()
+
+    assert (stored.started_at, stored.active_ms) == (origin.lines[1]["timestamp"], 6000)
+
+
 def test_calls_that_all_have_one_id_are_each_kept(journal):
     session = Pi().prompt("Go")
     for command in ("ls", "pwd", "ls"):
@@ -32,6 +39,13 @@ def test_calls_that_all_have_one_id_are_each_kept(journal):
         )
 
     assert journal.column("SELECT output FROM tool_calls") == ["ls ran", "pwd ran", "ls ran"]
+
+
+def test_a_count_in_quotes_is_a_count(journal):
+    usage = {"input": "100", "output": 10.0, "cacheRead": "many"}
+    read(journal, Pi().prompt("Go").message("assistant", [{"text": "Gone"}], usage=usage))
+
+    assert totals(journal) == (1, 0, 100, 0, 10)
 
 
 def test_a_provider_that_counts_nothing_is_not_free(journal):
