@@ -39,7 +39,8 @@ _SILENT_TYPES = frozenset(
     """agent_message agent_reasoning agent_reasoning_raw_content compaction compaction_summary
     compaction_trigger context_compacted context_compaction dynamic_tool_call_request
     dynamic_tool_call_response ghost_snapshot guardian_assessment
-    inter_agent_communication_metadata item_started thread_goal_updated thread_settings_applied
+    inter_agent_communication_metadata item_started realtime_item retained_context
+    security_risk_score thread_goal_updated thread_settings_applied
     token_usage_record undo_completed view_image_tool_call world_state
     AgentMessage CollabAgentToolCall CommandExecution ContextCompaction DynamicToolCall Extension
     FileChange HookPrompt ImageGeneration ImageView McpToolCall Plan Reasoning Sleep
@@ -85,6 +86,8 @@ class RolloutReader(ObjectReader):
         elif kind == "compacted":
             summary = text_at(payload, "message")
             yield self._placed(kind, summary, events.ChapterBreak(), recap(summary))
+        elif kind == "inter_agent_communication":
+            yield self._mail(content_at(payload, "content"))
         elif "payload" in value:
             yield None if kind in _SILENT_TYPES else self.unknown(kind)
         elif "record_type" not in value:

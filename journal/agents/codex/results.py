@@ -14,12 +14,14 @@ _HEADER = re.compile(
 _EXIT_CODE = re.compile(r"(?m)^(?:Process exited with code|Exit code:) (-?[0-9]{1,12})")
 _RUNNING = re.compile(r"(?m)^(?:Process|Script) running with (session|cell) ID (\S+)")
 _DECLINED = re.compile(
-    r"aborted\b|[\w ]{0,20} rejected by user|.{0,400}Rejected\(.{0,3}rejected by"
+    r"(?:Wall time: .*\n)?aborted\b"
+    r"|[\w ]{0,20} rejected by user|.{0,400}Rejected\(.{0,3}rejected by"
 )
 _FAILED = re.compile(
-    r"Script (?:failed|terminated)|(?:\w+|apply_patch verification|collab \w+) failed\b"
-    r"|failed (?:to|in) |unsupported (?:custom tool )?call|execution error|patch rejected"
-    r"|tool call error|command timed out"
+    r"Script (?:failed|terminated)|(?:[\w/]+|apply_patch verification|collab \w+) failed\b"
+    r"|failed (?:to|in) |unable to \w+ image|unsupported (?:custom tool )?call|execution error"
+    r"|patch rejected|`.*` rejected: |approval policy is |agent with id \S+ not found"
+    r"|\w+ is (?:unavailable|a TODO/checklist tool)|tool call error|command timed out"
 )
 _SCRIPT_COMPLETED = "Script completed"
 FORK_NOTICE = "You are the newly spawned agent."
@@ -54,7 +56,9 @@ def read(parts: list[str], tool: str) -> Outcome:
             return Outcome(f"{body.rstrip()}\n{status}".lstrip("\n"))
         return Outcome(f"{status}\n{body}", is_error=bool(_FAILED.match(status)))
     exit_code = _EXIT_CODE.search(header[1])
-    return _ended(body, int(exit_code[1]) if exit_code else 0)
+    if exit_code:
+        return _ended(body, int(exit_code[1]))
+    return Outcome(body, is_error=body.startswith("tool call error"))
 
 
 def has_succeeded(output: str) -> bool | None:

@@ -74,7 +74,7 @@ def header_in(line: Object) -> Object:
 
 
 def is_subagent(header: Object) -> bool:
-    return value_at(header, "source", "subagent") is not None
+    return any(value_at(header, "source", kind) is not None for kind in ("subagent", "internal"))
 
 
 def identify(path: str, snapshot: Snapshot) -> SessionRef | None:

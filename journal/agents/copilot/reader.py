@@ -23,13 +23,14 @@ from journal.model.kinds import Detail, Gap, MessageKind, RequestKind, TitleSour
 _SILENT = re.compile(
     r"(?:hook|permission|external_tool|user_input|elicitation|mcp|pending_messages|model)\.\w+"
     r"|assistant\.(?:turn_\w+|intent|usage|\w+_delta|message_start)|system\.message|skill\.\w+"
+    r"|tool_search\.\w+|assistant\.fusion_\w+|session\.(?:schedule_|fusion_|canvas\.|permission_)\w+"
     r"|subagent\.(?:started|completed|selected|deselected|configured)"
     r"|tool\.execution_(?:partial_result|progress)"
     r"|session\.(?:\w+_(?:changed?|loaded|updated|resolved)|compaction_start|usage_\w+|idle"
-    r"|task_complete|truncation|handoff|snapshot_rewind|binary_asset)"
+    r"|task_complete|truncation|handoff|snapshot_rewind|binary_asset|context_cleared"
+    r"|model_deselected|mode_notice_delivered|completion_receipt)"
 )
 _EXIT_CODE = re.compile(r"with exit code (-?[0-9]+)>\s*\Z")
-_NOT_TYPED = ("skill-", "agent-", "system", "schedule-")
 _DECLINED = ("denied", "rejected")
 _COUNTS = ("inputTokens", "outputTokens", "cacheReadTokens", "cacheWriteTokens")
 
@@ -49,10 +50,14 @@ class EventReader(ObjectReader):
         return super().gaps() or ([Gap.INPUT_TOKENS] if self.state.get("owes_input") else [])
 
     def records_in(self, value: Object) -> Iterator[Record | None]:
-        subagent = subagent_of(value)
+        kind, data, subagent = text_at(value, "type"), object_at(value, "data"), subagent_of(value)
+        if kind == "assistant.message":
+            so_far = self.state.get("output_since_shutdown", 0)
+            self.state["output_since_shutdown"] = so_far + count_at(data, "outputTokens")
         if subagent != self.state.setdefault("subagent", subagent):
             return
-        kind, data = text_at(value, "type"), object_at(value, "data")
+        if kind == "subagent.started":
+            self.state["started_by"] = text_at(data, "toolCallId")
         self.set_time(value.get("timestamp"))
         identity = self.identity(value.get("id") or data, self.timestamp)
         if model := first_text(data, ("model", "chosenModel", "newModel", "selectedModel")):
@@ -65,7 +70,7 @@ class EventReader(ObjectReader):
             yield Record(kind, [events.Title(TitleSource.AI, text_at(data, "title"))])
         elif (found := self._events(kind, data, identity)) is not None:
             if record := self.record(kind, identity, *found):
-                record.parent_tool_use_id = subagent or None
+                record.parent_tool_use_id = self.state.get("started_by") or subagent or None
             yield record
         elif not _SILENT.fullmatch(kind):
             yield self.unknown(kind or "untyped")
@@ -122,12 +127,14 @@ class EventReader(ObjectReader):
         return None
 
     def _from_user(self, data: Object, content: str) -> Event | None:
+        """Copilot keeps adding sources of its own, and gives none for what was typed."""
         source = text_at(data, "source")
-        is_task = self.state["subagent"] and not source.startswith("skill-")
-        if not is_task and (source.startswith(_NOT_TYPED) or data.get("isAutopilotContinuation")):
+        is_typed = source in ("", "user") and not data.get("isAutopilotContinuation")
+        if not (is_typed or (self.state["subagent"] and source.startswith("agent-"))):
             return notice(Detail.CONTEXT, content)
         detail = Detail.MID_TURN if data.get("delivery") == "steering" else None
-        return said(MessageKind.PROMPT, content, detail)
+        stand_in = "[attachment]" if data.get("attachments") else ""
+        return said(MessageKind.PROMPT, content.strip() or stand_in, detail)
 
     def _reply(self, data: Object, content: str) -> list[Event | None]:
         used = usage(text_at(self.state, "model"), 0, count_at(data, "outputTokens"), 0)
@@ -153,8 +160,14 @@ class EventReader(ObjectReader):
         return result
 
     def _shutdown(self, metrics: Object, identity: str) -> Record | None:
-        """Its counts run on from the last shutdown's, unless they are lower."""
+        """Its counts run on from the last shutdown's, unless they have started again.
+
+        They have if they are lower, or if their output is just that of the replies since.
+        """
         state, found = self.state, []
+        all_output = sum(count_at(metrics, model, "usage", "outputTokens") for model in metrics)
+        if all_output and all_output == state.pop("output_since_shutdown", 0):
+            state["totals"] = {}
         for model in metrics:
             now = counts_in(object_at(metrics, model, "usage"), _COUNTS)
             before = state.setdefault("totals", {}).get(model, [0] * len(now))

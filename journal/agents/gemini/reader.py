@@ -37,7 +37,13 @@ _Records = Iterator[Record | None]
 
 # It is much the same in every session of a project, so it is not searched.
 _OPENING = "<session_context>"
-_INJECTED = (_OPENING, "<hook_context>", "System: Please continue.")
+_INJECTED = (
+    _OPENING,
+    "<hook_context>",
+    "System: Please continue.",
+    "System: Potential loop",
+    "[System: ",
+)
 _WORKSPACE = re.compile(r"\*\*Workspace Directories:\*\*\s+- (.+)|working in the directory: (.+)")
 _SHELL_ESCAPE = re.compile(
     r"I ran the following shell command:\n```sh\n(.*?)\n```\s+"
@@ -49,6 +55,8 @@ _RECAP = re.compile(r"<state_snapshot>(.*)</state_snapshot>", re.DOTALL)
 _EXIT_CODE = re.compile(
     r"(?m)^Exit Code: (-?[0-9]+)(?:\n(?:Signal|Background PIDs|Process Group PGID): .*)*\s*\Z"
 )
+_CUT_SHORT = ("Command was automatically cancelled", "Command was cancelled by user")
+_WRAPPER = re.compile(r"\A<untrusted_context>\n?|\n?</untrusted_context>\s*\Z")
 _FINAL_STATUSES = ("success", "error", "cancelled")
 
 
@@ -68,7 +76,9 @@ class ChatReader(ObjectReader):
             self.bookmark.offset += len(data)
             return self.parse_object(leading.objects[0])
         found = filter(self.is_record, jsonl.objects_inside(leading.rest))
-        items = [item for message in found for item in self.parse_object(message)]
+        header, has_messages, _ = data.partition(b'"messages"')
+        items = (has_messages and self.parse_quickly(header + b'"messages": []}')) or []
+        items += [item for message in found for item in self.parse_object(message)]
         if data.rstrip().endswith(b"\n}"):
             self.bookmark.offset += len(data)
             items.append(DamagedLine(1, leading.damage or jsonl.NOT_JSON))
@@ -187,11 +197,11 @@ class ChatReader(ObjectReader):
         responses = [object_at(part, "functionResponse", "response") for part in parts]
         texts = (first_text(one, ("output", "error")) or plain_text(one) for one in responses)
         output = "\n".join(filter(None, [*texts, content_at(given, "result")]))
-        exit_code = _EXIT_CODE.search(output) if call.kind == CallKind.COMMAND else None
+        output = _WRAPPER.sub("", output) if output.startswith("<untrusted") else output
         result = ToolResult(
             call.tool_use_id,
             output or text_at(given, "resultDisplay"),
-            is_error=status != "success" or bool(exit_code and exit_code[1] != "0"),
+            is_error=status != "success" or (call.kind == CallKind.COMMAND and _has_failed(output)),
             images=_images(parts),
             is_declined=status == "cancelled",
         )
@@ -202,6 +212,11 @@ class ChatReader(ObjectReader):
         self.set_time(given.get("timestamp") or started)
         yield self.record("result", f"{identity}r", result)
         self.set_time(started)
+
+
+def _has_failed(output: str) -> bool:
+    exit_code = _EXIT_CODE.search(output)
+    return output.startswith(_CUT_SHORT) or bool(exit_code and exit_code[1] != "0")
 
 
 def _title(fields: Object) -> Record | None:

@@ -92,8 +92,8 @@ class MessageReader(ObjectReader):
 
     def _from_user(self, parts: list[Object]) -> _Records:
         texts = [part for part in parts if part.get("type") == "text"]
-        typed = content_at([part for part in texts if not part.get("synthetic")])
-        added = content_at([part for part in texts if part.get("synthetic")])
+        typed = content_at([part for part in texts if not _is_added(part)])
+        added = content_at([part for part in texts if _is_added(part)])
         self.state["is_shell_escape"] = added == _SHELL_ESCAPE
         images = [image for part in parts for image in image_data.from_url(text_at(part, "url"))]
         if prompt := said(MessageKind.PROMPT, _unquoted(typed) or ("[image]" if images else "")):
@@ -111,13 +111,17 @@ class MessageReader(ObjectReader):
 
     def _reply(self, message: Object, parts: list[Object]) -> _Records:
         completed = value_at(message, "time", "completed")
-        for part in parts:
+        for index, part in enumerate(parts):
             kind, text = text_at(part, "type"), text_at(part, "text")
             if kind == "tool":
                 yield from self._call(part)
+            elif kind == "text" and message.get("summary") is not True:
+                if reply := said(MessageKind.REPLY, text):
+                    reply.draft_of = f"{self._created} {index}"
+                yield self._said(kind, text, reply)
             elif kind in ("text", "reasoning"):
                 if completed or value_at(part, "time", "end"):
-                    yield self._text(kind, text, is_recap=message.get("summary") is True)
+                    yield self._thought_or_recap(kind, text)
             elif kind not in _SILENT_PARTS:
                 yield self.unknown(f"part/{kind or 'undecoded'}")
         if error := object_at(message, "error"):
@@ -127,12 +131,10 @@ class MessageReader(ObjectReader):
             yield self._said("error", text, notice(detail, text))
         yield self._tokens(message, completed)
 
-    def _text(self, kind: str, text: str, *, is_recap: bool) -> Record | None:
+    def _thought_or_recap(self, kind: str, text: str) -> Record | None:
         if kind == "reasoning":
             return self._said(kind, text, said(MessageKind.THINKING, text))
-        if is_recap:
-            return self._said("recap", text, events.ChapterBreak(), recap(text))
-        return self._said(kind, text, said(MessageKind.REPLY, text))
+        return self._said("recap", text, events.ChapterBreak(), recap(text))
 
     def _call(self, part: Object) -> _Records:
         state, call_id = object_at(part, "state"), first_text(part, ("callID", "id"))
@@ -153,12 +155,10 @@ class MessageReader(ObjectReader):
         call = self.call(call_id, name, state.get("input"), identity)
         yield self.record("call", identity, call)
         if is_over:
-            exit_code = (
-                value_at(state, "metadata", "exit") if call.kind == CallKind.COMMAND else None
-            )
-            if has_failed := type(exit_code) is int and exit_code != 0:
-                output = f"Exit code {exit_code}\n{output}"
-            result = ToolResult(call.tool_use_id, output, has_failed or status == "error")
+            is_command = call.kind == CallKind.COMMAND
+            if failure := _how_it_failed(object_at(state, "metadata")) if is_command else "":
+                output = f"{failure}\n{output}"
+            result = ToolResult(call.tool_use_id, output, bool(failure) or status == "error")
             result.is_error |= name == "invalid"
             result.is_declined = bool(_DECLINED.match(error))
             if child := first_text(object_at(state, "metadata"), ("sessionId", "sessionID")):
@@ -173,13 +173,25 @@ class MessageReader(ObjectReader):
         if count_at(tokens, "total") != fresh + output + read + written:
             output += count_at(tokens, "reasoning")
         model = text_at(message, "modelID") or text_at(message, "model", "id")
-        used = usage(model, fresh, output, read, written) if completed else None
-        record = self._said("tokens", (completed, fresh, output, read, written), used)
-        if record:
+        used = usage(model, fresh, output, read, written)
+        record = self._said("tokens", (fresh, output, read, written), used)
+        if record and completed:
             # The reply's work ends here. Whether it is a copy goes by its start.
             self.set_time(completed)
             record.timestamp, record.epoch_ms = self.timestamp, self.epoch_ms
         return record
+
+
+def _is_added(part: Object) -> bool:
+    return bool(part.get("synthetic") or part.get("ignored"))
+
+
+def _how_it_failed(metadata: Object) -> str:
+    """A command that was killed has no exit code."""
+    exit_code = metadata.get("exit", 0)
+    if exit_code is None or metadata.get("timeout") is True:
+        return "Did not exit"
+    return f"Exit code {exit_code}" if type(exit_code) is int and exit_code else ""
 
 
 def _unquoted(prompt: str) -> str:

@@ -31,7 +31,7 @@ from journal.model import events
 from journal.model.events import Event, ImageData, Record, ToolResult, Usage
 from journal.model.kinds import Detail, MessageKind, TitleSource
 
-_SILENT_TYPES = ("model_change", "thinking_level_change", "custom", "label")
+_SILENT_TYPES = ("model_change", "thinking_level_change", "custom", "label", "context_edit")
 _ABORTED = ("Command aborted", "Operation aborted")
 
 
@@ -44,7 +44,7 @@ class EntryReader(ObjectReader):
         kind, message = text_at(value, "type"), object_at(value, "message")
         if kind == "session":
             self._header(value)
-            # A fork's header is later than the entries that follow it, so it must not set the clock.
+            # A fork's header is later than the entries that follow it, so it sets no time.
             if "origin" not in self.state:
                 yield self.record(kind, self.identity(value.get("id")), events.SessionStart())
             return
@@ -55,6 +55,10 @@ class EntryReader(ObjectReader):
             yield self._message(message)
         elif kind in ("compaction", "branch_summary"):
             yield self._summary(kind, value)
+        elif kind == "usage":
+            yield self.record(
+                kind, self.identity(self.timestamp, value.get("usage")), self._usage(value)
+            )
         elif kind == "custom_message":
             yield self._message({**value, "role": "custom", "timestamp": None})
         elif kind == "session_info":
@@ -100,6 +104,9 @@ class EntryReader(ObjectReader):
             images = _images(parts)
             if prompt := said(MessageKind.PROMPT, text or ("[image]" if images else "")):
                 prompt.images = images
+                # `/skill:name words` is stored as the skill's text, with the words after it.
+                if text.startswith("<skill "):
+                    prompt.own_words = text.rpartition("</skill>")[2].strip()
             return self.record(role, identity, prompt)
         if role == "assistant":
             return self.record(role, identity, *self._reply(message, identity))
@@ -134,7 +141,9 @@ class EntryReader(ObjectReader):
     def _usage(self, holder: Object) -> Usage | None:
         names = ("input", "output", "cacheRead", "cacheWrite")
         fresh, output, read, written = counts_in(object_at(holder, "usage"), names)
-        return usage(text_at(self.state, "model"), fresh, output, read, written)
+        return usage(
+            text_at(holder, "model") or text_at(self.state, "model"), fresh, output, read, written
+        )
 
 
 def _call_id(holder: Object, key: str) -> str:

@@ -169,6 +169,15 @@ def test_a_subagent_that_copies_its_parent_has_only_its_own_task(journal, turn_i
     assert "cart.py" not in outline and "Ship" not in outline
 
 
+@pytest.mark.parametrize("source", [{"internal": "guardian"}, {"subagent": {"other": "guardian"}}])
+def test_an_approval_check_is_a_subagent(journal, source):
+    parent = Codex().chat()
+    check = parent.later(2, source=source, parent_thread_id=parent.own_id).prompt("Is it safe?")
+
+    assert read(journal, parent, check).listed("--all") == [parent.id]
+    assert totals(journal)[0] == 2
+
+
 def test_sessions_without_turn_ids_that_say_the_same_are_no_copies(journal):
     read(journal, Codex(1, turn_ids=False).chat(), Codex(2, turn_ids=False).chat())
 
@@ -187,6 +196,9 @@ def test_sessions_without_turn_ids_that_say_the_same_are_no_copies(journal):
         ("shell", '{"output":"no","metadata":{"exit_code":2}}', (1, 0)),
         ("shell", "exec command rejected by user", (1, 1)),
         ("exec_command", "aborted by user after 3s", (1, 1)),
+        ("shell_command", "Wall time: 12.3 seconds\naborted by user", (1, 1)),
+        ("view_image", "unable to locate image at a.png", (1, 0)),
+        ("mcp__notes__find", "Wall time: 1 seconds\nOutput:\ntool call error: gone", (1, 0)),
         ("apply_patch", "invalid hunk at line 3", (1, 0)),
         ("spawn_agent", "Only six agents may run", (1, 0)),
         ("update_plan", "failed to parse function arguments", (1, 0)),

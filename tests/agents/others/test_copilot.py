@@ -19,6 +19,13 @@ def test_input_is_unknown_until_a_shutdown_and_runs_on_across_them(journal):
     assert totals(read(journal, session.reply("3").finish())) == (2, 0, 300, 150, 30)
 
 
+def test_counts_that_start_again_and_grow_larger_are_taken_whole(journal):
+    session = Copilot().prompt("One").reply("1").finish()
+    session.replies = 0
+
+    assert totals(read(journal, session.reply("2").reply("3").finish())) == (1, 0, 300, 150, 30)
+
+
 def test_a_sum_is_not_priced_as_one_long_request(journal, other):
     def cost(where, scale):
         session = Copilot().prompt("One").reply("1").finish(scale)
@@ -81,6 +88,7 @@ def test_the_title_is_beside_the_events(journal, written):
 def test_only_what_was_typed_is_a_prompt(journal):
     session = Copilot().prompt("Typed").add("user.message", content="Skill", source="skill-a")
     session.add("user.message", content="Go on", isAutopilotContinuation=True)
+    session.add("user.message", content="Rules", source="instruction-discovery")
     session.add("system.message", content="You are an agent")
     session.add("tool.user_requested", toolCallId="a", arguments={"command": "ls"})
     session.add("tool.execution_complete", toolCallId="a", result={"content": "a.py"})

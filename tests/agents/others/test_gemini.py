@@ -1,6 +1,8 @@
 import json
 from hashlib import sha256
 
+import pytest
+
 from tests.agents.others.writers import Gemini, read, rewound, totals
 
 
@@ -28,6 +30,7 @@ def test_a_document_that_is_cut_gives_its_whole_messages(journal):
     write_document(session, session.document().partition("Mended")[0])
     assert journal.run("ingest", "--quiet", session.home) == (0, "", "")
     assert [kind for kind, _ in journal.messages()] == ["prompt", "reply", "prompt"]
+    assert journal.only_session().started_at == session.lines[0]["startTime"]
 
     write_document(session)
     journal.ok("ingest", session.home)
@@ -85,6 +88,7 @@ def test_what_was_typed_is_the_prompt(journal):
     parts = [{"text": "Read @a.py"}, {"text": "--- Content from referenced files ---"}]
     session = Gemini().message("user", parts, displayContent=parts[:1])
     session.prompt("<hook_context>Be brief</hook_context>")
+    session.message("user", [{"text": "System: Potential loop detected"}], displayContent=parts[:1])
     session.prompt(
         "I ran the following shell command:\n```sh\nls\n```\n\n"
         "This produced the following result:\n```\na.py\n```"
@@ -92,6 +96,19 @@ def test_what_was_typed_is_the_prompt(journal):
 
     assert read(journal, session).prompts() == ["Read @a.py"]
     assert journal.messages()[-2:] == [("command", "!ls"), ("command_output", "a.py")]
+
+
+@pytest.mark.parametrize(
+    "output",
+    [
+        "<untrusted_context>\nExit Code: 1\nProcess Group PGID: 5\n</untrusted_context>",
+        "Command was automatically cancelled because it exceeded the timeout",
+    ],
+)
+def test_a_command_that_did_not_exit_well_has_failed(journal, output):
+    read(journal, Gemini().prompt("Test").call("run_shell_command", {"command": "make"}, output))
+
+    assert journal.value("SELECT is_error FROM tool_calls") == 1
 
 
 def test_a_subagent_is_linked_to_its_call(journal):

@@ -39,6 +39,7 @@ def test_a_reply_that_was_cut_off_has_its_call_and_gets_its_result(journal):
     session = OpenCode().prompt("Build it")
     end = unfinished(session)
     assert read(journal, session).rows("SELECT summary, output FROM tool_calls") == [("make", None)]
+    assert journal.messages()[-1] == ("reply", "Half")
 
     assert read(journal, end()).rows("SELECT summary, output FROM tool_calls") == [
         ("make", "Built")
@@ -85,6 +86,13 @@ def test_reasoning_that_is_inside_the_output_counts_once(journal):
     session.lines[-1]["tokens"].update(output=10, total=160)
 
     assert totals(read(journal, session))[-1] == 10
+
+
+@pytest.mark.parametrize("metadata", [{"exit": None}, {"timeout": True}])
+def test_a_command_that_was_killed_has_failed(journal, metadata):
+    read(journal, OpenCode().prompt("Test").call("bash", {"command": "make"}, "", **metadata))
+
+    assert journal.value("SELECT is_error FROM tool_calls") == 1
 
 
 def test_scripted_synthetic_and_shell_messages(journal):

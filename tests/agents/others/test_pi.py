@@ -48,6 +48,14 @@ def test_a_count_in_quotes_is_a_count(journal):
     assert totals(journal) == (1, 0, 100, 0, 10)
 
 
+def test_a_skill_and_usage_outside_a_reply(journal):
+    session = Pi().prompt('<skill name="pdf">Long text</skill>\n\nMerge the two invoices')
+    read(journal, session.add("usage", model="gpt-5", usage={"cacheRead": 500}))
+
+    assert journal.only_session().title == "Merge the two invoices"
+    assert totals(journal) == (1, 0, 0, 500, 0)
+
+
 def test_a_provider_that_counts_nothing_is_not_free(journal):
     read(journal, Pi().prompt("Go").message("assistant", [{"text": "Gone"}], usage={"input": 0}))
 
