@@ -38,6 +38,7 @@ from journal.text import one_line, without_surrogates
 
 class Forgotten(NamedTuple):
     forgotten: list[str]
+    shared_files: list[str]  # source files that hold other sessions too
     source_files: list[str]  # still on disk
     repeated_in: list[str]  # sessions that hold copies of its records
     other_copies: list[str]  # damaged and rescue journals beside this one, which are not changed
@@ -69,7 +70,8 @@ def forget(config: Config, session_ids: list[str]) -> Forgotten:
         erasure.scrub(db)
     return Forgotten(
         forgotten=session_ids,
-        source_files=[file.path for file in on_disk],
+        source_files=[file.path for file in on_disk if not file.is_shared],
+        shared_files=[file.path for file in on_disk if file.is_shared],
         repeated_in=repeated_in,
         other_copies=list(map(str, repair_leftovers.existing(config.db))),
     )

@@ -14,6 +14,7 @@ class SourceFile(NamedTuple):
     path: str
     agent: str
     role: FileRole
+    is_shared: bool  # with the transcripts of other sessions, as a database is
 
 
 class RowlessFamily(NamedTuple):
@@ -25,8 +26,11 @@ class RowlessFamily(NamedTuple):
 def source_files(db: sqlite3.Connection, machine_id: str, ids: list[str]) -> list[SourceFile]:
     """List these sessions' files that are still on this machine's disk."""
     rows = db.execute(
-        """SELECT path, agent, role FROM sightings
-        WHERE machine_id = ? AND session_id IN (SELECT value FROM json_each(?))
+        """SELECT path, agent, role, EXISTS (SELECT 1 FROM sightings AS other
+            WHERE other.machine_id = ?1 AND other.path = own.path AND other.role = 'transcript'
+                AND other.session_id NOT IN (SELECT value FROM json_each(?2)))
+        FROM sightings AS own
+        WHERE machine_id = ?1 AND session_id IN (SELECT value FROM json_each(?2))
         GROUP BY path ORDER BY path""",
         [machine_id, json.dumps(ids)],
     )

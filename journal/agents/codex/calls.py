@@ -1,5 +1,6 @@
 """Codex's calls and their results. A slow command ends in a later call, which polls it."""
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -14,6 +15,7 @@ from journal.model.events import Event, ImageData, SubagentReport, ToolResult
 # The provider runs these, so they have no result of their own.
 _HOSTED_CALLS = ("web_search_call", "image_generation_call")
 _POLLING_TOOLS = {"write_stdin": "session_id", "wait": "cell_id"}
+_POLL_IN_SCRIPT = re.compile(r"""write_stdin\(\{\s*["']?session_id["']?:\s*([0-9]+)""")
 _REMEMBERED = 100
 
 
@@ -30,8 +32,7 @@ class Calls:
         name = text_at(item, "name") or kind.removesuffix("_call")
         if (namespace := text_at(item, "namespace")).startswith("mcp__"):
             name = f"{namespace.rstrip('_')}__{name.lstrip('_')}"
-        key = _POLLING_TOOLS.get(name, "")
-        command, started_by = self._running.get(f"{key} {object_at(given).get(key)}", ["", ""])
+        command, started_by = self._running.get(_polled(name, given), ["", ""])
         if command:
             given = {**given, POLLED_COMMAND: command}
         call = self._reader.call(call_id or f"{name}-{identity}", name, given, identity)
@@ -70,6 +71,15 @@ class Calls:
             if thread := named or self._reader.state.pop("spawned", ""):
                 result.subagent = SubagentReport(thread, None, None)
         return result
+
+
+def _polled(tool: str, given: Any) -> str:
+    """Name the command that a call asks after, as an `Outcome` does."""
+    if tool == "exec" and "exec_command" not in (script := text_at(given, "input")):
+        named = _POLL_IN_SCRIPT.search(script)
+        return f"session_id {named[1]}" if named else ""
+    key = _POLLING_TOOLS.get(tool, "")
+    return f"{key} {object_at(given).get(key)}"
 
 
 def input_of(call: Object) -> Any:

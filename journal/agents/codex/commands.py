@@ -23,12 +23,12 @@ _ESCAPED = {"n": "\n", "t": "\t", "r": "\r", "\n": ""}
 
 
 def describe(tool: str, given: ToolInput) -> CallView:
-    if tool == "exec":
-        return _describe_script(first_text(given, ("input", "code")))
-    if tool in ("write_stdin", "wait"):
+    if tool in ("write_stdin", "wait") or POLLED_COMMAND in given:
         view = tool_table.command(text_at(given, POLLED_COMMAND), {})
         view = view._replace(may_outlast_result=True, is_poll=True)
         return view if view.command or not given else CallView(CallKind.OTHER, is_everyday=True)
+    if tool == "exec":
+        return _describe_script(first_text(given, ("input", "code")))
     command = first_text(given, ("cmd", "command")) or _joined(list_at(given, "command"))
     if patch_format.BEGIN in command and (start := _PATCH_COMMAND.match(command)):
         view = tool_table.patch(command, given)

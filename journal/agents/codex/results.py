@@ -49,11 +49,12 @@ def read(parts: list[str], tool: str) -> Outcome:
         return Outcome(output, is_declined or bool(has_failed), is_declined)
     body = "\n".join(filter(None, [first[header.end() :], *map(_unwrapped, others)]))
     if running := _RUNNING.search(header[1]):
-        return Outcome(f"{running[0]}\n{body}", running_as=f"{running[1]}_id {running[2]}")
+        return Outcome(f"{running[0]}\n{body}", running_as=_named(running))
     if header[1].startswith("Script"):
         status = header[1].partition("\n")[0]
         if status == _SCRIPT_COMPLETED:
-            return Outcome(f"{body.rstrip()}\n{status}".lstrip("\n"))
+            output, running = f"{body.rstrip()}\n{status}".lstrip("\n"), _RUNNING.match(body)
+            return Outcome(output, running_as=running and _named(running))
         return Outcome(f"{status}\n{body}", is_error=bool(_FAILED.match(status)))
     exit_code = _EXIT_CODE.search(header[1])
     if exit_code:
@@ -67,6 +68,10 @@ def has_succeeded(output: str) -> bool | None:
         return None if _RUNNING.match(output) else True
     codes = set(re.findall(r"(?m)^Exit code (-?[0-9]+)$", output))
     return codes == {"0"} if codes else None
+
+
+def _named(running: re.Match[str]) -> str:
+    return f"{running[1]}_id {running[2]}"
 
 
 def _ended(output: str, exit_code: int) -> Outcome:

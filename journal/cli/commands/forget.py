@@ -72,6 +72,7 @@ def _print_forgotten(outcome: "Forgotten", *, as_json: bool) -> None:
     lines = [
         f"Forgot {count(len(outcome.forgotten), 'session')}.",
         *(f"Source file not deleted: {path}" for path in outcome.source_files),
+        *(f"Its agent still has it, among other sessions, in {at}" for at in outcome.shared_files),
         *(f"Some of the same text remains in session {one}." for one in outcome.repeated_in),
         *(
             f"The text may remain in this copy, until you delete it: {path}"

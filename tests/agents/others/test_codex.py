@@ -246,6 +246,18 @@ def test_a_script_is_one_call_whose_commands_are_read(journal):
     assert journal.value("SELECT sum(is_error) FROM tool_calls") == 0
 
 
+def test_a_slow_command_in_a_script_ends_in_a_later_one(journal):
+    started = json.dumps({"chunk_id": "a", "session_id": 7, "output": ""})
+    ended = json.dumps({"chunk_id": "b", "exit_code": 0, "output": "[main abc1234] Mend"})
+    session = (
+        Codex().prompt("Go").script('tools.exec_command({cmd: "git commit -m Mend"})', started)
+    )
+    read(journal, session.script("tools.write_stdin({session_id: 7})", ended))
+
+    assert journal.rows("SELECT position, sha FROM commits") == [(2, "abc1234")]
+    assert [(one["runs"], one["worked"]) for one in journal.json("commands")] == [(1, 1)]
+
+
 PATCH = patch(
     update("cart.py", "total = sum(prices)", "total = round(sum(prices), 2)"),
     "*** Add File: tax.py\n+def tax_on(total):\n+    return total * VAT_RATE",

@@ -70,6 +70,15 @@ def test_reverted_turns_stay_and_are_marked(journal):
         journal.ok("ingest", "--rebuild")
 
 
+def test_forgetting_does_not_suggest_deleting_the_database(journal):
+    session = OpenCode().chat()
+    read(journal, session, OpenCode(2).chat())
+
+    said = journal.ok("forget", session.id, "--yes")
+
+    assert f"among other sessions, in {session.path}" in said and "not deleted" not in said
+
+
 def test_subagents_of_any_depth_are_one_family(journal):
     parent = OpenCode().chat()
     child = parent.later(2, parent=parent.own_id).prompt("Look")
