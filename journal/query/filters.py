@@ -112,7 +112,7 @@ def named_paths(db: sqlite3.Connection, wanted: str) -> dict[str, str]:
     """
     wanted = composed(clean(without_surrogates(wanted)))
     names, known = dict(db.execute("SELECT name, path FROM projects")), _known_paths(db)
-    agents = journal_agents.loaded(db) if wanted else []
+    agents = journal_agents.loaded(db)
     folded = wanted.casefold().rstrip("/")
     fitting = (
         [path for path in known if path in (wanted, names.get(wanted))]
