@@ -6,6 +6,7 @@ from typing import Any
 
 from journal.agents import registry
 from journal.formatting import display, json_data, safe_markdown
+from journal.model import gaps
 from journal.model.kinds import SessionKind
 from journal.query.dates import Span
 from journal.query.digest import Day, SessionDay
@@ -105,7 +106,7 @@ def _cost(usd: float, unpriced: Collection[str], unrecorded: Collection[str]) ->
 
 
 def _unrecorded(days: list[Day]) -> frozenset[str]:
-    return frozenset().union(*(day.unrecorded for day in days))
+    return gaps.of_sum(day.unrecorded for day in days)
 
 
 def _range_summary(days: list[Day]) -> str:

@@ -139,8 +139,10 @@ class IngestPass:
 
     def _report_foreign(self, folders: dict[str, str]) -> None:
         db, reported = self._db, problems.subjects(self._db, ProblemKind.OTHER_AGENT)
+        if not (folders or reported):
+            return
+        read = known_sources.paths(db, self._machine_id)
         for folder in folders.keys() | reported:
-            read = known_sources.paths(db, self._machine_id)
             if is_gone(folder) or any(paths.below(one, folder) is not None for one in read):
                 problems.clear(db, ProblemKind.OTHER_AGENT, folder)
             elif folder in folders:

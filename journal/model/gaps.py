@@ -1,6 +1,6 @@
 """Which figures are unknown where an agent has not recorded something."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 
 from journal.model.kinds import Gap
 
@@ -20,6 +20,11 @@ _FIGURES = {
 def parse(stored: str | None) -> frozenset[str]:
     """Read `sessions.unrecorded`."""
     return frozenset((stored or "").split())
+
+
+def of_sum(parts: Iterable[frozenset[str]]) -> frozenset[str]:
+    """A sum lacks whatever any of its parts does."""
+    return frozenset().union(*parts)
 
 
 def lacks(figure: str, unrecorded: Collection[str]) -> bool:

@@ -39,6 +39,11 @@ class Launch(NamedTuple):
     sources: Sequence[Path] = ()  # all that have been read on this machine
     transcript: Path | None = None  # the copy to continue, once one is chosen
 
+    @property
+    def directory(self) -> str:
+        """Where it was started, or else its project."""
+        return self.launch_path or self.project_path
+
 
 class TranscriptCopy(NamedTuple):
     path: Path

@@ -112,8 +112,8 @@ def _runs(db: sqlite3.Connection, words: list[str], filters: Filters) -> dict[st
     for timestamp, call_id, is_error, has_result, agent, tool, stored_input in rows:
         view = call_history.view_of(agent, tool, stored_input)
         if view.kind == CallKind.COMMAND and (text := view.command.strip()):
-            has_worked = not is_error and call_history.has_worked(
-                db, agent, view, call_id, has_result=has_result
+            has_worked = call_history.has_worked(
+                db, agent, view, call_id, has_result=has_result, is_error=is_error
             )
             run = _Run(timestamp, call_id, has_worked is True, has_worked is False, view.is_poll)
             runs[masked(without_surrogates(text))].append(run)

@@ -9,6 +9,7 @@ from functools import lru_cache, partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from journal import secrets
+from journal.model import gaps
 from journal.model.kinds import SessionKind
 from journal.outcomes import headlines
 from journal.outcomes.headlines import ChangedFile
@@ -147,7 +148,7 @@ def _day(
             active_ms=sum(work.active_ms for work in works),
             cost_usd=round(sum(work.cost_usd for work in works), 6),
             sessions=sorted(works, key=lambda work: (work.started_at, work.session_id)),
-            unrecorded=frozenset().union(*(work.unrecorded for work in works)),
+            unrecorded=gaps.of_sum(work.unrecorded for work in works),
         )
         for (name, path), works in by_project.items()
     ]
@@ -159,7 +160,7 @@ def _day(
         unpriced_models=sorted({model for spend in spends for model in spend.unpriced_models}),
         hidden_trivial=len(by_root) - len(shown),
         projects=sorted(projects, key=lambda project: (-project.active_ms, project.project)),
-        unrecorded=frozenset().union(*(root.unrecorded for root in roots)),
+        unrecorded=gaps.of_sum(root.unrecorded for root in roots),
     )
 
 

@@ -73,8 +73,9 @@ class Fixes:
                     anchor=anchor,
                     timestamp=at,
                     is_error=bool(is_error),
-                    has_worked=not is_error
-                    and call_history.has_worked(self._db, agent, view, id_, has_result=has_result),
+                    has_worked=call_history.has_worked(
+                        self._db, agent, view, id_, has_result=has_result, is_error=is_error
+                    ),
                     path=path and (paths.below(path, project_path) or path),
                     lines_added=added or 0,
                     lines_removed=removed or 0,

@@ -44,9 +44,7 @@ class StatsRow(NamedTuple):
     tool_calls: int
     failed_calls: int
     declined_calls: int
-    failure_rate: (
-        float | None
-    )  # of the calls that were not declined, and whose results are recorded
+    failure_rate: float | None  # of the calls with a recorded result that were not declined
     input_tokens: int
     output_tokens: int
     cache_read_tokens: int
@@ -139,7 +137,7 @@ class _Tally:
             cache_hit_rate=_share(spend.cache_read_tokens, all_input),
             cost_usd=None if is_unpriced else round(spend.cost_usd, 6),
             unpriced_models=sorted(spend.unpriced_models),
-            unrecorded=frozenset().union(*(family.unrecorded for family in self._families)),
+            unrecorded=gaps.of_sum(family.unrecorded for family in self._families),
         )
 
 

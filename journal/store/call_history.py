@@ -140,9 +140,17 @@ def view_of(agent: str, tool: str, stored_input: str) -> CallView:
 
 
 def has_worked(
-    db: sqlite3.Connection, agent: str, view: CallView, call_id: int, *, has_result: bool
+    db: sqlite3.Connection,
+    agent: str,
+    view: CallView,
+    call_id: int,
+    *,
+    has_result: bool,
+    is_error: bool,
 ) -> bool | None:
-    """Say whether a call that is not flagged as an error worked. None if that is not known."""
+    """Say whether a call worked. None if that is not known."""
+    if is_error:
+        return False
     if has_result and view.may_outlast_result:
         (output,) = db.execute("SELECT output FROM tool_calls WHERE id = ?", [call_id]).fetchone()
         return registry.get(agent).has_succeeded(output)

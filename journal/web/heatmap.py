@@ -4,6 +4,7 @@ from bisect import bisect_left
 from datetime import date, timedelta
 from typing import NamedTuple
 
+from journal.model import gaps
 from journal.query.dates import Span
 from journal.query.stats import DayActivity
 
@@ -59,5 +60,5 @@ def lay_out(activity: dict[date, DayActivity], selected: Span, year: int | None)
         for cell in cells
         if cell.weekday == 0 and cell.day.day <= 7 and cell.week <= WEEKS - _LABEL_WEEKS
     ]
-    unrecorded = frozenset[str]().union(*(one.activity.unrecorded for one in cells if one.activity))
+    unrecorded = gaps.of_sum(one.activity.unrecorded for one in cells if one.activity)
     return Heatmap(cells, months, len(times), sum(times), last, year, years, unrecorded)

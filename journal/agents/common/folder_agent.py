@@ -128,12 +128,12 @@ class FolderAgent(PrefixedAgent):
         return next((path.parent for path in seen if self.is_in_account(path, launch)), None)
 
     def resume(self, launch: Launch) -> ResumeCommand:
-        account, directory = self.account(launch), launch.launch_path or launch.project_path
+        account = self.account(launch)
         is_usual = account == self.home() == Path.home() / self.usual_home
         return ResumeCommand(
             self.program,
             self.resume_arguments(launch),
-            directory if paths.is_absolute(directory) else None,
+            launch.directory if paths.is_absolute(launch.directory) else None,
             {} if is_usual else {self.variable: self.variable_for(account)},
         )
 

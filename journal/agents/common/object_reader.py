@@ -13,7 +13,7 @@ from journal.agents.common import lenient_json, times, tool_calls
 from journal.agents.common.fields import Object
 from journal.agents.common.line_reader import Items, LineReader
 from journal.agents.common.prefixed_agent import PrefixedAgent
-from journal.model.events import Bookmark, Event, Record, Text, ToolUse, Usage
+from journal.model.events import Bookmark, Event, ImageData, Record, Text, ToolUse, Usage
 from journal.model.kinds import Detail, Gap, MessageKind, Role
 from journal.text import clean
 
@@ -160,6 +160,13 @@ def said(kind: MessageKind, text: str, detail: Detail | None = None) -> Text | N
     """Return a message, unless it is blank."""
     text = text.strip()
     return Text(kind, _ROLES.get(kind, Role.USER), text, detail) if text else None
+
+
+def prompt_with(text: str, images: list[ImageData]) -> Text | None:
+    """Return a prompt, unless it has neither words nor images."""
+    if prompt := said(MessageKind.PROMPT, text or ("[image]" if images else "")):
+        prompt.images = images
+    return prompt
 
 
 def notice(detail: Detail, text: str) -> Text | None:

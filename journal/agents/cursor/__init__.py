@@ -1,7 +1,6 @@
 """Cursor's agent. Its transcripts are a copy of its chats, with no results, tokens or models."""
 
 from collections.abc import Collection, Iterator
-from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar
 
 from journal import paths
@@ -20,6 +19,8 @@ TRANSCRIPTS_FOLDER = "agent-transcripts"
 
 
 class Cursor(FolderAgent):
+    """It resumes from a database of its own, so it has no folder to restore a transcript to."""
+
     name = "cursor"
     title = "Cursor"
     speaker = "Cursor"
@@ -59,10 +60,6 @@ class Cursor(FolderAgent):
 
     def is_own_file(self, path: str, plan_slugs: Collection[str]) -> bool:
         return any(f"/.cursor/{own}/" in paths.slashed(path) for own in ("plans", "projects"))
-
-    def restore_folder(self, launch: Launch, chosen: Path | None) -> Path | None:
-        """Cursor resumes from a database of its own, so a transcript brings no chat back."""
-        return chosen
 
     def resume_arguments(self, launch: Launch) -> list[str]:
         return ["--resume", self.own_id(launch.session_id)]

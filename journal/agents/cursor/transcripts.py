@@ -26,6 +26,6 @@ def units(found: list[Found]) -> Iterator[Unit]:
 def _directory_of(project: Path) -> str:
     """Return the directory if a call names a path in it, and otherwise the folder's own name."""
     name = without_surrogates(project.name)
-    transcripts = (one.path for one in AGENT.transcripts_in(project) if isinstance(one, Found))
+    transcripts = AGENT.transcripts_in(project)
     found = path_clues.find_directory(transcripts, lambda one: AGENT.launch_dirs.matches(one, name))
     return found or name

@@ -96,7 +96,7 @@ class Gemini(FolderAgent):
         return (
             chosen
             or self.folder_in_account(launch)
-            or chats.folder_for(self.account(launch), launch.launch_path or launch.project_path)
+            or chats.folder_for(self.account(launch), launch.directory)
         )
 
     def resume_arguments(self, launch: Launch) -> list[str]:

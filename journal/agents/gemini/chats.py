@@ -77,7 +77,7 @@ def _directory_of(project: Path) -> str:
     for directory, name in _registered(project.parent.parent).items():
         if project.name in (name, AGENT.launch_dirs.encode(directory)):
             return directory
-    transcripts = (one.path for one in AGENT.transcripts_in(project) if isinstance(one, Found))
+    transcripts = AGENT.transcripts_in(project)
     found = path_clues.find_directory(
         transcripts, lambda one: AGENT.launch_dirs.encode(one) == project.name
     )

@@ -22,6 +22,7 @@ from journal.agents.common.object_reader import (
     INDENTED_JSON,
     ObjectReader,
     notice,
+    prompt_with,
     recap,
     said,
     shell_escape,
@@ -152,9 +153,8 @@ class ChatReader(ObjectReader):
             return self.record("context", identity, notice(Detail.CONTEXT, text))
         if ran := _SHELL_ESCAPE.match(text):
             return self.record("shell", identity, *shell_escape(ran[1], ran[2]))
-        typed, images = content_at(message, "displayContent") or text, _images(parts)
-        if prompt := said(MessageKind.PROMPT, typed or ("[image]" if images else "")):
-            prompt.images = images
+        typed = content_at(message, "displayContent") or text
+        if prompt := prompt_with(typed, _images(parts)):
             standing = self.state.setdefault("prompt_ids", [])
             if text_at(message, "id") not in standing:
                 standing.append(text_at(message, "id"))

@@ -56,10 +56,11 @@ class OpenCode(PrefixedAgent):
 
     def source_at(self, path: Path) -> Source | None:
         """Take its folder, or a database of any name."""
-        if os.path.isfile(path) or path.match(DATABASES) or path == _database_in_use():
+        is_named_so = path.match(DATABASES) or path == _database_in_use()
+        if is_named_so or os.path.isfile(path):
             from journal.agents.opencode import database
 
-            is_own = path.match(DATABASES) or path == _database_in_use() or database.is_own(path)
+            is_own = is_named_so or database.is_own(path)
             return Source(self.name, path, is_file=True, watched=(path,)) if is_own else None
         databases = sorted(path.glob(DATABASES))
         has_sessions = databases or any(path.glob(f"{STORAGE_FOLDER}/session/*/ses_*.json"))
@@ -92,11 +93,10 @@ class OpenCode(PrefixedAgent):
     def resume(self, launch: Launch) -> ResumeCommand:
         seen = [path for path in launch.seen_here if path.suffix != ".json"]
         is_elsewhere = seen and _database_in_use() not in seen
-        directory = launch.launch_path or launch.project_path
         return ResumeCommand(
             "opencode",
             ["--session", self.own_id(launch.session_id)],
-            directory if paths.is_absolute(directory) else None,
+            launch.directory if paths.is_absolute(launch.directory) else None,
             {_DATABASE_VARIABLE: str(seen[0])} if is_elsewhere else {},
         )
 

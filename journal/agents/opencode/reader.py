@@ -21,6 +21,7 @@ from journal.agents.common.fields import (
 from journal.agents.common.object_reader import (
     ObjectReader,
     notice,
+    prompt_with,
     recap,
     said,
     shell_escape,
@@ -96,8 +97,7 @@ class MessageReader(ObjectReader):
         added = content_at([part for part in texts if _is_added(part)])
         self.state["is_shell_escape"] = added == _SHELL_ESCAPE
         images = [image for part in parts for image in image_data.from_url(text_at(part, "url"))]
-        if prompt := said(MessageKind.PROMPT, _unquoted(typed) or ("[image]" if images else "")):
-            prompt.images = images
+        if prompt := prompt_with(_unquoted(typed), images):
             # Rewound rows are deleted. A new prompt in the place of a known one shows that.
             yield self._said("user", typed, events.Rewind(self.prompts), prompt)
         if added != _SHELL_ESCAPE:

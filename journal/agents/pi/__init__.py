@@ -70,7 +70,7 @@ class Pi(FolderAgent):
         return EntryReader(self, bookmark)
 
     def restore_folder(self, launch: Launch, chosen: Path | None) -> Path:
-        directory = (launch.launch_path or launch.project_path).lstrip("/\\")
+        directory = launch.directory.lstrip("/\\")
         name = "--" + re.sub(r"[/\\:]", "-", directory) + "--"
         own = self.folder_in_account(launch) or self.account(launch) / _SESSIONS_FOLDER / name
         return chosen or own

@@ -21,6 +21,7 @@ from journal.agents.common.fields import (
 from journal.agents.common.object_reader import (
     ObjectReader,
     notice,
+    prompt_with,
     recap,
     said,
     shell_escape,
@@ -101,12 +102,10 @@ class EntryReader(ObjectReader):
         known_by = call_id or text or [_call_id(part, "id") for part in parts]
         identity = self.identity(self.timestamp, message.get("timestamp"), known_by)
         if role == "user":
-            images = _images(parts)
-            if prompt := said(MessageKind.PROMPT, text or ("[image]" if images else "")):
-                prompt.images = images
-                # `/skill:name words` is stored as the skill's text, with the words after it.
-                if text.startswith("<skill "):
-                    prompt.own_words = text.rpartition("</skill>")[2].strip()
+            prompt = prompt_with(text, _images(parts))
+            # `/skill:name words` is stored as the skill's text, with the words after it.
+            if prompt and text.startswith("<skill "):
+                prompt.own_words = text.rpartition("</skill>")[2].strip()
             return self.record(role, identity, prompt)
         if role == "assistant":
             return self.record(role, identity, *self._reply(message, identity))
