@@ -1,16 +1,27 @@
 """Making histories of the sizes that are measured, from a folder of real transcripts."""
 
 import json
+import os
 import random
 import re
 import shutil
 import tarfile
 import uuid
+from collections import Counter
+from datetime import datetime
 from pathlib import Path
 
 _ID = re.compile(
     rb"([0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|(?:toolu|msg|req)_[A-Za-z0-9_]{4,})"
 )
+# After one of these marks, a word is neither a key of the JSON nor a part of an escape.
+_WORD = re.compile(rb"(?<=[ (.=_-])[A-Za-z][A-Za-z0-9]{3,30}")
+_ID_OR_WORD = re.compile(_ID.pattern + b"|" + _WORD.pattern)
+_TIME = re.compile(rb'"timestamp":"(\d{4}-[\d-]{5}T[\d:.]{8,12}Z)"')
+# A rare word is in no more files than this.
+_RARE_FILES = 2
+# Random parts of the corpus show that its vocabulary grows as its size to this power.
+_GROWTH = 0.53
 
 
 def projects_folder(corpus: Path, scratch: Path) -> Path:
@@ -30,19 +41,21 @@ def size_of(folder: Path) -> int:
 
 
 class _FreshIds:
-    def __init__(self, seed: int) -> None:
+    def __init__(self, seed: int, words: dict[bytes, bytes] | None = None) -> None:
         self._random = random.Random(seed)
-        self._fresh: dict[bytes, bytes] = {}
+        self._fresh = words or {}
 
     def join(self, pieces: list[bytes]) -> bytes:
-        """`pieces` are text and ids in turn."""
+        """`pieces` are text in turns with ids and words."""
         renamed = pieces.copy()
         renamed[1::2] = [self._fresh.get(old) or self._make(old) for old in pieces[1::2]]
         return b"".join(renamed)
 
     def _make(self, old: bytes) -> bytes:
         prefix, underscore, rest = old.partition(b"_")
-        if underscore:
+        if old.isalnum():
+            new = old
+        elif underscore:
             letters = b"0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz"
             new = prefix + underscore + bytes(self._random.choices(letters, k=len(rest)))
         else:
@@ -51,17 +64,54 @@ class _FreshIds:
         return new
 
 
+class _FreshWords:
+    """Respells rare words, so that each copy adds as many words as more real sessions would."""
+
+    def __init__(self, transcripts: list[Path]) -> None:
+        holders: Counter[bytes] = Counter()
+        for path in transcripts:
+            holders.update(set(_WORD.findall(path.read_bytes())))
+        # A word of a folder's name stays, since a session's project goes by it.
+        names = b" ".join(map(bytes, transcripts))
+        self._all = len({word.lower() for word in holders})
+        self._rare = sorted(w for w, n in holders.items() if n <= _RARE_FILES and w not in names)
+
+    def for_copy(self, number: int) -> dict[bytes, bytes]:
+        chance = random.Random(number)
+        growth = (number + 1) ** _GROWTH - number**_GROWTH if number else 0
+        chosen = chance.sample(self._rare, min(round(self._all * growth), len(self._rare)))
+        return {word: word[:1] + bytes(chance.sample(word[1:], len(word) - 1)) for word in chosen}
+
+    def split(self, data: bytes) -> list[bytes]:
+        """Return text in turns with the ids and the rare words in it."""
+        rare, pieces, end = set(self._rare), [], 0
+        for found in _ID_OR_WORD.finditer(data):
+            if found[1] or found[0] in rare:
+                pieces += [data[end : found.start()], found[0]]
+                end = found.end()
+        return [*pieces, data[end:]]
+
+
 def multiplied(projects: Path, target: Path, copies: int) -> Path:
-    """Each copy has its own session, record, reply and tool call ids."""
-    renamers = [_FreshIds(seed) for seed in range(copies)]
-    for path in sorted(path for path in projects.rglob("*") if path.is_file()):
-        name, pieces = _ID.split(bytes(path.relative_to(projects))), _ID.split(path.read_bytes())
+    """Each copy has its own session, record, reply and tool call ids, and some words of its own.
+
+    A file was last changed at the latest time in it, as a real one was.
+    """
+    paths = sorted(path for path in projects.rglob("*") if path.is_file())
+    words = _FreshWords(paths)
+    renamers = [_FreshIds(seed, words.for_copy(seed)) for seed in range(copies)]
+    for path in paths:
+        data = path.read_bytes()
+        name, pieces = _ID.split(bytes(path.relative_to(projects))), words.split(data)
+        latest = max(_TIME.findall(data), default=b"2025-01-01T00:00:00Z")
+        changed = datetime.fromisoformat(latest.decode()).timestamp()
         for number, ids in enumerate(renamers):
             copy = target / ids.join(name).decode()
             if copy.exists():
                 copy = copy.with_stem(f"{copy.stem}{number}")
             copy.parent.mkdir(parents=True, exist_ok=True)
             copy.write_bytes(ids.join(pieces))
+            os.utime(copy, (changed, changed))
     return target
 
 
