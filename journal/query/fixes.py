@@ -2,6 +2,7 @@
 
 import re
 import sqlite3
+from collections import defaultdict
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -16,15 +17,19 @@ _MERGED_ERRORS = re.compile(r" 2>&1(?= |$)")
 _SESSIONS_KEPT = 4
 
 
+class _Change(NamedTuple):
+    subject: str  # a file, a command or a subagent's task
+    lines_added: int = 0
+    lines_removed: int = 0
+
+
 class _Call(NamedTuple):
     id: int
     anchor: str
     timestamp: str | None
     is_error: bool
     has_worked: bool | None
-    path: str | None  # of a file that it changed
-    lines_added: int
-    lines_removed: int
+    files: list[_Change]
     view: CallView
     command: str  # spelled so that it can be compared
 
@@ -46,7 +51,8 @@ class Fixes:
         for index, call in enumerate(later):
             if call.has_worked and call.command == failed.command:
                 between = (one for one in later[:index] if not one.view.is_poll)
-                steps = [_step(one) for one in between if one.command != failed.command]
+                others = (one for one in between if one.command != failed.command)
+                steps = [step for one in others for step in _steps(one)]
                 return Failure(command, Fix(call.anchor, call.timestamp, steps))
         return Failure(command, None)
 
@@ -57,17 +63,24 @@ class Fixes:
             WHERE number = ?""",
             [number],
         ).fetchone()
+        files = defaultdict(list)
+        for id_, path, added, removed in self._db.execute(
+            """SELECT id, coalesce(canonical_path, path), lines_added, lines_removed
+            FROM touched_files WHERE id BETWEEN ? AND ? AND action <> 'read' ORDER BY id, part""",
+            row_ids.id_range(number),
+        ):
+            files[id_].append(_Change(paths.below(path, project_path) or path, added, removed))
         rows = self._db.execute(
             """SELECT call.id, tool_use_id, call.timestamp, is_error, typeof(output) <> 'null',
-                coalesce(canonical_path, path), lines_added, lines_removed, name, input
+                name, input
             FROM tool_calls AS call LEFT JOIN files USING (id)
             WHERE call.id BETWEEN ? AND ? AND NOT is_declined AND action IS NOT 'read'""",
             row_ids.id_range(number),
         )
         calls = []
-        for id_, anchor, at, is_error, has_result, path, added, removed, tool, stored in rows:
+        for id_, anchor, at, is_error, has_result, tool, stored in rows:
             view = call_history.view_of(agent, tool, stored)
-            if path or view.kind in (CallKind.COMMAND, CallKind.SUBAGENT):
+            if id_ in files or view.kind in (CallKind.COMMAND, CallKind.SUBAGENT):
                 call = _Call(
                     id=id_,
                     anchor=anchor,
@@ -76,9 +89,7 @@ class Fixes:
                     has_worked=call_history.has_worked(
                         self._db, agent, view, id_, has_result=has_result, is_error=is_error
                     ),
-                    path=path and (paths.below(path, project_path) or path),
-                    lines_added=added or 0,
-                    lines_removed=removed or 0,
+                    files=files.get(id_, []),
                     view=view,
                     command=_MERGED_ERRORS.sub("", " ".join(view.command.split())),
                 )
@@ -86,13 +97,17 @@ class Fixes:
         return calls
 
 
-def _step(call: _Call) -> FixStep:
-    subject = call.path or call.view.command or call.view.description or call.view.task
-    return FixStep(
-        kind=call.view.kind,
-        summary=one_line(secrets.mask(subject[: secrets.SCANNED_CHARS]), SUMMARY_LENGTH),
-        anchor=call.anchor,
-        is_error=call.is_error,
-        lines_added=call.lines_added,
-        lines_removed=call.lines_removed,
-    )
+def _steps(call: _Call) -> list[FixStep]:
+    """A patch gives a step for each of its files."""
+    view = call.view
+    return [
+        FixStep(
+            kind=view.kind,
+            summary=one_line(secrets.mask(change.subject[: secrets.SCANNED_CHARS]), SUMMARY_LENGTH),
+            anchor=call.anchor,
+            is_error=call.is_error,
+            lines_added=change.lines_added,
+            lines_removed=change.lines_removed,
+        )
+        for change in call.files or [_Change(view.command or view.description or view.task)]
+    ]

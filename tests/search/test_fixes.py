@@ -1,4 +1,5 @@
 import journal as api
+from tests.agents.others.writers import Codex, patch, read, update
 
 KEY = "ghp_" + "aB3dE5fG7h" * 3 + "Jk9LmN"
 
@@ -32,6 +33,19 @@ def test_what_came_between_the_failure_and_the_pass(transcript, journal, serve):
     ]
     assert api.open(journal.db).search("wombat").results[0].hits[0].failure.fix.anchor == passed
     assert "2 edits of a.py +4 -2" in serve(journal).get("/-/journal/search?q=wombat").text
+
+
+def test_a_patch_gives_a_step_for_each_of_its_files(journal):
+    both = patch(update("cart.py", "a", "b"), "*** Add File: tax.py\n+c\n+d")
+    session = Codex().chat().run("make test", "no wombat", code=1)
+    read(journal, session.call("apply_patch", both, "Success.").run("make test"))
+
+    steps = failure(journal)["fix"]["steps"]
+
+    assert [(one["summary"], one["lines_added"], one["lines_removed"]) for one in steps] == [
+        ("cart.py", 1, 1),
+        ("tax.py", 2, 0),
+    ]
 
 
 def test_only_a_pass_of_the_same_command_in_the_same_session_counts(new, journal):
