@@ -24,7 +24,7 @@ def of(db: sqlite3.Connection, session_id: str, last_branch: str | None) -> Chec
     return CheckedOut([start for start, _ in rows], [name for _, name in rows])
 
 
-def only_ones(db: sqlite3.Connection) -> dict[int, str]:
+def of_single_branch_sessions(db: sqlite3.Connection) -> dict[int, str]:
     """Return the branch of each session that never changed it, or "", by the session's number."""
     return dict(
         db.execute(

@@ -130,7 +130,7 @@ def _split_by_pull_request(
         files=[file.path for file in headlines.changed_files(work.edits, path)],
         next=list(last.next),
         session_ids=list(dict.fromkeys(part.session.id for part in parts)),
-        is_minor=not (any(work) or last.is_open) and _is_passing(last.session),
+        is_minor=not (any(work) or last.is_open) and _is_short_chat(last.session),
         is_never_committed=bool(editing and not commits)
         and all(part.in_git.is_never_committed for part in editing),
     )
@@ -148,7 +148,7 @@ def _split_by_pull_request(
     yield thread
 
 
-def _is_passing(session: Session) -> bool:
+def _is_short_chat(session: Session) -> bool:
     is_brief = session.active_ms < _MINOR_MS and session.kind == SessionKind.MAIN
     return is_brief and session.title_source in TYPED_TITLES and not session.is_starred
 

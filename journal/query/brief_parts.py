@@ -85,9 +85,9 @@ def _by_branch(work: Work, checked_out: CheckedOut) -> dict[str | None, Work]:
     """The branch that was worked on last comes last. None stands for the main ones."""
     # A pull request that is only linked to is no work in itself.
     opened = [one for one in work.pull_requests if one.title]
-    landings: list[MadeCommit | LinkedPullRequest] = [*work.commits, *opened]
-    landings.sort(key=lambda item: item.position)
-    positions = [item.position for item in landings]
+    milestones: list[MadeCommit | LinkedPullRequest] = [*work.commits, *opened]
+    milestones.sort(key=lambda item: item.position)
+    positions = [item.position for item in milestones]
     last_branch = checked_out.at(row_ids.MAX_POSITION)
 
     @cache
@@ -98,20 +98,20 @@ def _by_branch(work: Work, checked_out: CheckedOut) -> dict[str | None, Work]:
             return headlines.own_branch(item.branch)
         if isinstance(item, MadeCommit):
             # A commit on main may have been moved to the branch that was made next.
-            later = landings[bisect_left(positions, item.position) :]
+            later = milestones[bisect_left(positions, item.position) :]
             moved_to = next((it for it in later if headlines.own_branch(it.branch)), item)
             is_its_title = (
                 isinstance(moved_to, LinkedPullRequest) and moved_to.title == item.subject
             )
             is_moved = is_its_title or headlines.fits_branch(item.subject, moved_to.branch)
             return headlines.own_branch(item.branch) or (moved_to.branch if is_moved else None)
-        if (following := bisect_left(positions, item.position)) < len(landings):
-            return branch_of(landings[following])
+        if (following := bisect_left(positions, item.position)) < len(milestones):
+            return branch_of(milestones[following])
         own = headlines.own_branch(checked_out.at(item.position))
         return own or headlines.own_branch(last_branch)
 
     grouped: dict[str | None, set[Item]] = {}
-    for item in sorted([*landings, *work.edits], key=lambda item: item.position):
+    for item in sorted([*milestones, *work.edits], key=lambda item: item.position):
         name = branch_of(item)
         grouped[name] = grouped.pop(name, set())
         grouped[name].add(item)

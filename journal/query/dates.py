@@ -10,6 +10,8 @@ from journal.errors import JournalError
 
 # In SQL, the day that a row of `activity` or `spending` counts on.
 LOCAL_DAY = "date(slot, 'localtime')"
+# This sorts after every stored time.
+END_OF_TIME = "9"
 EXAMPLES = "2026-03-01, yesterday, monday, 3d, 2w, 6m, last-week, last-month, 2026-W07 or 2026-02"
 _WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 _AGO = re.compile(r"(?P<amount>[0-9]{1,5}) ?(?P<unit>[dwmy])")
@@ -26,6 +28,10 @@ class Span(NamedTuple):
     last: date | None = None
 
     @property
+    def is_bounded(self) -> bool:
+        return bool(self.first or self.last)
+
+    @property
     def start(self) -> str:
         """The first stored time in the span. An open end sorts outside every stored time."""
         return clock.start_of(self.first) if self.first else "0"
@@ -33,7 +39,7 @@ class Span(NamedTuple):
     @property
     def end(self) -> str:
         """The first stored time after the span."""
-        return clock.start_of(self.last + timedelta(days=1)) if self.last else "9"
+        return clock.start_of(self.last + timedelta(days=1)) if self.last else END_OF_TIME
 
     def within(self, other: "Span") -> "Span":
         """Return the days that both have. Where there are none, it ends before it starts."""
@@ -46,18 +52,18 @@ class Span(NamedTuple):
         return lambda timestamp: start <= (timestamp or default) < end
 
 
-def day(text: str, today: date | None = None) -> date:
+def day(text: str) -> date:
     """Return the day that `text` names, or the first of those that it does."""
-    return _days(text, today or date.today())[0]
+    return _days(text, date.today())[0]
 
 
 def between(since: str | None, until: str | None) -> Span:
     return Span(day(since) if since else None, _days(until, date.today())[1] if until else None)
 
 
-def span(text: str, today: date | None = None) -> Span:
+def span(text: str) -> Span:
     """Parse what `day` takes, `week`, `month`, `3d` (from then until today), or `FIRST..LAST`."""
-    today = today or date.today()
+    today = date.today()
     word = text.strip().lower()
     if word == "week":
         return Span(today - timedelta(days=6), today)
@@ -67,7 +73,7 @@ def span(text: str, today: date | None = None) -> Span:
     if not dots:
         start, end = _days(word, today)
         return Span(start, today if _AGO.fullmatch(word) else end)
-    found = Span(day(first, today), _days(last or "today", today)[1])
+    found = Span(_days(first, today)[0], _days(last or "today", today)[1])
     if found.start >= found.end:
         raise JournalError(f"{text} ends before it starts. Put the earlier day first.")
     return found

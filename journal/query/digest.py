@@ -14,7 +14,7 @@ from journal.model.kinds import SessionKind
 from journal.outcomes import headlines
 from journal.outcomes.headlines import ChangedFile
 from journal.query import endings, outline, sessions, spending, work_in_git
-from journal.query.dates import LOCAL_DAY, Span
+from journal.query.dates import END_OF_TIME, LOCAL_DAY, Span
 from journal.query.dialogue import Dialogue
 from journal.query.filters import Filters, selected_roots
 from journal.query.prices import PriceList, Spend
@@ -79,7 +79,7 @@ class _DayTotals:
     """The time and tokens of one family on one day."""
 
     def __init__(self) -> None:
-        self.first_slot = "9"  # This sorts after every stored time.
+        self.first_slot = END_OF_TIME
         self.active_ms = 0
         self.spend = Spend()
 
@@ -122,24 +122,22 @@ def days(
         totals = by_day[spent.day][root_ids[spent.session]]
         totals.first_slot = min(totals.first_slot, spent.first_slot)
         totals.spend = totals.spend.plus(prices.spend(spent.tariff, spent.used))
-    account = lru_cache(_SESSIONS_KEPT)(partial(_Account, db, landings))
-    return [
-        _day(db, date.fromisoformat(day), by_day[day], account, filters) for day in sorted(by_day)
-    ]
+    load = lru_cache(_SESSIONS_KEPT)(partial(_LoadedSession, db, landings))
+    return [_day(db, date.fromisoformat(day), by_day[day], load, filters) for day in sorted(by_day)]
 
 
 def _day(
     db: sqlite3.Connection,
     day: date,
     by_root: dict[str, _DayTotals],
-    account: Callable[[Session], "_Account"],
+    load: Callable[[Session], "_LoadedSession"],
     filters: Filters,
 ) -> Day:
     roots = sessions.by_ids(db, list(by_root)).values()
     shown = [root for root in roots if filters.shows(root.is_trivial, root.is_starred)]
     by_project: dict[tuple[str, str], list[SessionDay]] = defaultdict(list)
     for root in shown:
-        work = account(root).on(Span(day, day), by_root[root.id])
+        work = load(root).on(Span(day, day), by_root[root.id])
         by_project[root.project, root.project_path].append(work)
     projects = [
         ProjectDay(
@@ -164,7 +162,7 @@ def _day(
     )
 
 
-class _Account:
+class _LoadedSession:
     """All that a session did, read once for however many days it spans."""
 
     def __init__(self, db: sqlite3.Connection, landings: "Landings | None", root: Session) -> None:

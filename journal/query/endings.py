@@ -10,6 +10,7 @@ from journal.model.calls import CallKind
 from journal.model.kinds import Detail, MessageKind, SessionKind
 from journal.outcomes import replies
 from journal.query import session_links, stops
+from journal.query.dates import END_OF_TIME
 from journal.query.dialogue import Dialogue, Said
 from journal.query.session_links import Relation
 from journal.query.sessions import Session
@@ -37,7 +38,7 @@ def of(
     dialogue: Dialogue,
     said: list[Said],
     work: Work,
-    until: str = "9",
+    until: str = END_OF_TIME,
 ) -> str | None:
     """Tell the last outcome of a stretch, and why the session stopped if it did before `until`."""
     if session.kind == SessionKind.HISTORY:
@@ -46,9 +47,11 @@ def of(
     why = stops.describe(stop) if (stop.timestamp or "") < until else ""
     if why and stop.kind == StopKind.PLAN:
         links = session_links.of(db, session, dialogue)
-        if taker := next((it for it in links if it.relation == Relation.CARRIED_OUT_IN), None):
+        if implementer := next(
+            (it for it in links if it.relation == Relation.CARRIED_OUT_IN), None
+        ):
             plan = f"the plan “{stop.about}”" if stop.about else "its plan"
-            why = f"Handed {plan} to session {taker.short_id}."
+            why = f"Handed {plan} to session {implementer.short_id}."
     text = outcome(dialogue, said, work)
     # An agent may well report an edit that was refused.
     if said and not session.files_changed and _has_failed_edit(db, dialogue, said):

@@ -36,7 +36,7 @@ class Filters(NamedTuple):
     @property
     def selects_some(self) -> bool:
         named = (self.project, self.here, self.branch, self.tags, self.starred, self.machine)
-        return any([*named, self.agent]) or self.days != Span() or self.only is not None
+        return any([*named, self.agent]) or self.days.is_bounded or self.only is not None
 
     def shows(self, is_trivial: bool, is_starred: bool) -> bool:
         return self.include_trivial or is_starred or not is_trivial
@@ -72,7 +72,7 @@ def selected_roots(db: sqlite3.Connection, filters: Filters) -> Condition:
         if not (found := _projects_at(db, filters.here)):
             raise NotFoundError(f"No session has worked in {filters.here}.")
         require(in_projects, json.dumps([*found.values()]))
-    if filters.days.first or filters.days.last:
+    if filters.days.is_bounded:
         require("s.ended_at >= ? AND s.started_at < ?", filters.days.start, filters.days.end)
     if filters.branch:
         is_branch, patterns = branch_label(filters.branch)

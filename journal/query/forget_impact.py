@@ -56,7 +56,7 @@ def sessions_with_copies(db: sqlite3.Connection, session_ids: list[str]) -> list
 
 
 def own_record_keys(db: sqlite3.Connection, session_ids: list[str], going: list[str]) -> list[int]:
-    """Return the keys of their records that no session will hold once those in `going` have."""
+    """Return the keys of their records that no session outside `going` holds."""
     rows = db.execute(
         f"""SELECT key FROM record_keys AS ours WHERE session IN {_NUMBERS.format("?1")}
         AND NOT EXISTS (SELECT 1 FROM record_keys

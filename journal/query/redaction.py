@@ -4,8 +4,8 @@ import json
 from typing import Any
 
 from journal import secrets
-from journal.model.calls import SUMMARY_LENGTH
-from journal.query import describe_call
+from journal.agents import registry
+from journal.model.calls import SUMMARY_LENGTH, as_tool_input
 from journal.query.entries import Entry, Message, ToolCall
 from journal.query.session_details import OPENING_CHARS, Details, Request
 from journal.text import one_line
@@ -37,7 +37,7 @@ def redact_call(call: ToolCall, agent_name: str) -> ToolCall:
     if masked != original:
         # A summary that an older release stored has the secret on one line, where it may no longer
         # be detected. So the summary is made again from the masked input.
-        subject = describe_call.describe(agent_name, call.name, masked).subject
+        subject = registry.get(agent_name).describe(call.name, as_tool_input(masked)).subject
         if subject or isinstance(masked, dict):
             call = call._replace(summary=one_line(subject or masked_json, SUMMARY_LENGTH))
     # Masking the input as text could break its JSON.

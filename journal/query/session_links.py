@@ -79,7 +79,7 @@ def _implementers(db: sqlite3.Connection, session: Session, dialogue: Dialogue) 
     """Return the later sessions that open with one of its plans, or act on its plan's file."""
     if not (proposed := _proposed_plans(db, dialogue, dialogue.number)):
         return []
-    written = _plan_files(db, dialogue.number, "<>")
+    written = _plan_files(db, dialogue.number, is_read=False)
     return [
         session_id
         for session_id, number in _neighbours(db, session, is_later=True)
@@ -87,7 +87,11 @@ def _implementers(db: sqlite3.Connection, session: Session, dialogue: Dialogue) 
             (plan := _opening_plan(db, dialogue, number))
             and any(plans.are_same(plan, one) for one in proposed)
         )
-        or (written and written & _plan_files(db, number, "=") and _changed_files(db, number))
+        or (
+            written
+            and written & _plan_files(db, number, is_read=True)
+            and _changed_files(db, number)
+        )
     ]
 
 
@@ -117,11 +121,11 @@ def _proposed_plans(db: sqlite3.Connection, dialogue: Dialogue, number: int) -> 
     return [dialogue.agent.describe(call.tool, call.input).plan for call in calls]
 
 
-def _plan_files(db: sqlite3.Connection, number: int, operator: str) -> set[str]:
-    """Return the plan files whose action is, or is not, a read."""
+def _plan_files(db: sqlite3.Connection, number: int, *, is_read: bool) -> set[str]:
+    """Return the plan files that a session read, or else those that it changed."""
     rows = db.execute(
         f"""SELECT canonical_path FROM files WHERE id BETWEEN ? AND ? AND is_scratch
-        AND action {operator} 'read' AND canonical_path LIKE '%plans_%.md'""",
+        AND action {"=" if is_read else "<>"} 'read' AND canonical_path LIKE '%plans_%.md'""",
         row_ids.id_range(number),
     )
     return {path for (path,) in rows}

@@ -214,7 +214,7 @@ def _prefix_length(session_id: str, agent: str) -> int:
 
 
 def recent(
-    db: sqlite3.Connection, filters: Filters, limit: int | None = 10, offset: int = 0
+    db: sqlite3.Connection, filters: Filters, limit: int | None, offset: int = 0
 ) -> list[Session]:
     sql, values = listed_roots(db, filters)
     paging = [-1 if limit is None else limit, offset]

@@ -147,7 +147,7 @@ def totals(db: sqlite3.Connection, by: str, filters: Filters, prices: PriceList)
     families = _families(db, filters)
     overall, groups = _Tally(), defaultdict[_Key, _Tally](_Tally)
     span = [filters.days.start, filters.days.end]
-    on_branch = branches.only_ones(db) if grouping == Grouping.BRANCH else {}
+    on_branch = branches.of_single_branch_sessions(db) if grouping == Grouping.BRANCH else {}
 
     def group(number: int, day: str) -> _Tally | None:
         key = _group_key(grouping, families[number], day, on_branch.get(number))
@@ -274,7 +274,6 @@ def _tally_branches(
 def _tally_tools(
     db: sqlite3.Connection, families: dict[int, _Family], filters: Filters
 ) -> dict[_Key, _Tally]:
-    is_dated = bool(filters.days.first or filters.days.last)
     number = row_ids.sql_session_number("id")
     tallies: dict[_Key, _Tally] = defaultdict(_Tally)
     for tool, numbers, calls, errors, declined, without_results in db.execute(
@@ -288,7 +287,7 @@ def _tally_tools(
             json.dumps([n for n, family in families.items() if Gap.RESULTS in family.unrecorded]),
             filters.selects_some,
             json.dumps(list(families)),
-            is_dated,
+            filters.days.is_bounded,
             filters.days.start,
             filters.days.end,
         ],

@@ -7,6 +7,7 @@ from journal import secrets
 from journal.agents import registry
 from journal.model.calls import CallKind, Todo, TodoStatus
 from journal.query import sessions
+from journal.query.dates import END_OF_TIME
 from journal.query.dialogue import Dialogue
 from journal.query.sessions import Session
 from journal.store import planning_calls, row_ids, work_done
@@ -20,7 +21,7 @@ _WRAPPING_UP = re.compile(r"(?i)commit.*|(?:push|open|create)\b.*\b(?:PR|pull re
 
 
 def still_open(
-    db: sqlite3.Connection, session: Session, dialogue: Dialogue, until: str = "9"
+    db: sqlite3.Connection, session: Session, dialogue: Dialogue, until: str = END_OF_TIME
 ) -> list[Todo]:
     """List them as they stood before a time, those in progress first. Secrets are masked."""
     own = planning_calls.of_kind(db, [dialogue.number], CallKind.TODOS)

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from journal.model.kinds import SessionKind
 from journal.outcomes import headlines
 from journal.query import session_links, sessions, stops, todos
+from journal.query.dates import END_OF_TIME
 from journal.query.dialogue import Dialogue
 from journal.query.filters import Filters
 from journal.query.session_links import Relation
@@ -62,14 +63,14 @@ class Memory:
 
     def reader(self, db: sqlite3.Connection) -> Callable[[Session], list[Reason]]:
         projects = {project.path: project for project in sessions.projects(db)}
-        settled = stops.running_since()
+        running_since = stops.running_since()
 
         def read(session: Session) -> list[Reason]:
             project = projects[session.project_path]
             ended_at, project_then, found = self._known.get(session.id, ("", project, []))
             if ended_at != session.ended_at or (found and project_then != project):
                 found = reasons(db, session)
-                if session.ended_at < settled:
+                if session.ended_at < running_since:
                     self._known[session.id] = session.ended_at, project, found
             return found
 
@@ -80,7 +81,7 @@ def are_lasting(found: list[Reason]) -> bool:
     return any(reason.kind in (ReasonKind.TODOS, ReasonKind.PLAN) for reason in found)
 
 
-def reasons(db: sqlite3.Connection, session: Session, until: str = "9") -> list[Reason]:
+def reasons(db: sqlite3.Connection, session: Session, until: str = END_OF_TIME) -> list[Reason]:
     """Say what a session had left open before a time. Secrets are masked."""
     if session.kind != SessionKind.MAIN:
         return []

@@ -4,6 +4,7 @@ import pytest
 
 from journal.query import dates
 from tests.derive.test_commits import commit
+from tests.query.test_filters import set_today
 
 URL = "https://h.io/o/app/pull/7"
 
@@ -169,8 +170,10 @@ def test_a_quiet_week(journal):
         ("2026-01..2026-W07", "2026-01-01", "2026-02-15"),
     ],
 )
-def test_weeks_and_months(text, first, last):
-    assert tuple(map(str, dates.span(text, today=date(2026, 1, 2)))) == (first, last)
+def test_weeks_and_months(monkeypatch, text, first, last):
+    set_today(monkeypatch, date(2026, 1, 2))
+
+    assert tuple(map(str, dates.span(text))) == (first, last)
 
 
 def test_since_takes_a_periods_first_day_and_until_its_last(new, journal):

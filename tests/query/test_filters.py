@@ -5,6 +5,15 @@ import pytest
 from journal.query import dates
 
 
+def set_today(monkeypatch, today):
+    class FixedDate(date):
+        @classmethod
+        def today(cls):
+            return today
+
+    monkeypatch.setattr(dates, "date", FixedDate)
+
+
 @pytest.fixture
 def pair(new, journal):
     app = new(cwd="/home/you/app", at="2026-03-01T23:30:00Z").chat().using(gitBranch="fix").chat()
@@ -80,5 +89,7 @@ def test_an_id_is_any_unique_prefix(journal, pair):
         ("6m", "2025-09-30"),
     ],
 )
-def test_days_as_people_name_them(text, day):
-    assert str(dates.day(text, today=date(2026, 3, 31))) == day
+def test_days_as_people_name_them(monkeypatch, text, day):
+    set_today(monkeypatch, date(2026, 3, 31))
+
+    assert str(dates.day(text)) == day

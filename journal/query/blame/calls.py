@@ -37,7 +37,7 @@ class _Asked(NamedTuple):
     requests: list[str]
 
 
-class _Place(NamedTuple):
+class _Location(NamedTuple):
     session_id: str
     anchor: str
     timestamp: str | None
@@ -52,21 +52,21 @@ class Calls:
         self._asked_at = cache(self._asked_up_to)
 
     def touch(self, call_id: int, action: FileAction, path: str, added: int, removed: int) -> Touch:
-        place = self._place(call_id)
+        location = self._locate(call_id)
         return Touch(
             action=action,
             path=path,
             lines_added=added,
             lines_removed=removed,
-            timestamp=place.timestamp,
-            session_id=place.session_id,
-            tool_use_id=place.anchor,
+            timestamp=location.timestamp,
+            session_id=location.session_id,
+            tool_use_id=location.anchor,
             prompt=self._asked(call_id).prompt,
         )
 
     def command(self, row_id: int) -> str:
-        place = self._place(row_id)
-        return sessions.show_command(self._db, place.session_id, place.anchor)
+        location = self._locate(row_id)
+        return sessions.show_command(self._db, location.session_id, location.anchor)
 
     def blame(
         self, session: Session, touches: list[Touch], evidence: Sequence[Evidence], main_id: int
@@ -147,13 +147,13 @@ class Calls:
         lines = {said: dialogue.request_line(said, PROMPT_LENGTH) for said in chain}
         return _Asked(lines[request], list(lines.values()))
 
-    def _place(self, row_id: int) -> _Place:
+    def _locate(self, row_id: int) -> _Location:
         row = self._db.execute(
             """SELECT session_id, tool_use_id, timestamp FROM tool_calls WHERE id = ?1
             UNION ALL SELECT session_id, anchor, timestamp FROM messages WHERE id = ?1""",
             [row_id],
         ).fetchone()
-        return _Place._make(row)
+        return _Location._make(row)
 
 
 def _is_aside(said: Said) -> bool:
