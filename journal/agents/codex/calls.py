@@ -6,7 +6,7 @@ from typing import Any
 
 from journal.agents.codex import results
 from journal.agents.codex.commands import POLLED_COMMAND
-from journal.agents.common import image_data, lenient_json
+from journal.agents.common import bounded, image_data, lenient_json
 from journal.agents.common.fields import Object, object_at, objects_at, text_at
 from journal.agents.common.object_reader import ObjectReader
 from journal.agents.common.tool_calls import plain_text
@@ -40,7 +40,7 @@ class Calls:
         if kind in _HOSTED_CALLS:
             yield ToolResult(call.tool_use_id, "", is_error=item.get("status") == "failed")
         else:
-            _remember(self._open, call_id, [name, call.command, started_by])
+            bounded.put(self._open, call_id, [name, call.command, started_by], _REMEMBERED)
 
     def expect_subagent(self, thread: str) -> None:
         """Newer versions name it in an event, just before the result of the call."""
@@ -63,9 +63,8 @@ class Calls:
             continues=started_by or None,
         )
         if outcome.running_as:
-            _remember(
-                self._running, outcome.running_as, [command, started_by or result.tool_use_id]
-            )
+            running = [command, started_by or result.tool_use_id]
+            bounded.put(self._running, outcome.running_as, running, _REMEMBERED)
         if tool == "spawn_agent" and not outcome.is_error:
             named = text_at(lenient_json.object_in(outcome.output), "agent_id")
             if thread := named or self._reader.state.pop("spawned", ""):
@@ -94,9 +93,3 @@ def input_of(call: Object) -> Any:
 
 def images_in(parts: list[Object]) -> list[ImageData]:
     return [image for part in parts for image in image_data.from_url(text_at(part, "image_url"))]
-
-
-def _remember(known: dict[str, list[str]], key: str, value: list[str]) -> None:
-    known[key] = value
-    if len(known) > _REMEMBERED:
-        del known[next(iter(known))]

@@ -85,7 +85,7 @@ class RolloutReader(ObjectReader):
                 self._turns.start(turn_id, self.epoch_ms)
         elif kind == "compacted":
             summary = text_at(payload, "message")
-            yield self._placed(kind, summary, events.ChapterBreak(), recap(summary))
+            yield self._turn_record(kind, summary, events.ChapterBreak(), recap(summary))
         elif kind == "inter_agent_communication":
             yield self._mail(content_at(payload, "content"))
         elif "payload" in value:
@@ -96,11 +96,10 @@ class RolloutReader(ObjectReader):
     def _remember(self, **values: str) -> None:
         self.state.update({name: value for name, value in values.items() if value})
 
-    def _placed(self, kind: str, content: object, *found: Event | None) -> Record | None:
-        return self._record(kind, self._place(kind, content), *found)
+    def _turn_record(self, kind: str, content: object, *found: Event | None) -> Record | None:
+        return self._record(kind, self._next_identity(kind, content), *found)
 
-    def _place(self, kind: str, content: object, stream: str = "") -> str:
-        """Return a record's identity."""
+    def _next_identity(self, kind: str, content: object, stream: str = "") -> str:
         return self._turns.numbered(self.identity(self._turns.turn, kind, content), stream)
 
     def _record(self, kind: str, identity: str, *found: Event | None) -> Record | None:
@@ -137,17 +136,19 @@ class RolloutReader(ObjectReader):
             case "task_complete" | "turn_complete":
                 self._end_turn()
                 if duration := count_at(event, "duration_ms"):
-                    yield self._placed("task_complete", "", events.TurnEnd(duration))
+                    yield self._turn_record("task_complete", "", events.TurnEnd(duration))
             case "turn_aborted":
                 self._end_turn()
-                yield self._placed(kind, "", notice(Detail.INTERRUPT, "Interrupted by the user"))
+                yield self._turn_record(
+                    kind, "", notice(Detail.INTERRUPT, "Interrupted by the user")
+                )
             case "error":
                 message = text_at(event, "message")
-                yield self._placed(kind, message, notice(Detail.API_ERROR, message))
+                yield self._turn_record(kind, message, notice(Detail.API_ERROR, message))
             case "entered_review_mode" | "EnteredReviewMode":
                 self.state["is_reviewing"] = True
                 typed = f"/review {text_at(item or event, 'user_facing_hint')}"
-                yield self._placed("review", typed, said(MessageKind.COMMAND, typed))
+                yield self._turn_record("review", typed, said(MessageKind.COMMAND, typed))
             case "exited_review_mode" | "ExitedReviewMode":
                 self.state["is_reviewing"] = False
             case "thread_name_updated":
@@ -156,7 +157,7 @@ class RolloutReader(ObjectReader):
                 )
             case "thread_rolled_back":
                 self.state["prompts"] = max(self.prompts - count_at(event, "num_turns"), 0)
-                yield self._placed(kind, "", events.Rewind(self.prompts))
+                yield self._turn_record(kind, "", events.Rewind(self.prompts))
                 self._turns.roll_back(self.prompts)
             case "sub_agent_activity" | "SubAgentActivity":
                 if (item or event).get("kind") == "started":
@@ -175,7 +176,7 @@ class RolloutReader(ObjectReader):
         if self._turns.has_prompt:
             detail = Detail.MID_TURN
         self._turns.add_prompt(text, self.epoch_ms)
-        identity = self._place("prompt", text, stream)
+        identity = self._next_identity("prompt", text, stream)
         # What a subagent has inherited is no task of its own.
         if self.state.get("is_subagent") and self.is_copy():
             return self._record("prompt", identity, notice(Detail.CONTEXT, text))
@@ -196,7 +197,7 @@ class RolloutReader(ObjectReader):
         used = usage(
             text_at(self.state, "model"), given - cached - written, output, cached, written
         )
-        return self._placed("token_count", totals, used)
+        return self._turn_record("token_count", totals, used)
 
     # Items ----------------------------------------------------------------------------------------
 
@@ -206,23 +207,23 @@ class RolloutReader(ObjectReader):
             self.state["has_answered"] = True
         if kind == "message" and role == "assistant":
             text = replies.readable(content_at(item, "content"))
-            yield self._placed("reply", text, said(MessageKind.REPLY, text))
+            yield self._turn_record("reply", text, said(MessageKind.REPLY, text))
         elif kind == "message":
             yield from self._user_item(item, is_bare) if role == "user" else ()
         elif kind == "reasoning":
             if text := content_at(item, "content") or content_at(item, "summary"):
-                yield self._placed(kind, text, said(MessageKind.THINKING, text))
+                yield self._turn_record(kind, text, said(MessageKind.THINKING, text))
         elif kind == "agent_message":
             yield self._mail(content_at(item, "content"))
         elif kind.endswith("_call"):
             given, call_id = calls.input_of(item), text_at(item, "call_id")
-            identity = self._place("call", call_id or given)
+            identity = self._next_identity("call", call_id or given)
             yield self._record(kind, identity, *self._calls.start(item, given, identity))
         elif kind.endswith("_output"):
             result = self._calls.end(item)
             if result.output.startswith(results.FORK_NOTICE):
                 self._turns.end_copy()
-            yield self._placed("result", text_at(item, "call_id"), result)
+            yield self._turn_record("result", text_at(item, "call_id"), result)
         elif kind not in _SILENT_TYPES:
             yield self.unknown(kind or "untyped")
 
@@ -232,24 +233,24 @@ class RolloutReader(ObjectReader):
         for text in filter(user_text.is_injected, texts):
             self._remember(cwd=user_text.directory(text))
             if ran := user_text.shell_command(text):
-                yield self._placed("shell", text, *shell_escape(*ran))
+                yield self._turn_record("shell", text, *shell_escape(*ran))
             elif user_text.is_worth_showing(text):
                 is_news = text.startswith("<subagent_notification>")
                 detail = Detail.NOTIFICATION if is_news else Detail.CONTEXT
-                yield self._placed("context", text, notice(detail, text))
+                yield self._turn_record("context", text, notice(detail, text))
         if is_bare and (typed := [text for text in texts if not user_text.is_injected(text)]):
             yield self._prompt("\n".join(typed), "item")
         if (images := calls.images_in(parts)) and (
             attached := notice(Detail.CONTEXT, "Attached image")
         ):
             attached.images = images
-            yield self._placed("image", "", attached)
+            yield self._turn_record("image", "", attached)
 
     def _mail(self, text: str) -> Record | None:
         """Agents of one tree write to each other, and that is how a subagent may get its task."""
         if text.startswith("Message Type: NEW_TASK") and self.state.get("is_subagent"):
             return self._prompt(text, "mail")
-        return self._placed("mail", text, notice(Detail.NOTIFICATION, text))
+        return self._turn_record("mail", text, notice(Detail.NOTIFICATION, text))
 
 
 def _is_silent(event_type: str) -> bool:

@@ -1,9 +1,7 @@
 """The names of threads, which Codex keeps in one index for all of them."""
 
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 from zlib import crc32
@@ -19,6 +17,7 @@ from journal.agents.codex import (
 )
 from journal.agents.common import disk, file_patterns, lenient_json
 from journal.agents.common.fields import text_at
+from journal.agents.common.file_cache import cached_until_changed
 from journal.agents.common.file_patterns import Found
 from journal.model.kinds import FileRole, TitleSource
 from journal.model.sessions import SessionRef
@@ -72,12 +71,8 @@ def read(data: bytes) -> dict[TitleSource, str]:
     return {TitleSource.CUSTOM: name} if name else {}
 
 
+@cached_until_changed
 def _load(path: str) -> _Index:
-    return _load_version(path, disk.signature(os.stat(path)))
-
-
-@lru_cache(maxsize=1)
-def _load_version(path: str, _signature: str) -> _Index:
     with disk.snapshot_of_file(path) as index:
         lines = decoding.decode(b"".join(index.stream())).split("\n")
     by_thread = {text_at(lenient_json.object_in(one), "id"): f"{one}\n".encode() for one in lines}

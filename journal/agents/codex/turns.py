@@ -90,7 +90,7 @@ class Turns:
     def end_copy(self) -> None:
         self._state["copied_from"] = ""
 
-    def numbered(self, identity: str, stream: str = "") -> str:
+    def numbered(self, identity: str, stream: str) -> str:
         """Tell apart the records of a turn that say the same. Each stream has its own count."""
         counts = self._state.setdefault("counts", {})
         counts[stream + identity] = count = counts.get(stream + identity, 0) + 1

@@ -4,12 +4,12 @@ import os
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from functools import lru_cache
 from pathlib import Path
 
 from journal import decoding
 from journal.agents.common import disk, file_patterns, jsonl, lenient_json
 from journal.agents.common.fields import Object, text_at
+from journal.agents.common.file_cache import cached_until_changed
 from journal.agents.common.file_patterns import Found
 from journal.agents.common.prefixed_agent import id_from_name
 from journal.agents.copilot import AGENT, EVENTS_FILE, EXCERPT_SUFFIX
@@ -75,12 +75,8 @@ def titles_in(workspace: bytes) -> dict[TitleSource, str]:
     return {source: title} if title not in ("", "null") else {}
 
 
+@cached_until_changed
 def _excerpts(path: str) -> dict[str, bytes]:
-    return _excerpts_of_version(path, disk.signature(os.stat(path)))
-
-
-@lru_cache(maxsize=1)
-def _excerpts_of_version(path: str, _signature: str) -> dict[str, bytes]:
     lines = defaultdict(list)
     with disk.snapshot_of_file(path) as file:
         for line, _, _ in jsonl.split_lines(decoding.as_utf8(file.stream)):

@@ -36,7 +36,7 @@ _Records = Iterator[Record | None]
 
 _UNTITLED = re.compile(r"(?:New|Child) session - \d{4}-")
 _SILENT_PARTS = ("step-start", "step-finish", "patch", "snapshot", "file", "agent", "retry")
-_SILENT_MESSAGES = ("agent-switched", "model-switched", "idle")
+_SILENT_MESSAGES = ("agent-switched", "model-switched", "location-switched", "idle")
 # OpenCode stores a `!command` as this prompt, and a reply that makes the call.
 _SHELL_ESCAPE = "The following tool was executed by the user"
 _FILE_WRAPPER = re.compile(
@@ -66,18 +66,17 @@ class MessageReader(ObjectReader):
         elif kind == "assistant":
             yield from self._reply(value, parts or objects_at(value, "content"))
         elif kind in ("synthetic", "system", "skill"):
-            yield self._said("context", text, notice(Detail.CONTEXT, text))
+            yield self._record("context", text, notice(Detail.CONTEXT, text))
         elif kind == "shell":
             output = text_at(value, "output") or text_at(value, "output", "output")
-            yield self._said(kind, "", *shell_escape(text_at(value, "command"), output))
+            yield self._record(kind, "", *shell_escape(text_at(value, "command"), output))
         elif kind == "compaction":
             if value.get("status") in (None, "completed"):
-                summary = text_at(value, "summary")
-                yield self._said("recap", summary, events.ChapterBreak(), recap(summary))
-        elif kind != "location-switched" and kind not in _SILENT_MESSAGES:
+                yield self._recap(text_at(value, "summary"))
+        elif kind not in _SILENT_MESSAGES:
             yield self.unknown(kind or "undecoded")
 
-    def _said(self, kind: str, content: object, *found: Event | None) -> Record | None:
+    def _record(self, kind: str, content: object, *found: Event | None) -> Record | None:
         return self.record(kind, self.identity(self._created, kind, content), *found)
 
     def _header(self, header: Object) -> Record | None:
@@ -99,13 +98,13 @@ class MessageReader(ObjectReader):
         images = [image for part in parts for image in image_data.from_url(text_at(part, "url"))]
         if prompt := prompt_with(_unquoted(typed), images):
             # Rewound rows are deleted. A new prompt in the place of a known one shows that.
-            yield self._said("user", typed, events.Rewind(self.prompts), prompt)
+            yield self._record("user", typed, events.Rewind(self.prompts), prompt)
         if added != _SHELL_ESCAPE:
-            yield self._said("context", added, notice(Detail.CONTEXT, added))
+            yield self._record("context", added, notice(Detail.CONTEXT, added))
         for part in parts:
             if (kind := text_at(part, "type")) == "subtask":
                 typed = f"/{text_at(part, 'command')} {text_at(part, 'description')}"
-                yield self._said(kind, typed, said(MessageKind.COMMAND, typed))
+                yield self._record(kind, typed, said(MessageKind.COMMAND, typed))
             elif kind not in ("text", "compaction", *_SILENT_PARTS):
                 yield self.unknown(f"part/{kind or 'undecoded'}")
 
@@ -118,7 +117,7 @@ class MessageReader(ObjectReader):
             elif kind == "text" and message.get("summary") is not True:
                 if reply := said(MessageKind.REPLY, text):
                     reply.draft_of = f"{self._created} {index}"
-                yield self._said(kind, text, reply)
+                yield self._record(kind, text, reply)
             elif kind in ("text", "reasoning"):
                 if completed or value_at(part, "time", "end"):
                     yield self._thought_or_recap(kind, text)
@@ -128,13 +127,16 @@ class MessageReader(ObjectReader):
             name = first_text(error, ("name", "type"))
             text = text_at(error, "data", "message") or text_at(error, "message") or name
             detail = Detail.INTERRUPT if "abort" in name.lower() else Detail.API_ERROR
-            yield self._said("error", text, notice(detail, text))
+            yield self._record("error", text, notice(detail, text))
         yield self._tokens(message, completed)
 
     def _thought_or_recap(self, kind: str, text: str) -> Record | None:
         if kind == "reasoning":
-            return self._said(kind, text, said(MessageKind.THINKING, text))
-        return self._said("recap", text, events.ChapterBreak(), recap(text))
+            return self._record(kind, text, said(MessageKind.THINKING, text))
+        return self._recap(text)
+
+    def _recap(self, text: str) -> Record | None:
+        return self._record("recap", text, events.ChapterBreak(), recap(text))
 
     def _call(self, part: Object) -> _Records:
         state, call_id = object_at(part, "state"), first_text(part, ("callID", "id"))
@@ -147,7 +149,7 @@ class MessageReader(ObjectReader):
         output = "\n".join(filter(None, [error, printed or text_at(state, "metadata", "output")]))
         if self.state.get("is_shell_escape"):
             ran = shell_escape(text_at(state, "input", "command"), output) if is_over else ()
-            yield self._said("shell", call_id, *ran)
+            yield self._record("shell", call_id, *ran)
             return
         if status in ("pending", "streaming"):
             return
@@ -163,7 +165,7 @@ class MessageReader(ObjectReader):
             result.is_declined = bool(_DECLINED.match(error))
             if child := first_text(object_at(state, "metadata"), ("sessionId", "sessionID")):
                 result.subagent = events.SubagentReport(child, None, None)
-            yield self._said("result", call_id, result)
+            yield self._record("result", call_id, result)
 
     def _tokens(self, message: Object, completed: object) -> Record | None:
         tokens = object_at(message, "tokens")
@@ -174,7 +176,7 @@ class MessageReader(ObjectReader):
             output += count_at(tokens, "reasoning")
         model = text_at(message, "modelID") or text_at(message, "model", "id")
         used = usage(model, fresh, output, read, written)
-        record = self._said("tokens", (fresh, output, read, written), used)
+        record = self._record("tokens", (fresh, output, read, written), used)
         if record and completed:
             # The reply's work ends here. Whether it is a copy goes by its start.
             self.set_time(completed)
