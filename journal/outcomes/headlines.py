@@ -67,7 +67,8 @@ def ranked_commits(commits: list[MadeCommit]) -> list[MadeCommit]:
 
     def rank(commit: MadeCommit) -> tuple[bool, bool, bool]:
         subject = commit.subject
-        return _is_chore(subject), bool(_SUPPORT.match(subject)), not fits_branch(subject, busiest)
+        is_support = bool(_SUPPORT.match(subject))
+        return _is_only_chore(subject), is_support, not fits_branch(subject, busiest)
 
     return sorted({commit.subject: commit for commit in commits}.values(), key=rank)
 
@@ -78,8 +79,9 @@ def fits_branch(subject: str, branch: str | None) -> bool:
     return any(word in subject.lower() for word in words)
 
 
-def _is_chore(subject: str) -> bool:
-    return bool(_CHORE.search(subject)) and not _FEATURE.match(subject)
+def _is_only_chore(subject: str) -> bool:
+    """A subject such as "Add a lint rule" has the words of a chore, and is a feature."""
+    return is_chore(subject) and not _FEATURE.match(subject)
 
 
 def own_branch(name: str | None) -> str | None:

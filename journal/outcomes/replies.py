@@ -107,8 +107,11 @@ def _prose(reply: str) -> str:
 
 def last_lines(reply: str) -> list[str]:
     """Return the lines at its end that are not blank, after any code block."""
-    end = _COMMENT.sub("", reply[-_READ_CHARS:]).rpartition(_CODE)[2]
-    return [line.strip() for line in end.split("\n") if line.strip()]
+    return _lines(_COMMENT.sub("", reply[-_READ_CHARS:]).rpartition(_CODE)[2])
+
+
+def _lines(text: str) -> list[str]:
+    return [line.strip() for line in text.split("\n") if line.strip()]
 
 
 def is_list_item(line: str) -> bool:
@@ -125,7 +128,7 @@ def sentences(line: str) -> list[str]:
 
 def _statements(reply: str) -> Iterator[str]:
     """Yield its sentences without code, tables, labels, pleasantries, intentions and questions."""
-    lines = [line.strip() for line in _prose(reply[:_READ_CHARS]).split("\n") if line.strip()]
+    lines = _lines(_prose(reply[:_READ_CHARS]))
     is_at_start = True
     for line, following in zip(lines, [*lines[1:], _CODE], strict=False):
         if heading := re.match(r"#+ +", line):

@@ -136,6 +136,9 @@ class Repository:
     def files(self, sha: str) -> list[str]:
         return os.fsdecode(self._ask("ls-tree", "-r", "-z", "--name-only", sha)).split("\0")[:-1]
 
+    def is_on_disk(self, path: str) -> bool:
+        return os.path.lexists(os.path.join(self.root, path))
+
     def ignored(self, paths: Iterable[str]) -> set[str]:
         listed = os.fsencode("".join(f"./{path}\0" for path in paths))
         arguments = ("check-ignore", "--no-index", "--stdin", "-z")

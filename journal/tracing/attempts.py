@@ -23,7 +23,7 @@ class Attempts:
         """The session that committed wins, and then the checkout with most of the commit."""
         new, writers = after.forms - before.forms, defaultdict(list)
         for edit in edits:
-            for line in edit.telling_lines & new:
+            for line in edit.distinctive_lines & new:
                 writers[line].append(edit)
         if any(len({edit.checkout for edit in own}) > 1 for own in writers.values()):
             edits = sorted(edits, key=lambda edit: -self._lines_by_checkout[edit.checkout])
@@ -43,13 +43,13 @@ class Attempts:
         files = workspace.changed_files(commit)[:_MAX_FILES]
         workspace.edits.prepare(file.path for file in files)
         files = [file for file in files if workspace.edits.by_tools(file.path)]
-        texts = workspace.texts(blob for file in files for blob in (file.old_blob, file.blob))
+        texts = workspace.texts_of(files)
         counts = Counter[str]()
         for file in files:
             new = texts[file.blob].forms - texts[file.old_blob].forms
             held: dict[str, set[bytes]] = defaultdict(set)
             for edit in workspace.edits.by_tools(file.path):
                 if period.start <= edit.call.timestamp < period.authored_at:
-                    held[edit.checkout] |= edit.telling_lines & new
+                    held[edit.checkout] |= edit.distinctive_lines & new
             counts.update({checkout: len(lines) for checkout, lines in held.items()})
         return counts

@@ -62,6 +62,9 @@ class Checkouts:
         inside = filter(None, (paths.below(path, root) for root in self._roots))
         return min(inside, key=len, default=None)
 
+    def _known_name(self, change: FileCall) -> str | None:
+        return self.relative(change.canonical_path) or self.relative(change.path)
+
     def with_links(self, name: str) -> list[str]:
         """Add the links to a file that lie beside it or at the top, as CLAUDE.md often does."""
         folders = {"", posixpath.dirname(name)}
@@ -69,7 +72,7 @@ class Checkouts:
 
     def name_of(self, change: FileCall) -> str | None:
         """Return a file's name in the repository. For an unknown checkout, ask the disk."""
-        if known := self.relative(change.canonical_path) or self.relative(change.path):
+        if known := self._known_name(change):
             return dict(self._links_in(posixpath.dirname(known))).get(known, known)
         parts = paths.parts(change.canonical_path)
         for name in ("/".join(parts[at:]) for at in range(1, len(parts))):
@@ -79,7 +82,7 @@ class Checkouts:
 
     def has_file(self, change: FileCall, name: str) -> bool:
         """Is this a change of the file that has this name in the repository?"""
-        if known := self.relative(change.canonical_path) or self.relative(change.path):
+        if known := self._known_name(change):
             return known == name
         if not (self._repository and paths.slashed(change.canonical_path).endswith(f"/{name}")):
             return False

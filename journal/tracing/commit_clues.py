@@ -41,6 +41,7 @@ def of(workspace: Workspace, commit: Commit) -> list[Clue]:
 
 
 def _from_recorded(workspace: Workspace, commit: Commit) -> Iterator[Clue]:
+    is_ours = workspace.checkouts.has_project
     own = {commit.subject, _PULL_REQUEST.sub("", commit.subject)}
     listed = {line.strip().removeprefix("* ") for line in commit.body.split("\n")[:_MAX_BODY_LINES]}
     recorded = call_history.commits_like(workspace.db, commit.sha, own | listed)
@@ -48,7 +49,7 @@ def _from_recorded(workspace: Workspace, commit: Commit) -> Iterator[Clue]:
     end = clock.shifted(max(commit.authored_at, commit.committed_at), CLOCK_SLACK)
     for one in reversed(recorded):
         has_hash = bool(one.sha and commit.sha.startswith(one.sha))
-        if not ((has_hash and one.subject in own) or _is_ours(workspace, one)):
+        if not ((has_hash and one.subject in own) or is_ours(one.call.project_path)):
             continue
         if has_hash:
             yield Clue(MADE_IT, one.call, is_sure=True, is_maker=True)
@@ -97,10 +98,6 @@ def _from_pull_request(workspace: Workspace, commit: Commit) -> Iterator[Clue]:
             is_ours = workspace.checkouts.has_project(call.project_path)
             if is_ours and call.timestamp <= commit.committed_at:
                 yield Clue(evidence, call, origin.endswith(f"/{repository}".lower()))
-
-
-def _is_ours(workspace: Workspace, recorded: RecordedCommit) -> bool:
-    return workspace.checkouts.has_project(recorded.call.project_path)
 
 
 def _was_running(recorded: RecordedCommit, moment: str) -> bool:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from journal.projects.repository import ChangedFile, Commit
 from journal.tracing.attempts import Attempts
 from journal.tracing.file_change import Credit, FileChange
-from journal.tracing.text import telling
+from journal.tracing.text import distinctive
 from journal.tracing.workspace import Workspace
 
 # Only so many of a commit's files are looked for in shell commands, or under other names.
@@ -31,7 +31,7 @@ def of(workspace: Workspace, commit: Commit, files: Sequence[ChangedFile]) -> Co
     counted = [f for f in files if 0 < f.lines_added + f.lines_removed <= _MAX_SLOW_LINES]
     slow = set(sorted(counted, key=lambda file: not by_tools[file])[:_MAX_SLOW_FILES])
     read = [file for file in files if by_tools[file] or file in slow]
-    texts = workspace.texts(blob for file in read for blob in (file.old_blob, file.blob))
+    texts = workspace.texts_of(read)
     added, removed = sum(f.lines_added for f in files), sum(f.lines_removed for f in files)
     credits: list[Credit] = []
     for file in read:
@@ -46,9 +46,9 @@ def of(workspace: Workspace, commit: Commit, files: Sequence[ChangedFile]) -> Co
             renamed = log.of_same_text(workspace.unseen_names(commit), change.after)
             own += change.take(in_order(renamed))
         # What is left of a file that is mostly explained is not worth a search of the commands.
-        if file in slow and (telling(change.added) if own else change.added or change.removed):
+        if file in slow and (distinctive(change.added) if own else change.added or change.removed):
             own += change.take(in_order(log.by_shell(file.path, period)))
         credits += own
         added += len(change.rearranged)
-    by_chance = period.may_be_chance([c.edit for c in credits], sum(c.telling for c in credits))
+    by_chance = period.may_be_chance([c.edit for c in credits], sum(c.distinctive for c in credits))
     return CommitLines(added, removed, [] if by_chance else credits)

@@ -11,8 +11,8 @@ from journal.tracing.evidence import Clue, Evidence, EvidenceKind
 from journal.tracing.file_change import Credit
 from journal.tracing.workspace import Workspace
 
-# Lines alone tie a session to a commit if they are this much of it, or if this many are telling.
-MIN_SHARE, MIN_TELLING_LINES = 0.2, 5
+# Lines alone tie a session to a commit if they are this much of it, or this many are distinctive.
+MIN_SHARE, MIN_DISTINCTIVE_LINES = 0.2, 5
 
 
 class Contribution(NamedTuple):
@@ -25,8 +25,8 @@ class Contribution(NamedTuple):
         return sum(credit.added + credit.removed for credit in self.credits)
 
     @property
-    def telling_lines(self) -> int:
-        return sum(credit.telling for credit in self.credits)
+    def distinctive_lines(self) -> int:
+        return sum(credit.distinctive for credit in self.credits)
 
 
 class TracedCommit(NamedTuple):
@@ -79,4 +79,4 @@ def of(workspace: Workspace, commit: Commit) -> TracedCommit:
 
 def _has_enough(one: Contribution, lines: CommitLines) -> bool:
     share = one.lines / max(lines.added + lines.removed, 1)
-    return share >= MIN_SHARE or one.telling_lines >= MIN_TELLING_LINES
+    return share >= MIN_SHARE or one.distinctive_lines >= MIN_DISTINCTIVE_LINES

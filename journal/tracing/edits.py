@@ -9,7 +9,7 @@ from functools import cached_property
 from journal.model.kinds import FileAction
 from journal.outcomes.shell_edits import Effect
 from journal.store.call_history import Call
-from journal.tracing.text import Text, loosened, telling
+from journal.tracing.text import Text, distinctive, loosened
 
 MANIFEST = re.compile(
     r"(?:^|/)(?:go\.mod|(?:package|composer)\.json|(?:pyproject|Cargo)\.toml|Gemfile"
@@ -53,8 +53,8 @@ class Edit:
         return self.old.counts - self.new.counts
 
     @cached_property
-    def telling_lines(self) -> set[bytes]:
-        return telling(self.added)
+    def distinctive_lines(self) -> set[bytes]:
+        return distinctive(self.added)
 
     @cached_property
     def longest_changes(self) -> list[bytes]:
@@ -77,6 +77,19 @@ class Edit:
         """Does a line of a manifest have this edit's package, and no other version of it?"""
         is_named = re.search(rf"(?<![\w-]){re.escape(self.new.raw)}(?![\w/-])", line)
         return bool(is_named) and (self.old.raw in line or not re.search(r"\d\.\d", line))
+
+
+def net_lines(edits: Iterable[Edit]) -> Counter[bytes]:
+    """Count how often these edits add each line, less how often they remove it."""
+    net = Counter[bytes]()
+    for edit in edits:
+        net.update(edit.added)
+        net.subtract(edit.removed)
+    return net
+
+
+def distinctive_lines_of(edits: Iterable[Edit]) -> set[bytes]:
+    return set[bytes]().union(*(edit.distinctive_lines for edit in edits))
 
 
 def _longest(lines: Iterable[bytes]) -> list[bytes]:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from journal.outcomes.shell_edits import Effect
 from journal.tracing.edits import MANIFEST, Edit
-from journal.tracing.text import MIN_TELLING_BYTES, Text, loosened
+from journal.tracing.text import MIN_DISTINCTIVE_BYTES, Text, loosened
 
 # An edit that shares a few lines with a change is no part of it, unless they are this much of it.
 _FEW_LINES, _MIN_SHARE_OF_EDIT = 10, 0.25
@@ -20,7 +20,7 @@ class Credit(NamedTuple):
     edit: Edit
     added: int
     removed: int
-    telling: int  # how many of those lines show that this edit, and no other, is their source
+    distinctive: int  # how many of those lines show that this edit, and no other, is their source
 
 
 class FileChange:
@@ -38,10 +38,10 @@ class FileChange:
 
     def take(self, edits: Sequence[Edit]) -> list[Credit]:
         """Give each line to the first of these edits that explains it."""
-        telling = self._telling_lines(edits)
+        distinctive = self._distinctive_lines(edits)
         added = {
             edit: self._take_added(dict.fromkeys(forms, len(self.after.exact)).items())
-            for edit, forms in telling.items()
+            for edit, forms in distinctive.items()
         }
         credits = []
         for edit in edits:
@@ -49,15 +49,15 @@ class FileChange:
                 self.rearranged |= lines
                 credits.append(Credit(edit, len(lines), 0, 1))
             is_whole = self._has_whole(edit)
-            if is_whole or edit in telling:
+            if is_whole or edit in distinctive:
                 # Now that the edit is known to be here, its short and common lines count too.
                 rest = self._take_added((loosened(line), n) for line, n in edit.added.items())
                 removed = _take(self.removed, edit.removed)
                 if is_whole:
                     rest += _take(self.added, self._lines_around(edit, are_added=True))
                     removed += _take(self.removed, self._lines_around(edit, are_added=False))
-                if edit in telling or rest or removed:
-                    shown_by = len(telling.get(edit, ())) or 1
+                if edit in distinctive or rest or removed:
+                    shown_by = len(distinctive.get(edit, ())) or 1
                     credits.append(Credit(edit, added.get(edit, 0) + rest, removed, shown_by))
         return [self._with_rewrapped(credit) for credit in credits]
 
@@ -100,11 +100,11 @@ class FileChange:
             lines.update(dict.fromkeys(self._spellings.get(form, ()), number))
         return _take(self.added, lines)
 
-    def _telling_lines(self, edits: Sequence[Edit]) -> dict[Edit, set[bytes]]:
+    def _distinctive_lines(self, edits: Sequence[Edit]) -> dict[Edit, set[bytes]]:
         """A line that the file had already may be from an edit that an earlier commit holds."""
         writers = [edit for edit in edits if edit.kind not in (Effect.SUBSTITUTE, Effect.PACKAGE)]
-        every = {form for form in self._spellings if len(form) >= MIN_TELLING_BYTES}
-        holding: dict[Edit, set[bytes]] = {edit: every & edit.telling_lines for edit in writers}
+        every = {form for form in self._spellings if len(form) >= MIN_DISTINCTIVE_BYTES}
+        holding: dict[Edit, set[bytes]] = {edit: every & edit.distinctive_lines for edit in writers}
         # A formatter may have split or joined the rest.
         for form in sorted(every.difference(*holding.values()))[:_MAX_SLOW_LINES]:
             for edit in writers:
@@ -137,10 +137,10 @@ class FileChange:
             return all(any(part in line for line in lines) for own, lines in sides for part in own)
         is_old_gone = bool(old) and before.count(old) > after.count(old)
         if new in old:
-            return is_old_gone and new in after and len(old) >= MIN_TELLING_BYTES
+            return is_old_gone and new in after and len(old) >= MIN_DISTINCTIVE_BYTES
         if after.count(new) <= before.count(new):
             return False
-        is_first = len(new) >= MIN_TELLING_BYTES and new not in before
+        is_first = len(new) >= MIN_DISTINCTIVE_BYTES and new not in before
         if edit.kind == Effect.SUBSTITUTE:
             # It changes lines rather than adding them.
             return is_old_gone if old else is_first and bool(self.removed)
@@ -151,7 +151,7 @@ def _is_much_of(edit: Edit, forms: set[bytes]) -> bool:
     """A script has more than the text that it writes, so any of its lines will do."""
     if edit.kind == Effect.SCRIPT or len(forms) >= _FEW_LINES:
         return True
-    own = sum(map(len, edit.telling_lines))
+    own = sum(map(len, edit.distinctive_lines))
     return sum(map(len, forms)) >= _MIN_SHARE_OF_EDIT * own
 
 

@@ -1,8 +1,6 @@
 """Going through one repository's commits for one session's edits."""
 
-import os
 from bisect import bisect_left
-from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -13,15 +11,9 @@ from journal.store import call_history
 from journal.store.call_history import FileCall
 from journal.store.work_done import MadeCommit
 from journal.tracing import commit_lines
-from journal.tracing.edits import Edit, EditKind
-from journal.tracing.period import (
-    CLOCK_SLACK,
-    MAX_AGE,
-    MAX_SLIGHT_AGE,
-    MAX_SWEEP_AGE,
-    lasting_lines,
-)
-from journal.tracing.text import Text
+from journal.tracing.edits import Edit, EditKind, net_lines
+from journal.tracing.period import CLOCK_SLACK, MAX_AGE, MAX_SLIGHT_AGE, MAX_SWEEP_AGE
+from journal.tracing.text import Text, distinctive
 from journal.tracing.workspace import Workspace
 
 # A file's edits are committed once this much of their lines is, and all there at the second share.
@@ -51,13 +43,11 @@ class _File:
     def __init__(self, edits: list[Edit]) -> None:
         self.edits = edits
         self.last_edited_at = edits[-1].call.timestamp
-        net = Counter[bytes]()
-        for edit in edits:
-            net.update(edit.added)
-            net.subtract(edit.removed)
+        net = net_lines(edits)
         self.is_undone = not any(net.values())
-        self.lines = lasting_lines(edits)
-        self.is_committed = self.is_settled = False
+        self.lines = distinctive(+net)
+        self.is_committed = False
+        self.is_settled = False  # no later commit needs to be read for it
         self.share = 0.0  # of its lines, in the commit that has most
         self.later_commits = 0
 
@@ -67,7 +57,7 @@ class _File:
 
     def may_be_in(self, text: Text) -> bool:
         """A quick test, which most of the other commits of a busy file fail."""
-        forms = (form for edit in self.edits for form in edit.telling_lines or [b""])
+        forms = (form for edit in self.edits for form in edit.distinctive_lines or [b""])
         return not self.lines or any(form in text.joined for form in forms)
 
     def note(self, commit: Commit, text: Text, is_credited: bool) -> None:
@@ -102,7 +92,7 @@ class LandingSearch:
         self._whole_commits = 0
         self._renames_end = clock.shifted(self._times[-1], MAX_SLIGHT_AGE) if changes else ""
         created = (name for name, it in self._files.items() if it.edits[0].kind == EditKind.CREATE)
-        self._vanished = {name for name in created if not self._is_on_disk(name)}
+        self._vanished = {name for name in created if not self._repository.is_on_disk(name)}
         self._maybe_renamed: set[str] = set()  # those for which not every commit was read
 
     def run(self) -> Fate:
@@ -117,7 +107,7 @@ class LandingSearch:
         is_never = not (self._own or landings or may_have_landed)
         if not is_never:
             # Beside work that was committed, a file that is gone again was only a trial.
-            uncommitted = [name for name in uncommitted if self._is_on_disk(name)]
+            uncommitted = [name for name in uncommitted if self._repository.is_on_disk(name)]
         times = {
             name: frozenset(edit.call.timestamp for edit in self._files[name].edits)
             for name in uncommitted
@@ -240,9 +230,6 @@ class LandingSearch:
             or (one.subject == commit.subject and commit.authored_at <= _soon_after(one.timestamp))
             for one in self._own
         )
-
-    def _is_on_disk(self, name: str) -> bool:
-        return os.path.lexists(os.path.join(self._repository.root, name))
 
 
 def _soon_after(moment: str | None) -> str:

@@ -15,8 +15,8 @@ from journal.tracing import moves
 from journal.tracing.attempts import Attempts
 from journal.tracing.checkouts import Checkouts
 from journal.tracing.edit_log import EditLog
-from journal.tracing.edits import Edit
-from journal.tracing.line_writer import LineWriters, Place
+from journal.tracing.edits import Edit, distinctive_lines_of
+from journal.tracing.line_writer import LineWriters, TextLine
 from journal.tracing.moves import Source
 from journal.tracing.pairing import Pairing
 from journal.tracing.period import Choice, Period
@@ -182,7 +182,7 @@ class LineHistory:
             commit, files = change.commit, self.workspace.changed_files(change.commit)
             files = [file for file in files if _may_be_source(file, change)]
             files = sorted(files, key=lambda file: -file.lines_removed)[:_MAX_SOURCES]
-            texts = self.workspace.texts(blob for f in files for blob in (f.old_blob, f.blob))
+            texts = self.workspace.texts_of(files)
             found += [
                 Source(Version(commit.parents[0], f.old_path), texts[f.old_blob], texts[f.blob])
                 for f in files
@@ -209,7 +209,7 @@ class LineHistory:
             for line in (line for line in lines if not found[line]):
                 at = pairing.replaced(line)
                 replaced = b"" if at is None else change.before.loose[at]
-                found[line] = list(writers.history(Place(change.after, line), replaced))
+                found[line] = list(writers.history(TextLine(change.after, line), replaced))
             if all(found.values()):
                 break
         return found
@@ -247,9 +247,8 @@ class LineHistory:
 
 
 def _new_lines(change: _Change, edits: list[Edit]) -> int:
-    """Count the telling lines of these edits that the change brings in."""
-    written = set[bytes]().union(*(edit.telling_lines for edit in edits))
-    return len((written & change.after.forms) - change.before.forms)
+    """Count the distinctive lines of these edits that the change brings in."""
+    return len((distinctive_lines_of(edits) & change.after.forms) - change.before.forms)
 
 
 def _may_be_source(file: ChangedFile, change: _Change) -> bool:
@@ -259,4 +258,4 @@ def _may_be_source(file: ChangedFile, change: _Change) -> bool:
 
 
 def _not_on_disk(repository: Repository, names: Iterable[str]) -> list[str]:
-    return [name for name in names if not os.path.lexists(os.path.join(repository.root, name))]
+    return [name for name in names if not repository.is_on_disk(name)]

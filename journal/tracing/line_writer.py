@@ -7,7 +7,7 @@ from typing import NamedTuple
 from journal.outcomes.shell_edits import Effect
 from journal.tracing.edits import Edit
 from journal.tracing.pairing import Pairing
-from journal.tracing.text import MIN_TELLING_BYTES, Text, occurrences
+from journal.tracing.text import MIN_DISTINCTIVE_BYTES, Text, occurrences
 
 # A blank line goes with a line that is at most this far off.
 _BLANK_REACH = (-1, 1, -2, 2, -3, 3)
@@ -15,7 +15,7 @@ _BLANK_REACH = (-1, 1, -2, 2, -3, 3)
 _MIN_PART_BYTES = 5
 
 
-class Place(NamedTuple):
+class TextLine(NamedTuple):
     text: Text
     line: int
 
@@ -29,7 +29,7 @@ class LineWriters:
         self._count = cache(bytes.count)
         self._undone: dict[tuple[Edit, Text], tuple[Text, Pairing]] = {}
 
-    def history(self, place: Place, replaced: bytes = b"") -> Iterator[Edit]:
+    def history(self, place: TextLine, replaced: bytes) -> Iterator[Edit]:
         """Yield the edit that wrote a line, and then those that wrote its earlier forms.
 
         `replaced` is the line's loose form in `before`, if it has one.
@@ -42,16 +42,16 @@ class LineWriters:
             edits = [one for one in edits if one.call.timestamp <= edit.call.timestamp]
             now = self._earlier(edit, now, in_edit)
 
-    def _nearest_with_words(self, place: Place) -> Place | None:
+    def _nearest_with_words(self, place: TextLine) -> TextLine | None:
         text, line = place
         if text.loose[line]:
             return place
         near = (line + step for step in _BLANK_REACH if 0 <= line + step < len(text.loose))
-        places = (Place(text, at) for at in near if text.loose[at])
+        places = (TextLine(text, at) for at in near if text.loose[at])
         return next((one for one in places if self._writer(one, self._edits, b"")), None)
 
     def _writer(
-        self, place: Place, edits: Sequence[Edit], replaced: bytes
+        self, place: TextLine, edits: Sequence[Edit], replaced: bytes
     ) -> tuple[Edit, int] | None:
         """An edit that has all of the line wins over one that has a part."""
         form = place.text.loose[place.line]
@@ -67,7 +67,7 @@ class LineWriters:
                 return edit, line
         return None
 
-    def _wrote_part(self, edit: Edit, place: Place, replaced: bytes) -> int | None:
+    def _wrote_part(self, edit: Edit, place: TextLine, replaced: bytes) -> int | None:
         """An edit may begin and end inside a line."""
         form, start = place.text.loose[place.line], place.text.starts[place.line]
         if edit.kind == Effect.PACKAGE:
@@ -97,24 +97,24 @@ class LineWriters:
         recent = (one for one in earlier if one.new.joined not in self._before.joined)
         return text in self._before.joined or any(text in one.new.joined for one in recent)
 
-    def _wrote(self, edit: Edit, place: Place, run: bytes, *, is_whole_line: bool) -> bool:
+    def _wrote(self, edit: Edit, place: TextLine, run: bytes, *, is_whole_line: bool) -> bool:
         """`run` is as much as the edit's new text and the file share around the line."""
         new, file, before = edit.new.joined, place.text.joined, self._before.joined
         times = self._count(file, run)
         is_new = times > self._count(before, run) or self._has_punctuated(edit, place)
         if len(run) < len(new):
             is_only_one = times <= new.count(run)
-            return is_new and is_whole_line and is_only_one and len(run) >= MIN_TELLING_BYTES
+            return is_new and is_whole_line and is_only_one and len(run) >= MIN_DISTINCTIVE_BYTES
         # All of the edit is here. It may have replaced its old text everywhere.
         old = edit.old.joined
         if not (is_new or (old and before.count(old) > file.count(old))):
             return False
         is_old_gone = bool(old) and old not in file.replace(new, b"") and self._was_there(old, edit)
-        is_long = len(run) >= (_MIN_PART_BYTES if is_whole_line else MIN_TELLING_BYTES)
+        is_long = len(run) >= (_MIN_PART_BYTES if is_whole_line else MIN_DISTINCTIVE_BYTES)
         is_only_one = times == 1 and (is_long or run == file)
         return is_only_one or is_old_gone or edit.kind == Effect.SUBSTITUTE
 
-    def _has_punctuated(self, edit: Edit, place: Place) -> bool:
+    def _has_punctuated(self, edit: Edit, place: TextLine) -> bool:
         """The loose form hides such a change, so go by the exact one."""
         exact, before = place.text.exact[place.line], self._before.counts
         if exact in before:
@@ -123,7 +123,7 @@ class LineWriters:
         undone = (exact.replace(part, old) for part in parts for old in edit.removed)
         return exact in edit.added or any(line in before for line in undone)
 
-    def _earlier(self, edit: Edit, place: Place, in_edit: int) -> Place | None:
+    def _earlier(self, edit: Edit, place: TextLine, in_edit: int) -> TextLine | None:
         """Undo the edit in the file if it is still whole there, and else go by its own text."""
         if not edit.old.raw or edit.kind == Effect.PACKAGE:
             return None
@@ -135,7 +135,7 @@ class LineWriters:
         old, pairing = self._undone[edit, text]
         found = pairing.kept(line)
         found = pairing.replaced(line) if found is None else found
-        return None if found is None else Place(old, found)
+        return None if found is None else TextLine(old, found)
 
 
 def _adds(edit: Edit, offset: int, part: bytes) -> bool:

@@ -20,7 +20,7 @@ _QUICK_PAIRS, _MAX_PAIRS = 10_000, 1_000_000
 # A line that was split or joined has so much of its old neighbours on each side.
 _NEIGHBOUR_BYTES = 4
 # A formatter changes more lines than this. In fewer, parentheses were changed for their meaning.
-_MAX_MENDED_LINES = 2
+_MAX_HAND_EDITED_LINES = 2
 
 
 class _Block(NamedTuple):
@@ -43,7 +43,7 @@ class Pairing:
     def reformatted(self, index: int) -> int | None:
         """Return the old line that held this one's start, if only the formatting differs."""
         _, old, new = self._block(index)
-        if len(old) == len(new) and self._changed_lines <= _MAX_MENDED_LINES:
+        if len(old) == len(new) and self._changed_lines <= _MAX_HAND_EDITED_LINES:
             lines = self._old.exact[old.start + index - new.start], self._new.exact[index]
             if lines[0].count(b"(") != lines[1].count(b"("):
                 return None

@@ -1,13 +1,13 @@
 """Which edits a change to a file may hold, and in what order to try them."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Iterable
 from datetime import timedelta
 from typing import NamedTuple
 
 from journal import clock
-from journal.tracing.edits import Edit, EditKind
-from journal.tracing.text import Text, telling
+from journal.tracing.edits import Edit, EditKind, distinctive_lines_of, net_lines
+from journal.tracing.text import Text, distinctive
 
 # Work is committed within this time, a long-lived branch that is squashed included.
 MAX_AGE = timedelta(days=60)
@@ -47,10 +47,10 @@ class Period(NamedTuple):
             end=clock.shifted(last, CLOCK_SLACK),
         )
 
-    def may_be_chance(self, edits: Iterable[Edit], telling_lines: int) -> bool:
+    def may_be_chance(self, edits: Iterable[Edit], distinctive_lines: int) -> bool:
         """A line or two that were written weeks ago are as likely to have been typed again."""
         is_old = all(edit.call.timestamp < self.slight_start for edit in edits)
-        return is_old and telling_lines <= _FEW_LINES
+        return is_old and distinctive_lines <= _FEW_LINES
 
     def likeliest_first(self, edits: Iterable[Edit], after: Text, choose: Choice) -> list[Edit]:
         """`after` is the changed file.
@@ -64,15 +64,6 @@ class Period(NamedTuple):
         return [*choose(_without_discarded(early, after)[::-1]), *_without_discarded(late, after)]
 
 
-def lasting_lines(edits: Iterable[Edit]) -> set[bytes]:
-    """Return the telling lines that some edits add, and do not take out again."""
-    net = Counter[bytes]()
-    for edit in edits:
-        net.update(edit.added)
-        net.subtract(edit.removed)
-    return telling(+net)
-
-
 def _without_discarded(edits: list[Edit], after: Text) -> list[Edit]:
     """Of a session whose work on the file is not there, a line or two in common are chance."""
     by_session: dict[str, list[Edit]] = defaultdict(list)
@@ -80,22 +71,22 @@ def _without_discarded(edits: list[Edit], after: Text) -> list[Edit]:
         by_session[edit.call.root_id] += [edit] if isinstance(edit.kind, EditKind) else []
     discarded = set()
     for root_id, own in by_session.items():
-        written = set[bytes]().union(*(edit.telling_lines for edit in own))
+        written = distinctive_lines_of(own)
         if len(written) >= _MIN_DISCARDED_LINES and len(written & after.forms) <= _FEW_LINES:
             is_scarce = sum(line in after.joined for line in written) <= _FEW_LINES
-            if is_scarce and len(lasting_lines(own)) >= _MIN_DISCARDED_LINES:
+            if is_scarce and len(distinctive(+net_lines(own))) >= _MIN_DISCARDED_LINES:
                 discarded.add(root_id)
     return [edit for edit in edits if edit.call.root_id not in discarded]
 
 
 def _amendments(late: list[Edit]) -> list[Edit]:
     """A rebase puts off a commit's date too, and its lines may have been moved about since."""
-    removals = [(edit.call.timestamp, telling(edit.removed)) for edit in late if edit.removed]
+    removals = [(edit.call.timestamp, distinctive(edit.removed)) for edit in late if edit.removed]
     found = []
     for edit in late:
         start, end = (clock.shifted(edit.call.timestamp, by) for by in (-CLOCK_SLACK, CLOCK_SLACK))
         moved = set[bytes]().union(*(lines for at, lines in removals if start <= at <= end))
-        is_move = edit.telling_lines and edit.telling_lines <= moved
+        is_move = edit.distinctive_lines and edit.distinctive_lines <= moved
         if not (is_move or edit.kind == EditKind.OVERWRITE):
             found.append(edit)
     return found

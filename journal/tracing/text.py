@@ -14,7 +14,7 @@ _PUNCTUATION = b"\"'`,;()\\"
 # A renamed file keeps this much of its lines, as git has it.
 _MIN_RENAMED_SHARE = 0.5
 # A shorter line, such as `return nil`, could be anyone's.
-MIN_TELLING_BYTES = 12
+MIN_DISTINCTIVE_BYTES = 12
 # So much on each side of a line is compared.
 _RUN_BYTES = 400
 _MAX_OCCURRENCES = 200
@@ -84,9 +84,9 @@ def loosened(exact: bytes) -> bytes:
     return exact.replace(b"\\n", b"").translate(None, _PUNCTUATION)
 
 
-def telling(exact_lines: Iterable[bytes]) -> set[bytes]:
+def distinctive(exact_lines: Iterable[bytes]) -> set[bytes]:
     """Return the loose forms of those lines that say something by themselves."""
-    return {form for form in map(loosened, exact_lines) if len(form) >= MIN_TELLING_BYTES}
+    return {form for form in map(loosened, exact_lines) if len(form) >= MIN_DISTINCTIVE_BYTES}
 
 
 def occurrences(part: bytes, text: bytes, start: int = 0, end: int | None = None) -> Iterator[int]:

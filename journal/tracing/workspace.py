@@ -46,6 +46,10 @@ class Workspace:
         self._texts |= {name: Text(read.get(name or "", "")) for name in wanted}
         return self._texts
 
+    def texts_of(self, files: Iterable[ChangedFile]) -> dict[str | None, Text]:
+        """Read the blobs of these files from before and after their change."""
+        return self.texts(blob for file in files for blob in (file.old_blob, file.blob))
+
     def commits_since(self, moment: str) -> list[Commit]:
         """List all but merges, on every branch and tag, the latest first."""
         if moment < self._listed_since:
