@@ -18,6 +18,7 @@ _SESSIONS_KEPT = 4
 
 
 class _Change(NamedTuple):
+    kind: CallKind
     subject: str  # a file, a command or a subagent's task
     lines_added: int = 0
     lines_removed: int = 0
@@ -69,7 +70,8 @@ class Fixes:
             FROM touched_files WHERE id BETWEEN ? AND ? AND action <> 'read' ORDER BY id, part""",
             row_ids.id_range(number),
         ):
-            files[id_].append(_Change(paths.below(path, project_path) or path, added, removed))
+            name = paths.below(path, project_path) or path
+            files[id_].append(_Change(CallKind.EDIT, name, added, removed))
         rows = self._db.execute(
             """SELECT call.id, tool_use_id, call.timestamp, is_error, typeof(output) <> 'null',
                 name, input
@@ -98,16 +100,18 @@ class Fixes:
 
 
 def _steps(call: _Call) -> list[FixStep]:
-    """A patch gives a step for each of its files."""
-    view = call.view
+    """A patch gives a step for each of its files. A script may both patch and run commands."""
+    view, changes = call.view, list(call.files)
+    if view.command or not changes:
+        changes.append(_Change(view.kind, view.command or view.description or view.task))
     return [
         FixStep(
-            kind=view.kind,
+            kind=change.kind,
             summary=one_line(secrets.mask(change.subject[: secrets.SCANNED_CHARS]), SUMMARY_LENGTH),
             anchor=call.anchor,
             is_error=call.is_error,
             lines_added=change.lines_added,
             lines_removed=change.lines_removed,
         )
-        for change in call.files or [_Change(view.command or view.description or view.task)]
+        for change in changes
     ]

@@ -1,3 +1,5 @@
+import json
+
 import journal as api
 from tests.agents.others.writers import Codex, patch, read, update
 
@@ -45,6 +47,20 @@ def test_a_patch_gives_a_step_for_each_of_its_files(journal):
     assert [(one["summary"], one["lines_added"], one["lines_removed"]) for one in steps] == [
         ("cart.py", 1, 1),
         ("tax.py", 2, 0),
+    ]
+
+
+def test_a_script_that_patches_and_runs_gives_both(journal):
+    change = json.dumps(patch(update("cart.py", "a", "b")))
+    script = f'tools.apply_patch({change}); tools.exec_command({{cmd: "make fmt"}})'
+    session = Codex().chat().run("make test", "no wombat", code=1)
+    read(journal, session.script(script).run("make test"))
+
+    steps = failure(journal)["fix"]["steps"]
+
+    assert [(one["kind"], one["summary"]) for one in steps] == [
+        ("edit", "cart.py"),
+        ("command", "make fmt"),
     ]
 
 
