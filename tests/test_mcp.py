@@ -5,7 +5,7 @@ import sys
 
 from mcp import Client, StdioServerParameters
 
-from journal.mcp import MAX_REPLY_CHARS
+from journal.mcp.paging import MAX_REPLY_CHARS
 from tests import harm
 from tests.agents.others import writers
 from tests.driver import COMMAND

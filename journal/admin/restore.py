@@ -35,7 +35,7 @@ class Restored(NamedTuple):
     loss: str | None = None  # what the archive no longer has of it
 
 
-def restore(db: sqlite3.Connection, session: Session, to: Path | None = None) -> list[Restored]:
+def restore(db: sqlite3.Connection, session: Session, to: Path | None) -> list[Restored]:
     """Write the longest generation of each file, the transcript first. Nothing is overwritten."""
     if session.kind == SessionKind.HISTORY:
         raise JournalError(

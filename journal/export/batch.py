@@ -51,7 +51,7 @@ class Exporter:
             possible_secrets=possible_secrets,
         )
 
-    def to_folder(self, selection: Selection, folder: Path, *, daily: bool = False) -> FolderExport:
+    def to_folder(self, selection: Selection, folder: Path, *, daily: bool) -> FolderExport:
         if daily and (self._form != ExportFormat.MARKDOWN or selection.names_transcript):
             raise JournalError(
                 "--daily writes Markdown notes, of sessions that are in the journal."

@@ -44,7 +44,7 @@ def link_text(text: str) -> str:
     return re.sub(r"[\\`\[\]<]", r"\\\g<0>", " ".join(printable(text).split()))
 
 
-def block(text: str, demote_by: int = 0) -> str:
+def block(text: str, demote_by: int) -> str:
     """Escape a Markdown document, keeping its formatting.
 
     Its headings go `demote_by` levels deeper, and a code block that it leaves open is closed.

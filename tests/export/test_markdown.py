@@ -170,6 +170,6 @@ def test_no_mix_of_marks_lets_a_tag_through(seed):
             safe_markdown.inline(source),
         ):
             assert "<img" not in parser.render(written), source
-        assert parser.render(f"{safe_markdown.block(source)}\n\n# End").endswith(
+        assert parser.render(f"{safe_markdown.block(source, 0)}\n\n# End").endswith(
             "<h1>End</h1>\n"
         ), source

@@ -63,7 +63,7 @@ class SessionPage:
         hit: int | None,
         hit_text: str,
         is_unfolded: bool,
-        is_tail: bool = False,
+        is_tail: bool,
     ) -> None:
         """`hit` is the position of the entry in which to highlight `hit_text`."""
         self._view = view
