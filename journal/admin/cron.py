@@ -117,6 +117,8 @@ def _is_ours(crontab_line: str) -> bool:
 
 
 def _read() -> list[str]:
+    if not is_available():
+        return []
     listed = _crontab("-l")
     if listed.returncode == 0:
         text = os.fsdecode(listed.stdout).removesuffix("\n")

@@ -69,7 +69,7 @@ def keep(config: Config, earlier_line: str) -> Handover:
 def reads(config: Config, source: Source) -> bool:
     """Does a line in the crontab have this journal read a source?"""
     with suppress(JournalError, ValueError):
-        lines = cron.all_installed() if cron.is_available() else []
+        lines = cron.all_installed()
         jobs = (_parse(config, line) for line in lines if not other_journal(config, line))
         return source_list.is_covered(source, (s for job in jobs for s in job.sources))
     return False

@@ -107,7 +107,7 @@ def _cleanup(settings_files: list[Path]) -> Check:
 
 def _cron(config: Config, *, has_hook: bool) -> Check:
     try:
-        line = cron.installed() if cron.is_available() else None
+        line = cron.installed()
     except JournalError as error:
         return Check("cron", WARNING, str(error), "See that `crontab -l` works.")
     status = NOTE if has_hook else WARNING

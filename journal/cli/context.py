@@ -30,7 +30,11 @@ def open_journal(settings: Config) -> Iterator[sqlite3.Connection]:
 
     with database.reading(settings.db) as db:
         if days := journal_status.days_behind(db):
-            output.caution(f"The last ingest was {count(days, 'day')} ago. Run `journal ingest`.")
+            output.caution(age_notice(days))
         if notice := journal_status.upgrade_notice(db):
             output.note(f"{notice} `journal ingest` does that.")
         yield db
+
+
+def age_notice(days_behind: int) -> str:
+    return f"The last ingest was {count(days_behind, 'day')} ago. Run `journal ingest`."

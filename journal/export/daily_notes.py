@@ -5,7 +5,6 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path, PurePosixPath
 from urllib.parse import quote
 
-from journal import clock
 from journal.export import recognition
 from journal.export.document import Export
 from journal.export.selection import SelectedSession
@@ -27,8 +26,8 @@ def save(vault: Vault, selected: list[SelectedSession], prices: PriceList) -> li
     """
     exported = [one.session for one in selected]
     span = Span(
-        clock.local(min(session.started_at for session in exported)).date(),
-        clock.local(max(session.ended_at for session in exported)).date(),
+        display.local_day(min(session.started_at for session in exported)),
+        display.local_day(max(session.ended_at for session in exported)),
     )
     notes, ids, saved = vault.paths(), {session.id for session in exported}, []
     for day in digest.days(selected[0].db, span, Filters(include_trivial=True), prices, notes):

@@ -90,8 +90,7 @@ class _EventCollector:
             if entry.chapter != chapter:
                 chapter = entry.chapter
                 yield self._chapter_break(entry, recaps.get(chapter))
-            is_inline_subagent = entry.is_sidechain and session.kind == SessionKind.MAIN
-            is_wanted = self._include_subagents or not is_inline_subagent
+            is_wanted = self._include_subagents or not display.is_inline_subagent(entry, session)
             is_in_chapter_break = entry is recaps.get(chapter)
             if is_wanted and not is_in_chapter_break and (event := self._entry(view, entry)):
                 yield event

@@ -16,7 +16,7 @@ from journal.query.entries import Entry, Message, ToolCall
 from journal.query.outline import Outline
 from journal.query.session_view import SessionLoader, SessionView
 from journal.query.sessions import Session
-from journal.text import count, one_line, printable
+from journal.text import count, one_line
 
 # These are shown collapsed, and do not end the agent's section.
 _COLLAPSED_KINDS = (
@@ -177,5 +177,5 @@ def _call_part(part: Part) -> str:
 
 
 def _collapsed(summary: str, content: str) -> str:
-    summary = html.escape(" ".join(printable(summary).split()), quote=False)
+    summary = html.escape(safe_markdown.flat(summary), quote=False)
     return f"<details>\n<summary>{summary}</summary>\n\n{content}\n\n</details>"

@@ -13,7 +13,7 @@ from journal.text import count
 
 if TYPE_CHECKING:
     from journal.query.digest import SessionDay
-    from journal.query.entries import Message, ToolCall
+    from journal.query.entries import Entry, Message, ToolCall
     from journal.query.session_details import Details, TurnCost
     from journal.query.sessions import Session
     from journal.search import Hit, Result, Results
@@ -134,6 +134,11 @@ def speaker(message: "Message", agent_name: str) -> str:
     if message.kind == MessageKind.PROMPT and message.detail == Detail.MID_TURN:
         return "You, mid-turn"
     return _MESSAGE_LABELS.get(message.kind) or _NOTICE_LABELS.get(message.detail or "", "Notice")
+
+
+def is_inline_subagent(entry: "Entry", session: "Session") -> bool:
+    """Return whether a subagent wrote this entry into its parent's transcript."""
+    return entry.is_sidechain and session.kind == SessionKind.MAIN
 
 
 def call_subject(call: "ToolCall", project_path: str) -> str:

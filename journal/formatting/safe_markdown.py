@@ -20,6 +20,11 @@ _SPECIAL = re.compile(
 )
 
 
+def flat(text: str) -> str:
+    """Return printable text on one line, with single spaces. It is not escaped."""
+    return " ".join(printable(text).split())
+
+
 def fenced(text: str, language: str = "") -> str:
     """Return a code block whose fence is longer than any run of backticks in the text."""
     fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
@@ -28,7 +33,7 @@ def fenced(text: str, language: str = "") -> str:
 
 def code(text: str) -> str:
     """Return the text as a code span on one line."""
-    text = " ".join(printable(text).split())
+    text = flat(text)
     ticks = "`" * (max(map(len, re.findall("`+", text)), default=0) + 1)
     pad = " " if "`" in text else ""
     return f"{ticks}{pad}{text}{pad}{ticks}"
@@ -36,12 +41,12 @@ def code(text: str) -> str:
 
 def inline(text: str) -> str:
     """Return the text as one escaped line, keeping its code spans."""
-    return _escape(" ".join(printable(text).split()))
+    return _escape(flat(text))
 
 
 def link_text(text: str) -> str:
     """Return the text as one line in which nothing is markup, so that it cannot end its link."""
-    return re.sub(r"[\\`\[\]<]", r"\\\g<0>", " ".join(printable(text).split()))
+    return re.sub(r"[\\`\[\]<]", r"\\\g<0>", flat(text))
 
 
 def block(text: str, demote_by: int) -> str:

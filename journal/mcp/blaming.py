@@ -5,7 +5,7 @@ from itertools import groupby
 
 from journal.config import Config
 from journal.formatting import json_data
-from journal.mcp.paging import JsonObject, clamp_limit, fit_in_reply, paginate
+from journal.mcp.paging import JsonObject, clamp_limit, clamp_offset, fit_in_reply, paginate
 from journal.model.kinds import FileAction
 from journal.query.blame import ask
 from journal.query.blame.results import Blame, Touch
@@ -29,7 +29,7 @@ def blame(
     """Why code is there: the sessions behind a path (file, folder, FILE:LINE, FILE:START-END) or a
     commit, with evidence and requests. edits leaves out reads. A touch sums up a run of calls for
     one request, and skip_latest pages through each session's touches."""
-    start = max(offset, 0)
+    start = clamp_offset(offset)
     end = start + clamp_limit(limit)
     answer = ask(db, config.aliases, filters, path=path, commit=commit, only_edits=edits, limit=end)
     shown = [_session(one, max(skip_latest, 0), bool(answer.lines)) for one in answer.found[start:]]

@@ -8,6 +8,8 @@ MAX_REPLY_CHARS = 20_000
 MAX_ITEMS = 50
 # This much of a reply is reserved for everything other than its list of items.
 _RESERVED_CHARS = 2000
+# A larger one would overflow SQLite's integers.
+_MAX_OFFSET = 10**9
 
 JsonObject = dict[str, Any]
 
@@ -17,7 +19,7 @@ def paginate(
 ) -> JsonObject:
     """Return the items that fit in a reply, with the offset of the next one if there are more."""
     shown = fit_in_reply(items, share)
-    end = max(offset, 0) + len(shown)
+    end = clamp_offset(offset) + len(shown)
     return {key: shown, "next_offset": end if shown and end < total else None}
 
 
@@ -33,6 +35,10 @@ def fit_in_reply(items: Sequence[object], share: float = 1) -> list[object]:
 
 def clamp_limit(limit: int) -> int:
     return min(max(limit, 1), MAX_ITEMS)
+
+
+def clamp_offset(offset: int) -> int:
+    return min(max(offset, 0), _MAX_OFFSET)
 
 
 def compact_json(value: object) -> str:

@@ -7,7 +7,7 @@ from typing import Literal
 from journal import search as engine
 from journal.config import Config
 from journal.formatting import brief_text, digest_text, display, fix_text, json_data, outline_text
-from journal.mcp.paging import JsonObject, clamp_limit, fit_in_reply, paginate
+from journal.mcp.paging import JsonObject, clamp_limit, clamp_offset, fit_in_reply, paginate
 from journal.mcp.reading import session_summary
 from journal.query import brief as stand_up
 from journal.query import commands as history
@@ -23,8 +23,6 @@ from journal.tracing.landings import Landings
 
 _LINE_CHARS = 1500
 _FIX_STEPS = 10
-# A larger one would overflow SQLite's integers.
-_MAX_OFFSET = 10**9
 
 
 def search(
@@ -50,7 +48,7 @@ def search(
         engine.SearchScope(kinds or (), tool, errors, session),
         order=engine.Order(sort),
         limit=clamp_limit(limit),
-        offset=max(offset, 0),
+        offset=clamp_offset(offset),
     )
     reply = json_data.search(found)
     for result, data in zip(found.results, reply["results"], strict=True):
@@ -106,7 +104,7 @@ def outline(
             "result": step.result,
             **({"work": facts} if (facts := outline_text.step_facts(step)) else {}),
         }
-        for step in condensed.shown.steps[max(offset, 0) if full else 0 :]
+        for step in condensed.shown.steps[clamp_offset(offset) if full else 0 :]
     ]
     if full:
         return reply | paginate("steps", steps, offset, len(condensed.shown.steps), share=1 / 3)
@@ -126,7 +124,7 @@ def recent_sessions(
     unfinished: bool = False,
 ) -> JsonObject:
     """List the latest sessions. unfinished: only those that left something open, with why."""
-    start, limit = min(max(offset, 0), _MAX_OFFSET), clamp_limit(limit)
+    start, limit = clamp_offset(offset), clamp_limit(limit)
     if unfinished:
         # One more is fetched to learn whether there is a next page.
         found = list(islice(loose_ends.latest_first(db, filters), start + limit + 1))
@@ -150,7 +148,7 @@ def commands(
 ) -> JsonObject:
     """Shell commands that were run and have all the words of query, each once, with how often and
     when it last worked. read_session around the anchor has all of one that is cut."""
-    start = min(max(offset, 0), _MAX_OFFSET)
+    start = clamp_offset(offset)
     found = history.matching(db, query, filters, CommandOrder(sort), clamp_limit(limit), start)
     listed = [json_data.to_plain(one) | _cut_command(one.command) for one in found.commands]
     return paginate("commands", listed, offset, found.total)
@@ -176,4 +174,4 @@ def digest(
         days = days_work.days(db, span, filters, PriceList(config.prices), landings=landings)
         text = digest_text.markdown(span, days)
     lines = [line[:_LINE_CHARS] for line in text.split("\n") if line]
-    return paginate("lines", lines[max(offset, 0) :], offset, len(lines))
+    return paginate("lines", lines[clamp_offset(offset) :], offset, len(lines))

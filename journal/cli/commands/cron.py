@@ -46,7 +46,7 @@ def install(
 @options.with_shared
 def remove(config: Config) -> None:
     """Remove journal's line from your crontab."""
-    if cron.is_available() and cron.remove():
+    if cron.remove():
         output.note("Removed journal's line from your crontab.")
     else:
         output.note("It was not installed.")
@@ -56,7 +56,7 @@ def remove(config: Config) -> None:
 @options.with_shared
 def status(config: Config, as_json: options.Json = False) -> None:
     """Show journal's line in your crontab."""
-    line = cron.installed() if cron.is_available() else None
+    line = cron.installed()
     if as_json:
         output.write_json({"installed": line is not None, "line": line})
     else:

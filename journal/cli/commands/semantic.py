@@ -49,7 +49,7 @@ def enable(
     except KeyboardInterrupt:
         output.note("Stopped. Run it again to go on from here.")
         raise
-    return _print_status(enabled) if enabled else exit_status.INCOMPLETE
+    return _report(enabled) if enabled else exit_status.INCOMPLETE
 
 
 @command.command()
@@ -68,19 +68,24 @@ def status(config: Config, as_json: options.Json = False) -> int:
     """Say whether it is on, and how much is embedded. Exit 1 if its model cannot be used."""
     with open_journal(config) as db:
         found = semantic.status(db)
-    if not as_json:
-        return _print_status(found)
-    output.write_json(found)
-    return exit_status.INCOMPLETE if found.problem else exit_status.OK
+    return _report(found, as_json=as_json)
 
 
 command.command()(options.with_shared(status))
 
 
-def _print_status(found: semantic.Status) -> int:
+def _report(found: semantic.Status, *, as_json: bool = False) -> int:
+    if as_json:
+        output.write_json(found)
+    else:
+        _print_status(found)
+    return exit_status.INCOMPLETE if found.problem else exit_status.OK
+
+
+def _print_status(found: semantic.Status) -> None:
     if not found.enabled:
         output.write("Search by meaning is off. `journal semantic enable` turns it on.")
-        return exit_status.OK
+        return
     name = "a model that journal was not tested with" if found.model == "custom" else found.model
     embedded = f"{found.embedded:,} of {count(found.passages, 'passage')} embedded."
     if found.embedded < found.passages and not found.problem:
@@ -89,4 +94,3 @@ def _print_status(found: semantic.Status) -> int:
     output.write(embedded)
     if found.problem:
         output.warning(found.problem)
-    return exit_status.INCOMPLETE if found.problem else exit_status.OK

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from journal import search
+from journal.cli.context import age_notice
 from journal.cli.picker import scope
 from journal.formatting import display
 from journal.query import journal_status, session_ends, sessions
@@ -12,7 +13,6 @@ from journal.query.filters import Filters
 from journal.query.session_ends import SessionEnds
 from journal.query.sessions import Session
 from journal.search import Hit
-from journal.text import count
 
 PAGE_SIZE = 50
 _HITS_PER_ROW = 6
@@ -67,7 +67,7 @@ def _latest(db: sqlite3.Connection, request: Request) -> Page:
     rows = [
         _row(db, one, sessions.matched_branch(db, one, request.filters.branch)) for one in latest
     ]
-    return Page(rows, total, hidden_trivial, _age_notice(db))
+    return Page(rows, total, hidden_trivial, _status_notice(db))
 
 
 def _row(
@@ -81,8 +81,8 @@ def _row(
     return row if row.best_hit else row._replace(ends=session_ends.load(db, session.id))
 
 
-def _age_notice(db: sqlite3.Connection) -> str:
+def _status_notice(db: sqlite3.Connection) -> str:
     """Other commands say this on stderr, which the picker would cover."""
     if days := journal_status.days_behind(db):
-        return f"The last ingest was {count(days, 'day')} ago. Run `journal ingest`."
+        return age_notice(days)
     return journal_status.upgrade_notice(db) or ""

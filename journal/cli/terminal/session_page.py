@@ -183,7 +183,8 @@ class SessionPage:
 
     def _message(self, message: Message) -> Iterator[RenderableType]:
         name = display.speaker(message, self._session.agent)
-        if self._is_inline_subagent(message):
+        is_subagent = display.is_inline_subagent(message, self._session)
+        if is_subagent:
             name = f"Subagent · {name}"
         if message.kind in _REQUESTS:
             when = display.local_time(message.timestamp)
@@ -193,7 +194,7 @@ class SessionPage:
             ):
                 yield Text.assemble(("▌ ", "cyan"), line)
         elif message.kind == MessageKind.REPLY:
-            if self._is_inline_subagent(message):
+            if is_subagent:
                 yield Text(f"  {name}", "magenta")
             yield _markdown(message.text)
         elif message.kind == MessageKind.THINKING:
@@ -214,7 +215,7 @@ class SessionPage:
         drawing = call_drawing.draw(call, self._session, self._view.task_names)
         outcome = f" {display.call_change(call)}".rstrip()
         outcome += f" ({drawing.status})" if drawing.status else ""
-        bullet = "  ↳ " if self._is_inline_subagent(call) else "  ● "
+        bullet = "  ↳ " if display.is_inline_subagent(call, self._session) else "  ● "
         width = max(self._width - len(f"{bullet}{call.name} {outcome}"), 10)
         subject = display.path_end(drawing.subject, width) if call.file else drawing.subject
         is_asked_below = drawing.kind == CallKind.QUESTION and drawing.is_dialogue
@@ -254,10 +255,6 @@ class SessionPage:
                     yield Text.assemble((f"    {' ' if number else line[0]} ", style), text)
         else:
             yield from self._folded(part.text, is_diff=part.form == Form.DIFF)
-
-    def _is_inline_subagent(self, entry: Entry) -> bool:
-        """Return whether a subagent wrote this entry into its parent's transcript."""
-        return entry.is_sidechain and self._session.kind == SessionKind.MAIN
 
     def _folded(
         self, text: str, *, is_unfolded: bool = False, is_diff: bool = False
