@@ -33,12 +33,12 @@ def places(db: sqlite3.Connection | None, config: Config) -> Iterator[Check]:
             check = check._replace(status=NOTE)
         yield check
     for place in source_list.unread_places(db, config):
-        word = shlex.quote(source_list.word_for(place))
+        argument = shlex.quote(source_list.argument_for(place))
         yield Check(
             "not read",
             NOTE,
             f"{place.path} is {place.description}, with {count(place.transcripts, 'transcript')}",
-            f"To read it from now on, run `journal sources add {word}`.",
+            f"To read it from now on, run `journal sources add {argument}`.",
         )
 
 

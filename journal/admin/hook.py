@@ -53,20 +53,20 @@ def settings_files(config: Config) -> list[Path]:
 
 def install(config: Config) -> list[Change]:
     own, *others = settings_files(config)
-    return [_install(config, own), *(_in_other(config, file, _install) for file in others)]
+    return [_install(config, own), *(_in_other_account(config, file, _install) for file in others)]
 
 
 def remove(config: Config) -> list[Change]:
     own, *others = settings_files(config)
-    return [_remove(config, own), *(_in_other(config, file, _remove) for file in others)]
+    return [_remove(config, own), *(_in_other_account(config, file, _remove) for file in others)]
 
 
 def follow_added(config: Config, source: Source) -> list[Change]:
     """Put the hook in a new source's account, if it is in another."""
     file = agent_settings().path_for(source)
-    if file is None or not any(map(partial(_feeding, config), settings_files(config))):
+    if file is None or not any(map(partial(_own_hook, config), settings_files(config))):
         return []
-    change = _in_other(config, file, _install)
+    change = _in_other_account(config, file, _install)
     return [] if change.outcome == Outcome.PRESENT else [change]
 
 
@@ -75,10 +75,10 @@ def follow_removed(config: Config, source: Source) -> list[Change]:
     file = agent_settings().path_for(source)
     if file is None or any(files.is_same(file, one) for one in settings_files(config)):
         return []
-    return [_in_other(config, file, _remove)] if _feeding(config, file) else []
+    return [_in_other_account(config, file, _remove)] if _own_hook(config, file) else []
 
 
-def _feeding(config: Config, file: Path) -> InstalledHook | None:
+def _own_hook(config: Config, file: Path) -> InstalledHook | None:
     """Return the hook in a settings file, if it feeds this journal."""
     try:
         hook = agent_settings().installed_hook(file)
@@ -102,7 +102,7 @@ def _install(config: Config, file: Path) -> Change:
 def _config_file(config: Config, file: Path) -> Path:
     """An installed hook's `exclude` must not lapse just because this shell lacks the variable."""
     for one in () if os.environ.get(CONFIG_VARIABLE) else (file, *settings_files(config)):
-        if hook := _feeding(config, one):
+        if hook := _own_hook(config, one):
             return self_invocation.other_config_file(hook.command_line) or config_path()
     return config_path()
 
@@ -122,7 +122,9 @@ def _remove(_config: Config, file: Path) -> Change:
     return Change(file, Outcome.REMOVED if agent_settings().remove_hook(file) else Outcome.ABSENT)
 
 
-def _in_other(config: Config, file: Path, action: Callable[[Config, Path], Change]) -> Change:
+def _in_other_account(
+    config: Config, file: Path, action: Callable[[Config, Path], Change]
+) -> Change:
     """Change an account that is not in use. Its faults stop nothing, and it may have a journal."""
     try:
         hook = agent_settings().installed_hook(file)

@@ -127,7 +127,7 @@ def paths_of_other_agents() -> list[Path]:
     return [path for path, found in held.items() if found.transcripts or found.unreadable]
 
 
-def word_for(place: UnreadPlace) -> str:
+def argument_for(place: UnreadPlace) -> str:
     """Return what to give to `journal sources add` for a place."""
     agent = registry.get(place.agent)
     is_own = agent.name != registry.DEFAULT and Path(place.path) in agent.default_paths()
@@ -137,7 +137,7 @@ def word_for(place: UnreadPlace) -> str:
 def added_paths_meant(config: Config, typed: str) -> list[Path]:
     """Take an agent's name for its added sources. Anything else is a path."""
     agent, path = registry.find(typed), files.absolute(typed)
-    if not agent or any(_names(path, added) for added in config.added_sources):
+    if not agent or any(_refers_to(path, added) for added in config.added_sources):
         return [path]
     if own := [path for path, one in config.added_sources.items() if one.agent == agent.name]:
         return own
@@ -169,7 +169,7 @@ def remember(config: Config, source: Source) -> bool:
 
 def remove(config: Config, path: Path) -> Source:
     """Stop reading a source that was added. What was read from it stays."""
-    matching = [added for added in config.added_sources if _names(path, added)]
+    matching = [added for added in config.added_sources if _refers_to(path, added)]
     if not matching:
         raise JournalError(_why_not_removable(config, path))
     source = sources.of(config, matching[0])
@@ -183,7 +183,7 @@ def remove(config: Config, path: Path) -> Source:
     return source
 
 
-def _names(given: Path, listed: Path) -> bool:
+def _refers_to(given: Path, listed: Path) -> bool:
     """A config folder stands for the source in it, also once both have gone."""
     source = sources.resolve(listed)
     names = [listed, source.path, source.config_folder if source.history_file else None]
@@ -191,7 +191,7 @@ def _names(given: Path, listed: Path) -> bool:
 
 
 def _why_not_removable(config: Config, path: Path) -> str:
-    listed = next((one for one in config.sources if _names(path, one)), None)
+    listed = next((one for one in config.sources if _refers_to(path, one)), None)
     if listed is None:
         return f"{path} is not one of the added sources. `journal sources` lists them."
     file = config_path()
@@ -201,7 +201,7 @@ def _why_not_removable(config: Config, path: Path) -> str:
 
 
 def _origin(config: Config, source: Source) -> Origin:
-    if any(_names(source.path, added) for added in config.added_sources):
+    if any(_refers_to(source.path, added) for added in config.added_sources):
         return Origin.ADDED
     is_default = source.agent == registry.DEFAULT and sources.is_default(source)
     return Origin.DEFAULT if is_default else Origin.CONFIG

@@ -29,7 +29,7 @@ def export(loader: SessionLoader, session: Session, options: ExportOptions) -> E
     page = template.render(
         conversation=main,
         subagents=subagents,
-        account=outline.of(loader.db, session),
+        session_outline=outline.of(loader.db, session),
         style=Markup(style),
         policy=f"default-src 'none'; style-src 'sha256-{digest}'; img-src data:; base-uri 'none'",
     )

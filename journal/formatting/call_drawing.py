@@ -99,7 +99,7 @@ def draw(call: ToolCall, session: Session, task_names: Mapping[int, str]) -> Dra
         subject=subject if call.file else one_line(clean(subject), SUMMARY_LENGTH),
         parts=[part._replace(text=clean(part.text)) for part in parts],
         other_fields=clean("\n".join(_other_fields("", fields, shown))),
-        status=display.call_mishap(call) or _verdict(view, call),
+        status=display.call_failure(call) or _verdict(view, call),
         has_routine_output=is_routine and not call.is_error,
     )
 

@@ -150,7 +150,7 @@ def call_subject(call: "ToolCall", project_path: str) -> str:
     return call.summary
 
 
-def call_mishap(call: "ToolCall") -> str:
+def call_failure(call: "ToolCall") -> str:
     """Return the word for a call that did not work, or an empty string."""
     if call.is_declined:
         return "declined"

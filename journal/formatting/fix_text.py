@@ -10,6 +10,7 @@ from journal.query.failures import Fix, FixStep
 from journal.text import count
 
 STEPS_SHOWN = 5
+_NOUNS = {CallKind.EDIT: "edit", CallKind.COMMAND: "command", CallKind.SUBAGENT: "subagent"}
 # These only look, so they are the first to be left out.
 _LOOKING = re.compile(
     r"(?:cd \S+ ?(?:&&|;) )?(?:ls|cat(?! >)|grep|rg|find|head|tail|wc|pwd|which|echo|sed -n|tree"
@@ -45,9 +46,6 @@ def condense(fix: Fix, limit: int = STEPS_SHOWN) -> FixText:
     times = Counter((step.kind, step.summary) for step in fix.steps)
     shown = [_line(step, times[step.kind, step.summary]) for step in steps if step in kept]
     return FixText(f"Passed{when}, {after}", shown, len(steps) - len(shown))
-
-
-_NOUNS = {CallKind.EDIT: "edit", CallKind.COMMAND: "command", CallKind.SUBAGENT: "subagent"}
 
 
 def _worth(step: FixStep) -> tuple[bool, bool]:

@@ -71,8 +71,8 @@ def _entry(entry: Entry, session: Session, from_char: int | None, around: str | 
     data["kind"] = "tool_call"
     drawing = call_drawing.draw(entry, session, {})
     data["call"] = display.call_line(entry, drawing.subject)[:_CALL_LINE_CHARS]
-    if mishap := display.call_mishap(entry):
-        data[mishap] = True
+    if failure := display.call_failure(entry):
+        data[failure] = True
     if entry.delegation:
         data["subagent_id"] = entry.delegation.subagent_id
     drawn = "\n".join(part.text for part in drawing.parts)

@@ -9,12 +9,12 @@ from journal.config import Config
 from journal.formatting import brief_text, digest_text, display, fix_text, json_data, outline_text
 from journal.mcp.paging import JsonObject, clamp_limit, clamp_offset, fit_in_reply, paginate
 from journal.mcp.reading import session_summary
-from journal.query import brief as stand_up
-from journal.query import commands as history
-from journal.query import digest as days_work
+from journal.query import brief as brief_query
+from journal.query import commands as commands_query
+from journal.query import digest as digest_query
 from journal.query import digest_span, sessions
-from journal.query import outline as outlines
-from journal.query import unfinished as loose_ends
+from journal.query import outline as outline_query
+from journal.query import unfinished as unfinished_query
 from journal.query.commands import CommandOrder
 from journal.query.failures import Failure
 from journal.query.filters import Filters
@@ -87,7 +87,7 @@ def outline(
     ended and open to-dos. read_session starts at a step's position. A long session is condensed:
     `full` pages through every step, and `tail` gives the last few."""
     session = sessions.find(db, session_id)
-    whole = outlines.of(db, session, Landings(db, config.aliases))
+    whole = outline_query.of(db, session, Landings(db, config.aliases))
     condensed = outline_text.condense(whole, is_whole=full, tail=tail and clamp_limit(tail))
     reply = session_summary(session)
     if not (full and offset):
@@ -127,7 +127,7 @@ def recent_sessions(
     start, limit = clamp_offset(offset), clamp_limit(limit)
     if unfinished:
         # One more is fetched to learn whether there is a next page.
-        found = list(islice(loose_ends.latest_first(db, filters), start + limit + 1))
+        found = list(islice(unfinished_query.latest_first(db, filters), start + limit + 1))
         listed = [
             session_summary(one.session) | {"reasons": [reason.text for reason in one.reasons]}
             for one in found[start : start + limit]
@@ -149,7 +149,9 @@ def commands(
     """Shell commands that were run and have all the words of query, each once, with how often and
     when it last worked. read_session around the anchor has all of one that is cut."""
     start = clamp_offset(offset)
-    found = history.matching(db, query, filters, CommandOrder(sort), clamp_limit(limit), start)
+    found = commands_query.matching(
+        db, query, filters, CommandOrder(sort), clamp_limit(limit), start
+    )
     listed = [json_data.to_plain(one) | _cut_command(one.command) for one in found.commands]
     return paginate("commands", listed, offset, found.total)
 
@@ -167,11 +169,11 @@ def digest(
     2026-W07 or FIRST..LAST. brief: a short stand-up of done, in progress and next."""
     span, landings = digest_span.choose(when, filters.days), Landings(db, config.aliases)
     if brief:
-        projects = stand_up.projects(db, span, filters, landings)
+        projects = brief_query.projects(db, span, filters, landings)
         ids = {id_ for one in projects for thread in one.threads for id_ in thread.session_ids}
         text = brief_text.markdown(span, projects, {id_: sessions.short_id(db, id_) for id_ in ids})
     else:
-        days = days_work.days(db, span, filters, PriceList(config.prices), landings=landings)
+        days = digest_query.days(db, span, filters, PriceList(config.prices), landings=landings)
         text = digest_text.markdown(span, days)
     lines = [line[:_LINE_CHARS] for line in text.split("\n") if line]
     return paginate("lines", lines[clamp_offset(offset) :], offset, len(lines))

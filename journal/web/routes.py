@@ -15,7 +15,7 @@ from journal.store import database
 from journal.text import without_surrogates
 from journal.web import marks_form, static_files, templating
 from journal.web.address import Address
-from journal.web.pages import blame, figures, periods, results, session, timelines
+from journal.web.pages import blame, periods, results, session, stats, timelines
 from journal.web.pages.request import PageContent, PageRequest
 from journal.web.site import PREFIX, Site
 
@@ -42,7 +42,7 @@ def for_site(site: Site) -> list[tuple[str, DatasetteView]]:
         f"week/{_NAME}": periods.week_page,
         "file": blame.file_page,
         f"commit/{_NAME}": blame.commit_page,
-        "stats": figures.stats_page,
+        "stats": stats.stats_page,
     }
     handlers: dict[str, Handler] = {
         f"^(?:{site.home}|{PREFIX}?)$": partial(_serve_page, timelines.front_page),

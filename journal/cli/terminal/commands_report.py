@@ -12,7 +12,7 @@ from journal.text import count, one_line, without_surrogates
 def print_commands(commands: list[Command], short_ids: Mapping[str, str]) -> None:
     """A command is never cut, wrapped or indented, since any of those would break a copy of it."""
     for one in commands:
-        about = " · ".join([_record(one), one.project, short_ids[one.session_id]])
+        about = " · ".join([_describe_runs(one), one.project, short_ids[one.session_id]])
         output.write(styled(f"# {one_line(about, 200)}", Style.DIM if one.worked else Style.YELLOW))
         output.write(styled(one.command) + "\n")
 
@@ -31,7 +31,7 @@ def print_tally(found: Commands, query: str, *, only_if_cut: bool) -> None:
         output.note("No command was run.")
 
 
-def _record(one: Command) -> str:
+def _describe_runs(one: Command) -> str:
     if one.worked:
         often = count(one.runs, "time") if one.runs > 1 else "once"
         often = often if one.worked == one.runs else f"{one.worked:,} of {often}"

@@ -1,6 +1,6 @@
 """What `journal sources` prints."""
 
-from journal.admin.source_list import Listing, Origin, ReadSource, UnreadPlace, word_for
+from journal.admin.source_list import Listing, Origin, ReadSource, UnreadPlace, argument_for
 from journal.agents import registry
 from journal.cli.terminal import output
 from journal.cli.terminal.output import Style, styled
@@ -29,7 +29,7 @@ def print_listing(listing: Listing) -> None:
             _print_heading(place.path, place.description)
             output.write(f"    {_on_disk(place)}")
         output.note("\nTo read one from now on, run `journal sources add PATH`.")
-        if names := [one.agent for one in listing.noticed if word_for(one) == one.agent]:
+        if names := [one.agent for one in listing.noticed if argument_for(one) == one.agent]:
             output.note(f"An agent's name will do, as in `add {names[0]}`. `add --all` takes each.")
 
 

@@ -43,7 +43,9 @@ def session_page(request: PageRequest) -> PageContent:
     conversation = PagedConversation(view, address, target, hits)
     values: dict[str, Any] = {
         "conversation": conversation,
-        "account": outline.of(db, session, request.landings, _MAX_RESULTS) if first == 1 else None,
+        "session_outline": (
+            outline.of(db, session, request.landings, _MAX_RESULTS) if first == 1 else None
+        ),
         "resume": resume_command.for_display(db, session),
         "started_by": entries.call_that_started(db, session.id),
         "paging": paging,
