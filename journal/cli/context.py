@@ -29,7 +29,9 @@ def open_journal(settings: Config) -> Iterator[sqlite3.Connection]:
     from journal.store import database
 
     with database.reading(settings.db) as db:
-        if days := journal_status.days_behind(db):
+        if notice := journal_status.filling_notice(db):
+            output.caution(f"{notice} Unless an ingest is running, `journal ingest` adds the rest.")
+        elif days := journal_status.days_behind(db):
             output.caution(age_notice(days))
         if notice := journal_status.upgrade_notice(db):
             output.note(f"{notice} `journal ingest` does that.")

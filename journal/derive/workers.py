@@ -12,21 +12,40 @@ from concurrent.futures import Future, ProcessPoolExecutor
 from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
 import msgspec
 
 from journal.derive import parse_step
 from journal.derive.step_types import Job, StepResult
 from journal.store import database
+from journal.store.archive import Generation
 
 # One writer cannot keep more busy, and each costs memory.
 MAX_WORKERS = 3
+# So many bundles keep a worker busy while the writer commits.
+_BUNDLES_PER_WORKER = 5
+
+
+class Submitted(NamedTuple):
+    jobs: list[Job]
+    future: Future[bytes]
+
+    def results(self) -> list[StepResult | None]:
+        """Wait for the results. There is None for a job that raised."""
+        try:
+            return msgspec.msgpack.decode(self.future.result(), type=list[StepResult | None])
+        except Exception:
+            # The worker may have been killed for its memory, with any of these in hand.
+            return [None] * len(self.jobs)
 
 
 class Workers:
     def __init__(self, journal: Path, count: int) -> None:
         self._journal = journal
-        self.count = count
+        self.capacity = count * _BUNDLES_PER_WORKER
+        # Bundles that nothing waits for yet, each with the side files that its families had.
+        self.ahead: list[tuple[Submitted, list[Generation]]] = []
         # A forked child would inherit the open database, which SQLite forbids.
         context = multiprocessing.get_context("spawn")
         self._pool = ProcessPoolExecutor(count, context, initializer=_prepare)
@@ -34,17 +53,12 @@ class Workers:
             for _ in range(count):
                 self.submit([])
 
-    def submit(self, jobs: list[Job]) -> Future[bytes] | None:
+    def submit(self, jobs: list[Job]) -> Submitted | None:
         """Return None once a worker has died, or if none could be started."""
         try:
-            return self._pool.submit(_run_steps, self._journal, jobs)
+            return Submitted(jobs, self._pool.submit(_run_steps, self._journal, jobs))
         except (RuntimeError, OSError):
             return None
-
-    @staticmethod
-    def results(submitted: Future[bytes]) -> list[StepResult | None]:
-        """Wait for the results. There is None for a job that raised."""
-        return msgspec.msgpack.decode(submitted.result(), type=list[StepResult | None])
 
     def close(self) -> None:
         self._pool.shutdown(wait=True, cancel_futures=True)

@@ -92,6 +92,13 @@ def derive_stale(
     return Derived(scheduler.updated, is_done=True)
 
 
+def parse_ahead(db: sqlite3.Connection, which: StaleFilter, workers: "Workers") -> None:
+    """Keep the workers busy until `derive_stale` is called."""
+    from journal.derive import jobs
+
+    jobs.Jobs(db).start_ahead(filter(which.includes, staleness.stale_sessions(db)), workers)
+
+
 def start_workers(config: Config, stack: ExitStack) -> "Workers | None":
     from journal.derive import workers
 

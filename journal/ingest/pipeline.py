@@ -160,4 +160,5 @@ def _finish(db: sqlite3.Connection) -> list[Problem]:
         erasure.scrub_or_report(db)
     with transaction(db):
         journal_state.put(db, StateKey.LAST_INGEST, clock.now())
+        journal_state.delete(db, StateKey.IS_FILLING)
         return problems.take_unreported(db)

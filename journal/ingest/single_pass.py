@@ -35,6 +35,7 @@ from journal.store import (
 from journal.store.journal_state import StateKey
 from journal.store.lock import YieldRequests
 from journal.store.sightings import SeenUnit
+from journal.store.transactions import Attempt
 from journal.text import without_surrogates
 
 if TYPE_CHECKING:
@@ -92,24 +93,51 @@ class IngestPass:
             self._begin_rebuild()
         elif not options.background:
             self._verify_if_due()
-        self._derive(options.retry)
+        self._derive(self._wanted(options.retry))
         for source in {source.attachment_folders: source for source in options.sources}.values():
             if self.is_done and (changed := attachments.changed(db, self._machine_id, source)):
                 self._archive(changed)
                 attachments.erase_forgotten_pastes(db, changed)
-                self._derive(retry=False)
+                self._derive(self._wanted(retry=False))
         self._clear_readable_again()
 
     def _archive_sources(self) -> None:
         """The scan holds every changed unit, so it is let go before deriving needs the memory."""
         scan = self._scan()
+        units = scan.changed
         if scan.new_bytes >= deriving.BIG_JOB_BYTES:
             self._workers = deriving.start_workers(self._config, self._stack)
-        self._archive(scan.changed)
-        for source in filter(sources.has_history, self._options.sources):
-            self._archive_history(source)
-        # The bytes are safe from here on. Nothing above depends on a derived table.
+            if not self._options.background:
+                journal_state.put(self._db, StateKey.IS_FILLING)
+                # A family is excluded as a whole, which only a look at every file can settle.
+                units = units if self._config.exclude else self._begin_with_newest(units)
+        self._archive(units)
+        self._archive_histories()
+        # The bytes are safe from here on. No fault in a derived table could keep them out.
         self._record_gone(scan)
+
+    def _begin_with_newest(self, units: list[Unit]) -> list[Unit]:
+        """Archive the newest sessions, and get them under way. Return the units that are left.
+
+        Only an empty journal does this, so a session that brings the process down can hold up the
+        archiving of others for one run at most.
+        """
+        from journal.ingest import newest_first
+        from journal.store import archive
+
+        if not archive.is_empty(self._db):
+            return units
+        newest, others = newest_first.split(units)
+        self._archive(newest)
+        self._archive_histories()
+        which = deriving.CHANGED_ONLY._replace(families=self._families)
+        # Whatever fails here is tried again, and reported, once everything is archived.
+        with Attempt(self._db):
+            if sum(unit.size for unit in others) >= newest_first.LONG_WAIT_BYTES:
+                self._derive(which)
+            elif self._workers:
+                deriving.parse_ahead(self._db, which, self._workers)
+        return others
 
     def _scan(self) -> Scan:
         db, machine_id = self._db, self._machine_id
@@ -176,6 +204,10 @@ class IngestPass:
         self._unreadable |= archiver.unreadable
         self.is_blocked |= archiver.is_blocked
 
+    def _archive_histories(self) -> None:
+        for source in filter(sources.has_history, self._options.sources):
+            self._archive_history(source)
+
     def _archive_history(self, source: Source) -> None:
         db, path = self._db, str(source.history_file)
         stored_path = without_surrogates(path)
@@ -238,11 +270,13 @@ class IngestPass:
             staleness.on_new_day(db)
             self._healer().check_slice(max(days, 1))
 
-    def _derive(self, retry: bool) -> None:
-        which = deriving.StaleFilter(failed=retry)
+    def _wanted(self, retry: bool) -> deriving.StaleFilter:
         if self._options.background:
             # An upgrade is no job for a hook. The next ingest does that.
-            which = deriving.CHANGED_ONLY._replace(families=self._families)
+            return deriving.CHANGED_ONLY._replace(families=self._families)
+        return deriving.StaleFilter(failed=retry)
+
+    def _derive(self, which: deriving.StaleFilter) -> None:
         updated, self.is_done = deriving.derive_stale(
             self._db,
             self._config,

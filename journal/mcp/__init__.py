@@ -105,7 +105,7 @@ def _as_tool(config: Config, query: Callable[..., JsonObject]) -> Callable[..., 
         try:
             with database.reading(config.db) as db:
                 reply = {"note": _WARNING}
-                if notice := journal_status.upgrade_notice(db):
+                if notice := journal_status.filling_notice(db) or journal_status.upgrade_notice(db):
                     reply["notice"] = notice
                 return compact_json(reply | run_query(db, given))
         except JournalError as error:

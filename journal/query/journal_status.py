@@ -5,7 +5,7 @@ import sqlite3
 from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
 
-from journal.store import journal_state, known_sources, reader_versions
+from journal.store import journal_state, known_sources, reader_versions, session_lookups
 from journal.store.journal_state import StateKey
 from journal.text import count
 
@@ -81,6 +81,14 @@ def sessions_waiting(db: sqlite3.Connection) -> int:
     sql = f"""SELECT count(DISTINCT root_id) FROM sessions
         WHERE agent IN (SELECT value FROM json_each(?)) OR {outdated}"""
     return int(db.execute(sql, [json.dumps(reader_versions.outdated_agents(db))]).fetchone()[0])
+
+
+def filling_notice(db: sqlite3.Connection) -> str | None:
+    """Say so if a large ingest has begun and not ended."""
+    if not journal_state.get(db, StateKey.IS_FILLING) or journal_state.get(db, StateKey.IS_BACKUP):
+        return None
+    so_far = count(sum(session_lookups.count_sessions(db)), "session")
+    return f"The journal is still filling, newest first, and has {so_far} so far."
 
 
 def upgrade_notice(db: sqlite3.Connection) -> str | None:

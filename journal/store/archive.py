@@ -111,6 +111,10 @@ def everything(db: sqlite3.Connection) -> list[Generation]:
     return _select(db, "1")
 
 
+def is_empty(db: sqlite3.Connection) -> bool:
+    return db.execute("SELECT 1 FROM archive_files").fetchone() is None
+
+
 def incomplete(db: sqlite3.Connection) -> list[Generation]:
     return _select(db, "(is_damaged OR whole_size IS NOT NULL)")
 

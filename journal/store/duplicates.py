@@ -7,7 +7,7 @@ changes rows returns the ids of their sessions.
 import json
 import sqlite3
 from collections import defaultdict
-from itertools import groupby
+from itertools import chain, groupby
 from operator import itemgetter
 from typing import NamedTuple
 
@@ -47,6 +47,8 @@ class _Reply(NamedTuple):
     extra_requests: str | None
 
 
+# These rows are so small that a statement for each would take twice as long.
+_KEYS_PER_INSERT = 200
 _KEY_COLUMNS = ", ".join([*RecordKeyRow.__struct_fields__, "session"])
 _REPLY_COLUMNS = ", ".join(_Reply._fields)
 # What the API said of a reply, as opposed to where a session has it.
@@ -83,10 +85,14 @@ class RecordKeys:
         db, contested = self._db, self._delete_removed()
         rows = [(*astuple(row), number) for number, keys in self._added.items() for row in keys]
         rows.sort(key=itemgetter(0))
-        placeholders = "?, " * len(RecordKeyRow.__struct_fields__)
-        db.executemany(
-            f"INSERT OR IGNORE INTO record_keys ({_KEY_COLUMNS}) VALUES ({placeholders}?)", rows
-        )
+        one = f"({'?, ' * len(RecordKeyRow.__struct_fields__)}?)"
+        for start in range(0, len(rows), _KEYS_PER_INSERT):
+            some = rows[start : start + _KEYS_PER_INSERT]
+            db.execute(
+                f"INSERT OR IGNORE INTO record_keys ({_KEY_COLUMNS}) "
+                f"VALUES {', '.join([one] * len(some))}",
+                list(chain.from_iterable(some)),
+            )
         with_rows = [row.key for keys in self._added.values() for row in keys if row.fingerprint]
         contested += _held_by_at_least(db, 2, with_rows)
         self._added.clear()

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 from msgspec.structs import asdict, astuple
 
+from journal.model.kinds import Detail, FileAction, MessageKind, Role
 from journal.model.rows import Batch, Row
 from journal.store import duplicates, tables
 from journal.store.row_ids import id_range, row_id, sql_row_id
@@ -16,6 +17,12 @@ _MESSAGE_PARTS = ("images", "secrets")
 _FILE_TABLES = ("files", "patch_files")
 # Their rows belong to the tool call with their id, and have no position of their own.
 CALL_PARTS = (*_FILE_TABLES, "subagent_calls", "planning_calls")
+
+# sqlite3 binds these twice as fast with an adapter, since it stops looking for one on the value.
+sqlite3.register_adapter(bool, int)
+sqlite3.register_adapter(type(None), dict[None, None]().get)
+for _enum in (Detail, FileAction, MessageKind, Role):
+    sqlite3.register_adapter(_enum, str.__str__)
 
 # Each session whose rows changed, with the position up to which its entries are as they were, or 0.
 Changes = dict[str, int]

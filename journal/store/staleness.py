@@ -32,18 +32,21 @@ class StaleSession(NamedTuple):
 
 
 def stale_sessions(db: sqlite3.Connection) -> list[StaleSession]:
-    """List those that are worth deriving now. Of the outdated ones, the latest come first."""
+    """List those that are worth deriving now, family by family, and the latest first."""
     rows = db.execute(
-        """SELECT session_id,
-            coalesce((SELECT family FROM archive_files WHERE session_id = stale.session_id),
-                session_id),
-            is_changed, is_outdated, failures,
-            EXISTS (SELECT 1 FROM archive_files
-                WHERE session_id = stale.session_id AND role = 'transcript')
-        FROM stale_sessions AS stale WHERE is_changed OR failures < ?
-        ORDER BY iif(is_changed, NULL, (SELECT root.ended_at FROM sessions AS own
-            JOIN sessions AS root ON root.id = own.root_id WHERE own.id = session_id)) DESC,
-            session_id""",
+        """WITH stale AS MATERIALIZED (
+            SELECT session_id, coalesce(
+                    (SELECT family FROM archive_files WHERE session_id = own.session_id), session_id
+                ) AS family, is_changed, is_outdated, failures,
+                EXISTS (SELECT 1 FROM archive_files
+                    WHERE session_id = own.session_id AND role = 'transcript')
+            FROM stale_sessions AS own WHERE is_changed OR failures < ?)
+        SELECT * FROM stale
+        ORDER BY coalesce(
+            (SELECT ended_at FROM sessions WHERE id = stale.family AND NOT is_changed),
+            (SELECT max(modified_at) FROM archive_files
+                WHERE session_id = stale.family AND role = 'transcript')
+        ) DESC, family, session_id""",
         [MAX_FAILURES],
     )
     return list(map(StaleSession._make, rows))

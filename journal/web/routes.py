@@ -124,6 +124,7 @@ def _serve_page(
         layout_values = {
             "is_demo": journal_status.is_demo(db),
             "days_behind": journal_status.days_behind(db),
+            "filling_notice": journal_status.filling_notice(db),
             "upgrade_notice": journal_status.upgrade_notice(db),
             "form": page.form,
         }

@@ -13,6 +13,7 @@ import threading
 import webbrowser
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from importlib import import_module
 from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import quote
@@ -63,6 +64,15 @@ def listen(options: ServerOptions) -> socket.socket:
         raise JournalError(f"Cannot listen on {host}:{port}: {error}.") from error
 
 
+def load() -> None:
+    """Import what serving needs, which is most of the time that it takes to start."""
+    for name in ("datasette.app", "uvicorn", "journal.web.routes"):
+        import_module(name)
+    from journal.web import templating
+
+    templating.warm_up()
+
+
 def application(site: Site) -> Any:
     """Return Datasette's ASGI application, with the journal attached."""
     from datasette.app import Datasette
@@ -94,8 +104,7 @@ def run(
     """Serve until stopped. `on_serving` is given the directions for reaching the server."""
     import uvicorn
 
-    from journal.web import templating
-
+    load()
     token = _token(config.db) if options.needs_token else None
     allowed_hosts = {options.host, *options.allowed_hosts}
     host, port = listener.getsockname()[:2]
@@ -105,7 +114,6 @@ def run(
     app = application(
         Site(config, DATABASE_NAME, Access(token, frozenset(allowed_hosts)), real_sessions_found)
     )
-    templating.warm_up()
     # All that is loaded by now stays, so no collection during a request need look through it.
     gc.freeze()
     address = f"http://{f'[{host}]' if ':' in host else host}:{port}/"

@@ -1,6 +1,7 @@
 """Getting a journal ready and serving it: the first ingest, the watcher, and the samples."""
 
 import os
+import socket
 import tempfile
 import threading
 import time
@@ -15,9 +16,11 @@ from journal.ingest import pipeline, sources
 from journal.progress import Progress
 from journal.store import database
 from journal.web import server
+from journal.web.filling import FirstIngest
 from journal.web.server import ServerOptions
 
 _LOOK_AGAIN_SECONDS = 2
+_LOCK_WAIT_SECONDS = 1
 
 
 class ServerObserver(Protocol):
@@ -46,16 +49,49 @@ def serve(
 ) -> None:
     """Serve the journal until stopped."""
     with server.listen(options) as listener:
-        if ingest_first or (watch and not os.path.exists(config.db)):
+        if watch and (ingest_first or not os.path.exists(config.db)):
+            _serve_while_filling(config, listener, options, observer)
+            return
+        if ingest_first:
             with observer.progress() as progress:
                 report = pipeline.ingest(config, progress=progress, allow_missing=True)
             observer.on_first_ingest(report)
-        # Opening the journal reports a missing or unusable one now, and not on the first request.
-        with database.reading(config.db):
-            pass
+        _require_journal(config)
         if watch:
-            threading.Thread(target=_keep_ingesting, args=[config, observer], daemon=True).start()
+            _keep_ingesting(config, observer)
         server.run(config, listener, options, observer.on_serving)
+
+
+def _serve_while_filling(
+    config: Config, listener: socket.socket, options: ServerOptions, observer: ServerObserver
+) -> None:
+    def on_end(outcome: pipeline.Report | JournalError) -> None:
+        if isinstance(outcome, JournalError):
+            observer.on_error(f"No longer ingesting: {outcome}")
+        else:
+            observer.on_first_ingest(outcome)
+            _keep_ingesting(config, observer)
+
+    def on_serving(directions: str) -> None:
+        observer.on_serving(directions)
+        ingest.is_served = True
+
+    # With the ingest running beside it, this would take twice as long.
+    server.load()
+    ingest = FirstIngest(config, observer.progress(), on_end)
+    try:
+        # Another ingest may hold the lock of a journal that is there, for as long as it likes.
+        ingest.begin(_LOCK_WAIT_SECONDS if os.path.exists(config.db) else None)
+        _require_journal(config)
+        server.run(config, listener, options, on_serving)
+    finally:
+        ingest.stop()
+
+
+def _require_journal(config: Config) -> None:
+    """Report a missing or unusable journal now, and not on the first request."""
+    with database.reading(config.db):
+        pass
 
 
 def serve_samples(
@@ -87,8 +123,10 @@ def _await_sessions(real: Config, found: threading.Event, observer: ServerObserv
 def _keep_ingesting(config: Config, observer: ServerObserver) -> None:
     from journal.ingest.watcher import Watcher
 
-    watcher = Watcher(config, [], observer.on_later_ingest, observer.on_error)
-    try:
-        watcher.run(threading.Event())
-    except JournalError as error:
-        observer.on_error(f"No longer ingesting: {error}")
+    def run() -> None:
+        try:
+            Watcher(config, [], observer.on_later_ingest, observer.on_error).run(threading.Event())
+        except JournalError as error:
+            observer.on_error(f"No longer ingesting: {error}")
+
+    threading.Thread(target=run, daemon=True).start()

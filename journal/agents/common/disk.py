@@ -20,8 +20,17 @@ def signature(status: os.stat_result) -> str:
 
 def size_in(signature: str) -> int:
     """Return the size that a file had. A signature of any other form gives 0."""
+    return _number_in(signature, 1)
+
+
+def modified_in(signature: str) -> float:
+    """Return when a file was last changed, in epoch seconds, or 0."""
+    return _number_in(signature, 2) / 1e9
+
+
+def _number_in(signature: str, index: int) -> int:
     words = signature.split()
-    return int(words[1]) if len(words) == 4 and words[1].isdecimal() else 0
+    return int(words[index]) if len(words) == 4 and words[index].isdecimal() else 0
 
 
 def is_same_file(snapshot: Snapshot, earlier_signature: str) -> bool:

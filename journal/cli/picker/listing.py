@@ -83,6 +83,8 @@ def _row(
 
 def _status_notice(db: sqlite3.Connection) -> str:
     """Other commands say this on stderr, which the picker would cover."""
+    if notice := journal_status.filling_notice(db):
+        return notice
     if days := journal_status.days_behind(db):
         return age_notice(days)
     return journal_status.upgrade_notice(db) or ""

@@ -1,4 +1,5 @@
 // Keyboard shortcuts and other conveniences. Every page works without them.
+import "./filling.js";
 import "./filters.js";
 import "./keys.js";
 import "./live.js";
