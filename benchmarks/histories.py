@@ -22,6 +22,7 @@ _TIME = re.compile(rb'"timestamp":"(\d{4}-[\d-]{5}T[\d:.]{8,12}Z)"')
 _RARE_FILES = 2
 # Random parts of the corpus show that its vocabulary grows as its size to this power.
 _GROWTH = 0.53
+_SMALL_SUBAGENT_BYTES = 150_000
 
 
 def projects_folder(corpus: Path, scratch: Path) -> Path:
@@ -125,7 +126,7 @@ def one_long_session(projects: Path, target: Path, size: int) -> Path:
         for seed in range(10**6):
             data = mains[seed % len(mains)].read_bytes().rstrip(b"\n") + b"\n"
             data = _FreshIds(seed).join(_ID.split(data))
-            out.write(re.sub(rb'"sessionId":"[^"]*"', f'"sessionId":"{session_id}"'.encode(), data))
+            out.write(_in_session(data, session_id))
             if out.tell() >= size:
                 break
     return transcript
@@ -133,19 +134,49 @@ def one_long_session(projects: Path, target: Path, size: int) -> Path:
 
 def turn(session_id: str, cwd: str, text: str) -> bytes:
     """A prompt and its reply."""
+    block = {"type": "text", "text": text}
+    return _line(session_id, cwd, "user", block) + _line(session_id, cwd, "assistant", block)
+
+
+def _line(session_id: str, cwd: str, role: str, block: object, **more: object) -> bytes:
+    record = {
+        "type": role,
+        "uuid": str(uuid.uuid4()),
+        "sessionId": session_id,
+        "timestamp": "2026-09-01T10:00:00.000Z",
+        "cwd": cwd,
+        "message": {"role": role, "content": [block]},
+    }
+    return f"{json.dumps(record | more)}\n".encode()
+
+
+def _in_session(data: bytes, session_id: str) -> bytes:
+    return re.sub(rb'"sessionId":"[^"]*"', f'"sessionId":"{session_id}"'.encode(), data)
+
+
+def many_subagents(projects: Path, target: Path, subagents: int) -> Path:
+    """One session that started copies of the real subagents. Returns its transcript."""
+    session_id = str(uuid.UUID(int=2, version=4))
+    transcript = target / "-work-long" / f"{session_id}.jsonl"
+    folder = transcript.with_suffix("") / "subagents"
+    folder.mkdir(parents=True)
+    samples = [_ID.split(path.read_bytes()) for path in sorted(projects.rglob("agent-*.jsonl"))]
+    samples = [pieces for pieces in samples if sum(map(len, pieces)) < _SMALL_SUBAGENT_BYTES]
     lines = []
-    for role in ("user", "assistant"):
-        message = {"role": role, "content": [{"type": "text", "text": text}]}
-        record = {
-            "type": role,
-            "uuid": str(uuid.uuid4()),
-            "sessionId": session_id,
-            "timestamp": "2026-09-01T10:00:00.000Z",
-            "cwd": cwd,
-            "message": message,
-        }
-        lines.append(json.dumps(record) + "\n")
-    return "".join(lines).encode()
+    for number in range(subagents):
+        agent_id, call_id = f"a{number:016x}", f"toolu_{number:024d}"
+        data = _FreshIds(number).join(samples[number % len(samples)])
+        (folder / f"agent-{agent_id}.jsonl").write_bytes(_in_session(data, session_id))
+        task = {"description": f"Part {number}", "prompt": f"Look into part {number}"}
+        call = {"type": "tool_use", "id": call_id, "name": "Agent", "input": task}
+        result = {"type": "tool_result", "tool_use_id": call_id, "content": "Done."}
+        lines += [
+            turn(session_id, "/work/long", f"now do part {number}"),
+            _line(session_id, "/work/long", "assistant", call),
+            _line(session_id, "/work/long", "user", result, toolUseResult={"agentId": agent_id}),
+        ]
+    transcript.write_bytes(b"".join(lines))
+    return transcript
 
 
 def many_small_files(target: Path, files: int) -> Path:

@@ -2,7 +2,6 @@
 
 import resource
 import sqlite3
-import statistics
 from contextlib import closing
 from pathlib import Path
 
@@ -31,8 +30,7 @@ def searching(home: Home, model: Path) -> None:
     search = (JOURNAL, "search", DESCRIPTION)
     if "by words alone" in home.output(*search, "--json"):
         raise SystemExit("The model was not used.")
-    rounds = [(home.seconds(*search, "--no-semantic"), home.seconds(*search)) for _ in range(11)]
-    without, with_model = map(statistics.median, zip(*rounds, strict=True))
+    without, with_model = home.in_turns([(*search, "--no-semantic"), search], rounds=11)
     figure = f"{without:.2f} s, then {with_model:.2f} s"
     report("a description, without and with it", figure, "0.5 s more", with_model <= without + 0.5)
     _report_peak("searching", home.peak_bytes(*search))

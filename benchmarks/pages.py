@@ -7,6 +7,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
+from typing import NamedTuple
 from urllib.parse import quote
 from urllib.request import ProxyHandler, build_opener
 
@@ -19,7 +20,7 @@ _VIEWS = ("sessions", "messages", "tool_calls", "files", "commits")
 
 def report_times(home: Home, limit: float) -> None:
     """Report the slowest of three requests for each page, the very first one included."""
-    with _served(home) as fetch:
+    with served(home) as fetch:
 
         def timed(path: str) -> tuple[float, bytes]:
             started, page = time.perf_counter(), fetch(path)
@@ -35,7 +36,16 @@ def report_times(home: Home, limit: float) -> None:
             report(f"view, {view}", f"{seconds:.3f} s", "every facet answers", has_facets)
 
 
-def _pages(journal: Path) -> dict[str, str]:
+class Largest(NamedTuple):
+    """What is slowest to show: the longest session, and the most-changed file."""
+
+    session: str
+    project: str
+    day: str
+    path: str
+
+
+def largest(journal: Path) -> Largest:
     with closing(sqlite3.connect(journal)) as db:
         session, project, day = db.execute(
             """SELECT sessions.id, name, substr(started_at, 1, 10) FROM sessions
@@ -45,6 +55,11 @@ def _pages(journal: Path) -> dict[str, str]:
             """SELECT canonical_path FROM files WHERE action <> 'read'
             GROUP BY 1 ORDER BY count(*) DESC"""
         ).fetchone()
+    return Largest(session, project, day, path)
+
+
+def _pages(journal: Path) -> dict[str, str]:
+    session, project, day, path = largest(journal)
     return {
         "front": "",
         "unfinished": "?unfinished=1",
@@ -61,7 +76,7 @@ def _pages(journal: Path) -> dict[str, str]:
 
 
 @contextmanager
-def _served(home: Home) -> Iterator[Callable[[str], bytes]]:
+def served(home: Home, *options: str) -> Iterator[Callable[[str], bytes]]:
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     home.environment["JOURNAL_TOKEN"] = token = os.urandom(8).hex()
@@ -71,7 +86,7 @@ def _served(home: Home) -> Iterator[Callable[[str], bytes]]:
     def fetch(path: str) -> bytes:
         return bytes(client.open(f"http://127.0.0.1:{port}{path}").read())
 
-    server = home.start(JOURNAL, "serve", "--no-open", "--port", str(port))
+    server = home.start(JOURNAL, "serve", "--no-open", "--port", str(port), *options)
     try:
         for _ in range(300):
             try:

@@ -6,7 +6,7 @@ import statistics
 import subprocess
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -17,6 +17,7 @@ from journal.semantic import model_files
 
 PEERS = ("agentsview==0.46.1", "agsearch==0.2.0", "claude-code-to-sqlite==0.1.0")
 JOURNAL = str(Path(sys.executable).parent / "journal")
+INGEST = (JOURNAL, "ingest", "--quiet")
 
 
 def install_peers(folder: Path) -> Path:
@@ -64,11 +65,20 @@ class Home:
         files = (Path(at, name) for at, _, names in os.walk(self.folder) for name in names)
         return sum(path.lstat().st_size for path in files)
 
-    def start(self, *command: str) -> subprocess.Popen[bytes]:
+    def start(self, *command: str, stdin: bytes = b"") -> subprocess.Popen[bytes]:
         quiet = subprocess.DEVNULL
-        return subprocess.Popen(
-            command, env=self.environment, cwd=self.folder, stdin=quiet, stdout=quiet, stderr=quiet
+        process = subprocess.Popen(
+            command,
+            env=self.environment,
+            cwd=self.folder,
+            stdin=subprocess.PIPE,
+            stdout=quiet,
+            stderr=quiet,
         )
+        assert process.stdin
+        with process.stdin:
+            process.stdin.write(stdin)
+        return process
 
     def output(self, *command: str) -> str:
         done = subprocess.run(
@@ -83,7 +93,11 @@ class Home:
         return done.stdout.decode(errors="replace")
 
     def seconds(
-        self, *command: str, runs: int = 1, before: Callable[[], object] | None = None
+        self,
+        *command: str,
+        runs: int = 1,
+        before: Callable[[], object] | None = None,
+        stdin: bytes = b"",
     ) -> float:
         """The median wall time of the whole process, which must succeed."""
         times = []
@@ -91,10 +105,15 @@ class Home:
             if before:
                 before()
             started = time.perf_counter()
-            if status := self.start(*command).wait():
+            if status := self.start(*command, stdin=stdin).wait():
                 raise SystemExit(f"{command} exited with {status}")
             times.append(time.perf_counter() - started)
         return statistics.median(times)
+
+    def in_turns(self, commands: Sequence[Sequence[str]], rounds: int) -> list[float]:
+        """The median time of each. A slow spell of the machine affects them all alike."""
+        times = [[self.seconds(*command) for command in commands] for _ in range(rounds)]
+        return list(map(statistics.median, zip(*times, strict=True)))
 
     def peak_bytes(self, *command: str) -> int:
         """The most resident memory that the process and its children held at once.

@@ -11,30 +11,35 @@ import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import closing
+from datetime import date
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
 import psutil
 
-from benchmarks import agents, histories, meaning, pages
-from benchmarks.programs import JOURNAL, Home, install_model, install_peers
+from benchmarks import agents, first_run, histories, hook, meaning, pages
+from benchmarks.programs import INGEST, JOURNAL, Home, install_model, install_peers
 from benchmarks.reporting import report
 
 USUAL_COPIES, LARGE_COPIES = 3, 30
+LARGE_RUNS = 2
 TYPICAL_WORD = "timeout"
-# A one-word search, filtered or not, may take this many times as long as `python -c pass`.
-SEARCH_TARGET = 12
+SENTENCE = meaning.DESCRIPTION
+# A search may take this many times as long as `python -c pass`.
+WORD_TARGET, SENTENCE_TARGET = 12, 16
 # Each query has its limit in seconds, at the large size.
 SEARCHES = {
+    "word": (TYPICAL_WORD, 0.5),
     "common word": ("the", 0.5),
     "phrase": ('"the tests pass"', 0.5),
     "Chinese word": ("最新", 0.5),
-    "part of an identifier": ("PackBytes", 1.0),
+    "part of an identifier": ("PackBytes", 0.5),
+    "sentence": (SENTENCE, 0.5),
     "typo": ("conection", 1.0),
 }
-INGEST = (JOURNAL, "ingest", "--quiet")
 OTHER_AGENTS = "other-agents.tar.xz"  # beside the corpus
-PARTS = ("plain", "usual", "large", "pages", "meaning", "append", "files", "agents")
+PARTS = ("plain", "usual", "upgrade", "large", "pages", "meaning", "hook", "files", "agents")
 
 
 class Measurement(NamedTuple):
@@ -44,8 +49,8 @@ class Measurement(NamedTuple):
     is_met: bool
 
 
-def beside_peers(home: Home, peers: Path, runs: int, has_targets: bool) -> float:
-    """Return the time of our first ingest, and leave its journal in `home`."""
+def beside_peers(home: Home, peers: Path, runs: int, has_targets: bool) -> None:
+    """Leave our journal in `home`."""
     size = histories.size_of(home.projects)
     sqlite_peer = (str(peers / "claude-code-to-sqlite"), "sessions", "out.db", str(home.projects))
     programs = {
@@ -65,25 +70,27 @@ def beside_peers(home: Home, peers: Path, runs: int, has_targets: bool) -> float
     for name, command in programs.items():
         home.empty()
         peak[name], stored[name] = home.peak_bytes(*command), home.stored_bytes()
-        again[name] = home.seconds(*command, runs=1 if name == "claude-code-to-sqlite" else 11)
+        again[name] = home.seconds(*command, runs=1 if name == "claude-code-to-sqlite" else 5)
         print(
             f"  {name:<24}{first[name]:>7.2f} s{first[name] / first['journal']:>11.2f}"
             f"{again[name]:>11.3f} s{peak[name] / 1e6:>7.0f} MB{stored[name] / 1e6:>7.0f} MB",
             flush=True,
         )
-    faster, idle = first["agentsview"] / first["journal"], again["journal"] / again["agentsview"]
+    faster, rival = first["agentsview"] / first["journal"], programs["agentsview"]
+    home.seconds(*rival)
+    ours, theirs = home.in_turns([INGEST, rival], rounds=21)
+    idle = f"{ours:.3f} s, {ours / theirs:.2f} × agentsview's"
     results = [
         Measurement("first ingest", f"{faster:.2f} × agentsview's speed", "3 ×", faster >= 3),
-        Measurement("nothing new", f"{idle:.2f} × agentsview's time", "1 ×", idle <= 1),
-        *one_word_searches(home),
+        Measurement("nothing new", idle, "0.5 ×", ours <= theirs / 2),
+        *quick_searches(home),
     ]
     for result in results:
         report(result.name, result.figure, result.target if has_targets else "", result.is_met)
     footprint(peak["journal"], stored["journal"], size)
-    return first["journal"]
 
 
-def one_word_searches(home: Home) -> Iterator[Measurement]:
+def quick_searches(home: Home) -> Iterator[Measurement]:
     """Time a search with each filter, in turns with a Python that does nothing."""
     with closing(sqlite3.connect(home.db)) as db:
         (project,) = db.execute(
@@ -92,16 +99,16 @@ def one_word_searches(home: Home) -> Iterator[Measurement]:
         ).fetchone()
     search = (JOURNAL, "search", TYPICAL_WORD)
     searches = {
-        "search": search,
-        "search with --since": (*search, "--since", "2020-01-01"),
-        "search with --project": (*search, "--project", project),
+        "search": (search, WORD_TARGET),
+        "search with --since": ((*search, "--since", "2020-01-01"), WORD_TARGET),
+        "search with --project": ((*search, "--project", project), WORD_TARGET),
+        "search for a sentence": ((JOURNAL, "search", SENTENCE), SENTENCE_TARGET),
     }
-    commands = [(sys.executable, "-c", "pass"), *searches.values()]
-    rounds = [[home.seconds(*command) for command in commands] for _ in range(31)]
-    bare, *medians = map(statistics.median, zip(*rounds, strict=True))
-    for name, seconds in zip(searches, medians, strict=True):
+    commands = [(sys.executable, "-c", "pass"), *(command for command, _ in searches.values())]
+    bare, *medians = home.in_turns(commands, rounds=21)
+    for (name, (_, target)), seconds in zip(searches.items(), medians, strict=True):
         figure = f"{seconds:.3f} s, {seconds / bare:.1f} × Python"
-        yield Measurement(name, figure, f"{SEARCH_TARGET} ×", seconds <= SEARCH_TARGET * bare)
+        yield Measurement(name, figure, f"{target} ×", seconds <= target * bare)
 
 
 def footprint(peak: int, stored: int, size: int) -> None:
@@ -109,17 +116,42 @@ def footprint(peak: int, stored: int, size: int) -> None:
     report("database", f"{stored / size:.1%} of the source", "60%", stored <= 0.6 * size)
 
 
-def large(home: Home, usual_seconds: float | None) -> None:
+def large(home: Home, usual: Home, runs: int) -> None:
+    """Leave its journal in `home`."""
+
+    def first_ingest(one: Home) -> float:
+        return one.seconds(*INGEST, before=one.empty)
+
+    home.empty()
     peak = home.peak_bytes(*INGEST)
-    seconds = home.seconds(*INGEST, before=home.empty)
-    report("first ingest", f"{seconds:.1f} s")
-    if usual_seconds:
-        times = seconds / usual_seconds
-        report("against the usual size", f"{times:.1f} ×", "12 ×", times <= 12)
+    first_run.serving(home, first_run.newest_week(home.db))
+    # Each large ingest is timed between two of the usual size.
+    small, big = [first_ingest(usual)], []
+    for _ in range(runs):
+        big.append(first_ingest(home))
+        small.append(first_ingest(usual))
+    times = statistics.median(one / statistics.mean(small[n : n + 2]) for n, one in enumerate(big))
+    report("first ingest", f"{statistics.median(big):.1f} s")
+    report("against the usual size", f"{times:.1f} ×", "12 ×", times <= 12)
     footprint(peak, home.stored_bytes(), histories.size_of(home.projects))
-    for name, (query, limit) in SEARCHES.items():
-        seconds = home.seconds(JOURNAL, "search", query, runs=7)
-        report(f"search, {name}: {query}", f"{seconds:.3f} s", f"{limit} s", seconds < limit)
+    report("words: usual, large", f"{words_in(usual):,}, {words_in(home):,}")
+    report("nothing new", f"{home.seconds(*INGEST, runs=5):.2f} s")
+    session, _, day, path = pages.largest(home.db)
+    year, week, _ = date.fromisoformat(day).isocalendar()
+    questions = {f"search, {name}": (("search", q), most) for name, (q, most) in SEARCHES.items()}
+    for name, (words, limit) in {
+        **questions,
+        "outline of the longest session": (("show", session, "--outline"), 0.5),
+        "blame, the most-changed file": (("blame", path), 0.5),
+        "digest of that session's week": (("digest", f"{year}-W{week:02d}"), 0.5),
+    }.items():
+        seconds = home.seconds(JOURNAL, *words, runs=7)
+        report(name, f"{seconds:.3f} s", f"{limit} s", seconds < limit)
+
+
+def words_in(home: Home) -> int:
+    with closing(sqlite3.connect(home.db)) as db:
+        return int(db.execute("SELECT count(*) FROM vocabulary").fetchone()[0])
 
 
 def watch(home: Home) -> None:
@@ -146,21 +178,10 @@ def watch(home: Home) -> None:
     report("watch, idle", f"{idle:.1f}% of a core")
 
 
-def append(projects: Path, scratch: Path) -> None:
-    transcript = histories.one_long_session(projects, scratch / "long", 150_000_000)
-    home = Home(scratch / "home", scratch / "long")
+def one_large_session(home: Home, transcript: Path) -> None:
     peak = home.peak_bytes(*INGEST)
-
-    def add_turn() -> None:
-        with transcript.open("ab") as out:
-            out.write(histories.turn(transcript.stem, "/work/long", "one more question"))
-
-    more = statistics.median(
-        home.seconds(*INGEST, before=add_turn) - home.seconds(*INGEST) for _ in range(11)
-    )
-    report("one turn, beyond nothing new", f"{more:.3f} s", "0.3 s", more <= 0.3)
+    hook.report_time(home, transcript)
     report("peak memory", f"{peak / 1e6:.0f} MB", "300 MB", peak <= 300e6)
-    pages.report_times(home, 0.5)
 
 
 def small_files(scratch: Path) -> None:
@@ -183,17 +204,19 @@ def main() -> None:
     versions = f"Python {platform.python_version()}, SQLite {sqlite3.sqlite_version}"
     print(f"{os.cpu_count()} cores, {versions}")
     with tempfile.TemporaryDirectory(prefix="journal-bench-") as folder:
-        scratch, usual_seconds = Path(folder), None
+        scratch = Path(folder)
         projects = histories.projects_folder(given.corpus, scratch)
 
-        def home_of(name: str, copies: int) -> Home:
-            shutil.rmtree(scratch / "copies", ignore_errors=True)
-            source = (
-                histories.multiplied(projects, scratch / "copies", copies) if copies else projects
-            )
-            print(f"\n{name}: {histories.size_of(source) / 1e6:,.0f} MB")
+        @cache
+        def history(copies: int) -> Home:
+            source = scratch / f"copies-{copies}"
+            made = histories.multiplied(projects, source, copies) if copies else projects
             os.sync()
-            return Home(scratch / "home", source)
+            return Home(scratch / f"home-{copies}", made)
+
+        def home_of(name: str, copies: int) -> Home:
+            print(f"\n{name}: {histories.size_of(history(copies).projects) / 1e6:,.0f} MB")
+            return history(copies)
 
         if "plain" in given.only:
             home = home_of("The corpus as it is", 0)
@@ -201,24 +224,30 @@ def main() -> None:
             watch(home)
         if "usual" in given.only:
             home = home_of("The usual size", USUAL_COPIES)
-            usual_seconds = beside_peers(
-                home, install_peers(given.peers), given.runs, has_targets=True
-            )
+            beside_peers(home, install_peers(given.peers), given.runs, has_targets=True)
+        if "upgrade" in given.only:
+            home = home_of("An upgrade at the usual size", USUAL_COPIES)
+            first_run.upgrade(home, scratch, given.runs, TYPICAL_WORD)
         if "large" in given.only:
-            large(home_of("The large size", LARGE_COPIES), usual_seconds)
+            large(home_of("The large size", LARGE_COPIES), history(USUAL_COPIES), LARGE_RUNS)
         if "pages" in given.only:
             for name, copies, limit in (("usual", USUAL_COPIES, 0.2), ("large", LARGE_COPIES, 0.5)):
                 home = home_of(f"Pages at the {name} size", copies)
-                home.seconds(*INGEST, before=home.empty)
+                home.seconds(*INGEST)
                 pages.report_times(home, limit)
         if "meaning" in given.only:
             model = install_model(given.peers)
             meaning.embedding(home_of("With the model, the corpus", 0), model, USUAL_COPIES)
             meaning.searching(home_of("With the model, the usual size", USUAL_COPIES), model)
             meaning.searching(home_of("With the model, the large size", LARGE_COPIES), model)
-        if "append" in given.only:
+        if "hook" in given.only:
             print("\nOne session of 150 MB")
-            append(projects, scratch)
+            transcript = histories.one_long_session(projects, scratch / "long", 150_000_000)
+            one_large_session(home := Home(scratch / "home", scratch / "long"), transcript)
+            pages.report_times(home, 0.5)
+            print("\nOne session with 3,000 subagents")
+            transcript = histories.many_subagents(projects, scratch / "wide", 3000)
+            one_large_session(Home(scratch / "home", scratch / "wide"), transcript)
         if "files" in given.only:
             print("\n100,000 small files")
             small_files(scratch)

@@ -1,6 +1,5 @@
 """Finding the agents: each module or package in this folder whose `AGENT` is one."""
 
-import pkgutil
 from functools import cache
 from importlib import import_module
 
@@ -16,14 +15,21 @@ _SUPPORT_MODULES = ("base", "capabilities", "common", "registry")
 @cache
 def names() -> list[str]:
     """List every agent. A module whose name starts with an underscore is none."""
+    import pkgutil
+
     modules = (module.name for module in pkgutil.iter_modules(agents.__path__))
     found = (name for name in modules if name not in _SUPPORT_MODULES and name[0] != "_")
     return sorted(name.replace("_", "-") for name in found)
 
 
+def knows(name: str) -> bool:
+    # Listing the agents takes imports that most commands do not need.
+    return name == DEFAULT or name in names()
+
+
 @cache
 def get(name: str) -> Agent:
-    if name != DEFAULT and name not in names():
+    if not knows(name):
         raise JournalError(
             f"This release of journal does not know the agent {name!r}. "
             "Upgrade claude-code-journal to read its sessions."
@@ -49,7 +55,7 @@ def named(typed: str) -> Agent:
 
 def title_of(name: str) -> str:
     """The sessions of an agent that only a later release knows can still be listed."""
-    return get(name).title if name in names() else name
+    return get(name).title if knows(name) else name
 
 
 def default() -> Agent:

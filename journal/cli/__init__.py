@@ -17,10 +17,7 @@ def main() -> None:
     gc.set_threshold(_GC_THRESHOLD)
     output.prepare_streams()
     try:
-        # Imported here so that Ctrl-C during start-up prints no traceback.
-        from journal.cli import app
-
-        status = app.run(sys.argv[1:])
+        status = _run(sys.argv[1:])
         sys.stdout.flush()
     except JournalError as error:
         output.error(str(error))
@@ -45,3 +42,14 @@ def main() -> None:
     # Python would otherwise run one more collection over every object as it exits.
     atexit.register(gc.freeze)
     sys.exit(status)
+
+
+def _run(arguments: list[str]) -> int:
+    # These are imported here so that Ctrl-C during start-up prints no traceback.
+    from journal.cli import shortcut
+
+    if (status := shortcut.run(arguments)) is not None:
+        return status
+    from journal.cli import app
+
+    return app.run(arguments)

@@ -11,7 +11,7 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperGroup
 
-from journal.cli import exit_status, options
+from journal.cli import exit_status, for_typer, options
 from journal.cli.terminal import output
 from journal.errors import JournalError
 
@@ -44,19 +44,19 @@ def run(arguments: list[str]) -> int:
 
 def build() -> Any:
     """Return the root command. Its type is private to typer."""
-    app = options.group("Find your way back into past Claude Code sessions.", add_completion=True)
-    app.callback(cls=_RootGroup, invoke_without_command=True)(_root)
+    app = for_typer.group("Find your way back into past Claude Code sessions.", add_completion=True)
+    app.callback(cls=_RootGroup, invoke_without_command=True)(for_typer.callback(_root))
     return typer.main.get_command(app)
 
 
 def _load(name: str) -> Any:
     command = import_module(f"journal.cli.commands.{name}").command
-    parent = options.group("")
+    parent = for_typer.group("")
     if isinstance(command, typer.Typer):
         parent.add_typer(command, name=name)
     else:
         settings = {"ignore_unknown_options": name in _TAKE_FREE_TEXT}
-        parent.command(name, context_settings=settings)(options.with_shared(command))
+        parent.command(name, context_settings=settings)(for_typer.with_shared(command))
     return typer.main.get_group(parent).commands[name]
 
 
@@ -129,7 +129,9 @@ def _root(
     db: options.Db = None,
     version: Annotated[
         bool,
-        typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version."),
+        options.option(
+            "--version", callback=_show_version, is_eager=True, help="Show the version."
+        ),
     ] = False,
 ) -> None:
     if not context.invoked_subcommand:

@@ -2,8 +2,7 @@
 
 import sqlite3
 from collections.abc import Callable
-
-import typer
+from typing import Any
 
 from journal.cli.context import load_config
 from journal.errors import JournalError
@@ -11,17 +10,17 @@ from journal.text import printable
 
 _MAX_IDS = 50
 
-# Each is a value and its description, as typer wants them.
+# Each is a value and its description, as typer wants them. It passes its context as `ctx`.
 Completions = list[tuple[str, str]]
 
 
-def session_ids(ctx: typer.Context, incomplete: str) -> Completions:
+def session_ids(ctx: Any, incomplete: str) -> Completions:
     from journal.query import sessions
 
     return _look_up(ctx, lambda db: sessions.ids_starting(db, incomplete, _MAX_IDS))
 
 
-def projects(ctx: typer.Context, incomplete: str) -> Completions:
+def projects(ctx: Any, incomplete: str) -> Completions:
     from journal.query import sessions
 
     every = _look_up(ctx, lambda db: [(one.name, one.path) for one in sessions.projects(db)])
@@ -34,7 +33,7 @@ def agents(incomplete: str) -> Completions:
     return [(one.name, one.title) for one in registry.every() if one.name.startswith(incomplete)]
 
 
-def _look_up(ctx: typer.Context, query: Callable[[sqlite3.Connection], Completions]) -> Completions:
+def _look_up(ctx: Any, query: Callable[[sqlite3.Connection], Completions]) -> Completions:
     from journal.store import database
 
     try:

@@ -3,10 +3,7 @@
 import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 from typing import Any
-
-import typer
 
 from journal import config
 from journal.cli.terminal import output
@@ -14,12 +11,16 @@ from journal.config import Config
 from journal.text import count
 
 
-def load_config(context: typer.Context, file: Path | None = None) -> Config:
-    """Load the config. `--db` may come before or after a command's name, and the last one wins."""
-    level: Any = context
-    while level.parent and not level.params.get("db"):
-        level = level.parent
-    return config.load(level.params.get("db"), file)
+def load_config(context: Any) -> Config:
+    return config.load(named_journal(context))
+
+
+def named_journal(context: Any) -> str | None:
+    """Take typer's context. `--db` may come before or after a command's name, and the last wins."""
+    while context.parent and not context.params.get("db"):
+        context = context.parent
+    named: str | None = context.params.get("db")
+    return named
 
 
 @contextmanager

@@ -6,6 +6,7 @@ from zlib import crc32
 from msgspec import Struct, field, structs
 
 from journal import cjk, paths, secrets
+from journal.agents.common import bounded
 from journal.derive.commits_and_prs import GitRecorder, GitState
 from journal.derive.row_builder import MAX_TEXT_BYTES, RowBuilder, truncate
 from journal.model import rows
@@ -127,9 +128,8 @@ class CallPairer:
         )
         if first_checksum is None and early is None:
             kept = structs.replace(result, output=result.output[: MAX_TEXT_BYTES + 1])
-            state.early[result.tool_use_id] = EarlyResult(position, kept)
-            if len(state.early) > _MAX_EARLY_RESULTS:
-                del state.early[next(iter(state.early))]
+            early = EarlyResult(position, kept)
+            bounded.put(state.early, result.tool_use_id, early, _MAX_EARLY_RESULTS)
 
     def _add_files(
         self, record: Record, position: int, directory: str | None, files: list[FileAccess]

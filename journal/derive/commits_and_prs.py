@@ -6,6 +6,7 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from journal import paths
+from journal.agents.common import bounded
 from journal.derive.row_builder import RowBuilder
 from journal.model import rows
 from journal.model.events import Record, ToolResult
@@ -67,9 +68,8 @@ class GitRecorder:
         if earlier := running.pop(started_by, None):
             position, steps, output = earlier.position, earlier.steps, f"{earlier.output}\n{output}"
         if result.is_background:
-            running[started_by] = Running(position, steps, output[-_RUNNING_OUTPUT_CHARS:])
-            if len(running) > _REMEMBERED:
-                del running[next(iter(running))]
+            so_far = Running(position, steps, output[-_RUNNING_OUTPUT_CHARS:])
+            bounded.put(running, started_by, so_far, _REMEMBERED)
             return
         for step in steps:
             if step.action == Action.ADD_WORKTREE:

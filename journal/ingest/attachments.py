@@ -8,7 +8,7 @@ from journal.agents import registry
 from journal.agents.capabilities import TeamMember
 from journal.model.kinds import FileRole, LabelKind
 from journal.model.sources import Source, Unit
-from journal.store import derivations, erasure, marks, session_lookups, session_refs, sightings
+from journal.store import derivations, session_lookups, session_refs, sightings
 from journal.text import without_surrogates
 
 
@@ -29,6 +29,8 @@ def changed(db: sqlite3.Connection, machine_id: str, source: Source) -> list[Uni
 
 def erase_forgotten_pastes(db: sqlite3.Connection, archived: list[Unit]) -> None:
     """Only with its paste can a line of history be known as a forgotten session's."""
+    from journal.store import erasure
+
     holders = {unit.session for unit in archived if unit.role == FileRole.PASTE}
     if holders and erasure.has_keys(db):
         from journal.ingest import forgotten_history
@@ -56,6 +58,8 @@ class _DerivedSessions:
 
     def has_hidden(self) -> bool:
         if self._has_hidden is None:
+            from journal.store import marks
+
             self._has_hidden = bool(marks.forgotten(self._db) or session_refs.excluded(self._db))
         return self._has_hidden
 

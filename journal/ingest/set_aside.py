@@ -13,7 +13,7 @@ from journal.store.transactions import Attempt
 
 
 def original_of(session: SessionRef) -> SessionRef:
-    if session.agent not in registry.names():
+    if not registry.knows(session.agent):
         return session
     return session._replace(id=registry.get(session.agent).original_name(session.id))
 

@@ -35,7 +35,7 @@ from journal.store import (
 from journal.store.journal_state import StateKey
 from journal.store.lock import YieldRequests
 from journal.store.sightings import SeenUnit
-from journal.store.transactions import Attempt
+from journal.store.transactions import Attempt, committed_at_once
 from journal.text import without_surrogates
 
 if TYPE_CHECKING:
@@ -108,7 +108,8 @@ class IngestPass:
         if scan.new_bytes >= deriving.BIG_JOB_BYTES:
             self._workers = deriving.start_workers(self._config, self._stack)
             if not self._options.background:
-                journal_state.put(self._db, StateKey.IS_FILLING)
+                with committed_at_once(self._db):
+                    journal_state.put(self._db, StateKey.IS_FILLING)
                 # A family is excluded as a whole, which only a look at every file can settle.
                 units = units if self._config.exclude else self._begin_with_newest(units)
         self._archive(units)

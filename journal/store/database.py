@@ -186,7 +186,8 @@ def _is_live_journal(db: sqlite3.Connection, path: Path) -> bool:
 
 
 def _migrate(db: sqlite3.Connection, path: Path) -> None:
-    with lock.held(path):
+    """An ingest that has the lock migrates first, so this need not wait for all of its work."""
+    with lock.held(path, until=lambda: _is_current(db, path)):
         if not _is_current(db, path):
             migrations.apply(db)
 

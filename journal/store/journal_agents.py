@@ -15,7 +15,7 @@ def names(db: sqlite3.Connection) -> list[str]:
 
 def loaded(db: sqlite3.Connection) -> list[Agent]:
     """Importing only these keeps start-up short."""
-    return [registry.get(name) for name in names(db) if name in registry.names()]
+    return [registry.get(name) for name in names(db) if registry.knows(name)]
 
 
 def update(db: sqlite3.Connection) -> None:

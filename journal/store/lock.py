@@ -7,7 +7,7 @@ on every system, costs no import, and ends with the process however that ends.
 import os
 import sqlite3
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, closing, contextmanager
 from pathlib import Path
 
@@ -20,9 +20,16 @@ _POLL_SECONDS = 0.05
 
 @contextmanager
 def held(
-    journal: Path, seconds: float = WAIT_SECONDS, *, asks_to_yield: bool = False
+    journal: Path,
+    seconds: float = WAIT_SECONDS,
+    *,
+    asks_to_yield: bool = False,
+    until: Callable[[], bool] = lambda: False,
 ) -> Iterator[None]:
-    """Wait up to `seconds` for the lock. With `asks_to_yield`, ask its holder to step aside."""
+    """Wait up to `seconds` for the lock. With `asks_to_yield`, ask its holder to step aside.
+
+    Once `until` says that the lock is no longer needed, the block runs without it.
+    """
     path = _path(journal)
     # Closing any descriptor of a file drops the process's locks on it, so open it only to make it.
     if not os.path.exists(path):
@@ -35,7 +42,7 @@ def held(
             ) from error
     deadline = time.monotonic() + seconds
     with closing(sqlite3.connect(path, timeout=0, isolation_level=None)) as lock:
-        while not _take(lock):
+        while not (_take(lock) or until()):
             if asks_to_yield:
                 os.utime(path)
             if time.monotonic() >= deadline:

@@ -7,9 +7,7 @@ from typing import NamedTuple
 from journal.model.keys import key_of
 from journal.model.kinds import MessageKind
 from journal.store.row_ids import id_range, row_id
-
-# No more of a row than this counts as the passage.
-MAX_CHARS = 1000
+from journal.store.vectors import MAX_CHARS
 
 
 class Passage(NamedTuple):

@@ -36,8 +36,15 @@ def outdated_agents(db: sqlite3.Connection, *, with_rowless: bool = False) -> li
     if parser != str(PARSER_VERSION):
         return registry.names()
     stored = _agent_versions(db)
-    agents = registry.every() if with_rowless else journal_agents.loaded(db)
-    return [a.name for a in agents if a.version != stored.get(a.name, _FIRST_VERSION)]
+    # Importing every agent takes a tenth of an ingest that finds nothing new.
+    has_others = "SELECT 1 FROM archive_files WHERE agent <> ?"
+    if not with_rowless:
+        agents = journal_agents.loaded(db)
+    elif db.execute(has_others, [registry.DEFAULT]).fetchone():
+        agents = registry.every()
+    else:
+        agents = [registry.default(), *journal_agents.loaded(db)]
+    return sorted({a.name for a in agents if a.version != stored.get(a.name, _FIRST_VERSION)})
 
 
 def is_upgrading(db: sqlite3.Connection) -> bool:
@@ -48,7 +55,7 @@ def is_upgrading(db: sqlite3.Connection) -> bool:
 def is_from_newer_release(db: sqlite3.Connection) -> bool:
     parser = journal_state.get(db, StateKey.PARSER_VERSION) or ""
     return (parser.isdecimal() and int(parser) > PARSER_VERSION) or any(
-        name not in registry.names() or version > registry.get(name).version
+        not registry.knows(name) or version > registry.get(name).version
         for name, version in _agent_versions(db).items()
     )
 

@@ -11,8 +11,9 @@ from typing import NamedTuple
 
 from journal.store import database, journal_state
 from journal.store.journal_state import StateKey
-from journal.store.passages import MAX_CHARS
 
+# No more of a row than this counts as its passage.
+MAX_CHARS = 1000
 _WITH_VECTOR = "vectors.text_key = passages.text_key AND model = :model"
 # A passage's row can be missing for a moment, while its session is derived again.
 _TEXT = f"""CASE source

@@ -2,8 +2,6 @@
 
 from typing import Annotated, Literal
 
-import typer
-
 from journal.cli import exit_status, options
 from journal.cli.context import open_journal
 from journal.cli.terminal import commands_report, output
@@ -20,9 +18,9 @@ def command(
         list[str] | None, options.argument("[QUERY]...", 'Words or "phrases" that it must have.')
     ] = None,
     sort: Annotated[
-        Literal["date", "count"], typer.Option(help="By when it last worked, or by how often.")
+        Literal["date", "count"], options.option(help="By when it last worked, or by how often.")
     ] = "date",
-    limit: Annotated[int, typer.Option(min=1, metavar="N", help="How many to show.")] = 20,
+    limit: Annotated[int, options.option(min=1, metavar="N", help="How many to show.")] = 20,
     as_json: options.Json = False,
 ) -> int:
     """List the shell commands that were run, ready to copy."""

@@ -2,22 +2,20 @@
 
 from typing import Annotated
 
-import typer
-
 from journal.admin import cron, cron_sources
-from journal.cli import exit_status, options
+from journal.cli import exit_status, for_typer, options
 from journal.cli.terminal import output
 from journal.config import Config
 
-command = options.group("Run `journal ingest` on a schedule.")
+command = for_typer.group("Run `journal ingest` on a schedule.")
 
 
 @command.command()
-@options.with_shared
+@for_typer.with_shared
 def install(
     config: Config,
     every: Annotated[
-        str, typer.Option(metavar="TIME", help="How often: 5m, 15m, 2h or 1d.")
+        str, options.option(metavar="TIME", help="How often: 5m, 15m, 2h or 1d.")
     ] = "15m",
 ) -> int:
     """Add journal's line to your crontab, or bring it up to date."""
@@ -43,7 +41,7 @@ def install(
 
 
 @command.command()
-@options.with_shared
+@for_typer.with_shared
 def remove(config: Config) -> None:
     """Remove journal's line from your crontab."""
     if cron.remove():
@@ -53,7 +51,7 @@ def remove(config: Config) -> None:
 
 
 @command.command()
-@options.with_shared
+@for_typer.with_shared
 def status(config: Config, as_json: options.Json = False) -> None:
     """Show journal's line in your crontab."""
     line = cron.installed()

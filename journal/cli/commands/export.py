@@ -2,8 +2,6 @@
 
 from typing import Annotated
 
-import typer
-
 from journal.cli import completion, options
 from journal.cli.context import open_journal
 from journal.cli.terminal import ingest_report, output
@@ -27,7 +25,7 @@ def command(
         ),
     ] = None,
     form: Annotated[
-        ExportFormat, typer.Option("--format", help="The format to write.")
+        ExportFormat, options.option("--format", help="The format to write.")
     ] = ExportFormat.MARKDOWN,
     folder: Annotated[
         str | None, options.value("--output-dir", "DIR", "Write files here, not to stdout.")

@@ -3,8 +3,6 @@
 from itertools import islice
 from typing import Annotated
 
-import typer
-
 from journal.cli import options
 from journal.cli.context import open_journal
 from journal.cli.terminal import output, session_list
@@ -18,7 +16,8 @@ def command(
     config: Config,
     filters: Filters,
     number: Annotated[
-        int, typer.Argument(metavar="[N]", min=1, max=10**9, help="How many sessions to show.")
+        int,
+        options.argument("[N]", "How many sessions to show.", min=1, max=10**9, show_default=True),
     ] = 10,
     unfinished: Annotated[
         bool, options.flag("--unfinished", "Only those that left something open, with the reason.")

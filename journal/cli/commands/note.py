@@ -2,8 +2,6 @@
 
 from typing import Annotated
 
-import typer
-
 from journal.admin import marks
 from journal.cli import options
 from journal.cli.terminal import output
@@ -18,7 +16,7 @@ def command(
     ] = None,
     remove: Annotated[
         bool,
-        typer.Option(
+        options.option(
             "--remove", "--undo", help="Remove the note with this text or number, else the latest."
         ),
     ] = False,

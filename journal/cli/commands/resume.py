@@ -26,7 +26,7 @@ def command(
     if session_id is not None:
         return resuming.resume_session(config, session_id, only_print=only_print)
     if not picker.can_open():
-        raise picker.missing_id()
+        raise picker.missing_id("resume")
     from journal.cli.picker import launch
 
     return launch.for_resume(config, only_print=only_print)

@@ -2,8 +2,6 @@
 
 from typing import Annotated, Literal
 
-import typer
-
 from journal.cli import completion, exit_status, options
 from journal.cli.context import open_journal
 from journal.cli.terminal import output, search_results
@@ -49,7 +47,7 @@ def command(
         ),
     ] = None,
     sort: Annotated[
-        Literal["relevance", "date", "oldest"], typer.Option(help="The order of results.")
+        Literal["relevance", "date", "oldest"], options.option(help="The order of results.")
     ] = "relevance",
     limit: Annotated[
         int | None,

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from journal.admin import semantic
-from journal.cli import exit_status, options
+from journal.cli import exit_status, for_typer, options
 from journal.cli.context import load_config, open_journal
 from journal.cli.terminal import confirmation, output
 from journal.cli.terminal.progress_bar import ProgressBar
@@ -13,17 +13,18 @@ from journal.config import Config
 from journal.files import absolute
 from journal.text import count
 
-command = options.group("Turn search by meaning on or off.")
+command = for_typer.group("Turn search by meaning on or off.")
 
 
 @command.callback(invoke_without_command=True)
+@for_typer.callback
 def default(context: typer.Context, as_json: options.Json = False, db: options.Db = None) -> int:
     """With no subcommand, show the status."""
     return exit_status.OK if context.invoked_subcommand else status(load_config(context), as_json)
 
 
 @command.command()
-@options.with_shared
+@for_typer.with_shared
 def enable(
     config: Config,
     model: Annotated[
@@ -53,7 +54,7 @@ def enable(
 
 
 @command.command()
-@options.with_shared
+@for_typer.with_shared
 def disable(config: Config) -> None:
     """Go back to words alone. This deletes the vectors, and the model if it was downloaded."""
     was_on, folder = semantic.disable(config.db)
@@ -71,7 +72,7 @@ def status(config: Config, as_json: options.Json = False) -> int:
     return _report(found, as_json=as_json)
 
 
-command.command()(options.with_shared(status))
+command.command()(for_typer.with_shared(status))
 
 
 def _report(found: semantic.Status, *, as_json: bool = False) -> int:

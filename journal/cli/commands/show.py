@@ -35,7 +35,7 @@ def command(
         raise JournalError("--around opens one place, so it cannot go with --outline or --tail.")
     if outline:
         if session_id is None:
-            raise picker.missing_id()
+            raise picker.missing_id("show")
         _show_outline(config, session_id, tail, full=full, as_json=as_json)
         return exit_status.OK
     from journal.cli.reading import Reading, ReadingOptions
@@ -45,7 +45,7 @@ def command(
     )
     if session_id is None:
         if as_json or not picker.can_open():
-            raise picker.missing_id()
+            raise picker.missing_id("show")
         from journal.cli.picker import launch
 
         return launch.for_show(config, around or "", chosen)

@@ -6,17 +6,18 @@ from typing import Annotated
 import typer
 
 from journal.admin import cron_sources, hook, source_list
-from journal.cli import options
+from journal.cli import for_typer, options
 from journal.cli.context import load_config
 from journal.cli.terminal import hook_report, output, sources_report
 from journal.config import Config, load
 from journal.errors import JournalError
 from journal.text import count
 
-command = options.group("List, add and remove the places that are read.")
+command = for_typer.group("List, add and remove the places that are read.")
 
 
 @command.callback(invoke_without_command=True)
+@for_typer.callback
 def list_sources(
     context: typer.Context, as_json: options.Json = False, db: options.Db = None
 ) -> None:
@@ -31,7 +32,7 @@ def list_sources(
 
 
 @command.command()
-@options.with_shared
+@for_typer.with_shared
 def add(
     config: Config,
     path: Annotated[
@@ -65,7 +66,7 @@ def _add(config: Config, path: Path) -> None:
 
 
 @command.command()
-@options.with_shared
+@for_typer.with_shared
 def remove(
     config: Config,
     path: Annotated[str, options.argument("PATH|AGENT", "A source or an agent that was added.")],

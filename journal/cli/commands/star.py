@@ -2,8 +2,6 @@
 
 from typing import Annotated
 
-import typer
-
 from journal.admin import marks
 from journal.cli import options
 from journal.cli.terminal import output
@@ -13,7 +11,7 @@ from journal.config import Config
 def command(
     config: Config,
     session_id: options.SessionId,
-    remove: Annotated[bool, typer.Option("--remove", "--undo", help="Remove the star.")] = False,
+    remove: Annotated[bool, options.option("--remove", "--undo", help="Remove the star.")] = False,
 ) -> None:
     """Star a session. A starred session is never hidden as trivial."""
     session = marks.change_star(config.db, session_id, remove=remove)

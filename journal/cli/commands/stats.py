@@ -2,8 +2,6 @@
 
 from typing import Annotated
 
-import typer
-
 from journal.cli import options
 from journal.cli.context import open_journal
 from journal.cli.terminal import output
@@ -20,7 +18,7 @@ _ROWS = 20
 def command(
     config: Config,
     filters: Filters,
-    by: Annotated[Grouping, typer.Option(help="What to group by.")] = Grouping.MONTH,
+    by: Annotated[Grouping, options.option(help="What to group by.")] = Grouping.MONTH,
     limit: Annotated[
         int | None,
         options.value(

@@ -2,8 +2,6 @@
 
 from typing import Annotated
 
-import typer
-
 from journal.admin import marks
 from journal.cli import options
 from journal.cli.terminal import output
@@ -16,7 +14,9 @@ def command(
     names: Annotated[
         list[str] | None, options.argument("[NAME]...", "The tags. With none, list its tags.")
     ] = None,
-    remove: Annotated[bool, typer.Option("--remove", "--undo", help="Remove these tags.")] = False,
+    remove: Annotated[
+        bool, options.option("--remove", "--undo", help="Remove these tags.")
+    ] = False,
     as_json: options.Json = False,
 ) -> None:
     """Tag a session."""

@@ -6,10 +6,9 @@
 import sys
 from typing import Annotated
 
-import typer
-
 from journal.cli import completion, options
 from journal.cli.terminal import output
+from journal.errors import JournalError
 
 OptionalSessionId = Annotated[
     str | None,
@@ -27,6 +26,6 @@ def can_open() -> bool:
     return all(stream and output.takes_escape_codes(stream) for stream in streams)
 
 
-def missing_id() -> typer.TyperException:
+def missing_id(command: str) -> JournalError:
     """Return the usage error that typer would raise if the id were required."""
-    return typer.TyperException("Missing argument 'ID'.")
+    return JournalError(f"Missing argument 'ID'.\nSee `journal {command} --help`.")

@@ -1,0 +1,116 @@
+"""A large first ingest begins with the newest sessions, and that changes none of its rows."""
+
+import os
+
+import pytest
+
+from journal.derive import parse_step
+from journal.ingest import deriving, newest_first, sources
+from journal.ingest.scan import Scan
+from journal.store.row_writer import RowWriter
+
+STUB = "<persisted-output>\nOutput too large. Full output saved to: /x/tool-results/big.txt\n"
+
+
+def newest_of(projects):
+    scan = Scan({})
+    scan.add(sources.resolve(projects))
+    newest, others = newest_first.split(scan.changed)
+    assert sorted(newest + others) == sorted(scan.changed)
+    return [unit.session.id for unit in newest]
+
+
+@pytest.fixture
+def is_large(monkeypatch):
+    monkeypatch.setattr(deriving, "BIG_JOB_BYTES", 1)
+    monkeypatch.setattr(newest_first, "LEAST_BYTES", 1)
+
+
+@pytest.fixture(params=[0, 2**40], ids=["indexed at once", "parsed ahead"])
+def either_way(request, is_large, monkeypatch):
+    monkeypatch.setattr(newest_first, "LONG_WAIT_BYTES", request.param)
+
+
+def test_the_newest_week_goes_by_the_records_even_in_a_fresh_copy(new, projects, is_large):
+    latest = new("latest", at="2026-03-20T10:00:00Z").chat()
+    helper = latest.delegate("look into it").reply().save()
+    latest.title("no time in this record").save()
+    new("same-week", at="2026-03-15T10:00:00Z").chat().save()
+    new("old", at="2026-03-02T10:00:00Z").chat().save()
+
+    assert sorted(newest_of(projects)) == [helper.id, "latest", "same-week"]
+
+
+def test_a_file_that_cannot_be_parsed_goes_by_its_own_time(new, projects, is_large):
+    new("old", at="2026-03-02T10:00:00Z").chat().save()
+    os.utime(new("junk").save(b"\xff{" * 9000).path, (2_000_000_000,) * 2)
+
+    assert newest_of(projects) == ["junk"]
+
+
+def test_a_busy_week_is_cut(new, projects, monkeypatch):
+    monkeypatch.setattr(newest_first, "MOST_BYTES", 1)
+    new("monday", at="2026-03-02T10:00:00Z").chat().save()
+    new("friday", at="2026-03-06T10:00:00Z").chat().save()
+
+    assert newest_of(projects) == ["friday"]
+
+
+def test_the_rows_are_the_same(new, typed, journal, other):
+    old = new(at="2026-01-05T10:00:00Z").chat("feed the wombat").save()
+    # Only its records name its parent, whose side file is archived after it.
+    old.side_file("big.txt", b"all of the output")
+    late = old.subagent(below="").at("2026-03-20T10:00:00Z").prompt("look").bash("make", STUB)
+    late.save()
+    old.fork("fork").at("2026-03-19T10:00:00Z").chat("and water it").save()
+    typed("feed the wombat", old.id, at=1767607200000)
+    typed("a prompt with no transcript", "gone")
+    other.ingest()
+    assert "all of the output" in other.column("SELECT output FROM tool_calls")
+
+    for shape, limit in enumerate([0, 2**40]):
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setattr(deriving, "BIG_JOB_BYTES", 1)
+            patch.setattr(newest_first, "LEAST_BYTES", 1)
+            patch.setattr(newest_first, "LONG_WAIT_BYTES", limit)
+            journal.db = journal.db.with_stem(f"shape{shape}")
+
+            assert journal.ingest().derived() == other.derived()
+
+
+@pytest.mark.parametrize("broken", [(RowWriter, "write"), (parse_step, "run")])
+def test_no_fault_in_the_newest_keeps_the_others_out_of_the_archive(
+    new, journal, either_way, monkeypatch, broken
+):
+    transcripts = [new(at=f"2026-0{month}-02T10:00:00Z").chat().save() for month in (1, 2, 3)]
+    monkeypatch.setattr(deriving, "start_workers", lambda *given: None)
+    monkeypatch.setattr(*broken, lambda *given: 1 / 0)
+
+    outcome = journal.run("ingest")
+
+    assert outcome.status == 1 and outcome.err.count("Cannot index") == 3
+    assert journal.value("SELECT sum(size) FROM archive_files") == sum(
+        len(one.bytes()) for one in transcripts
+    )
+
+
+def test_an_interrupted_one_is_said_to_be_unfinished(new, journal, is_large, monkeypatch):
+    new(at="2026-03-20T10:00:00Z").chat("feed the wombat").save()
+    old = new(at="2026-01-05T10:00:00Z").chat("brush the wombat").save()
+    write = RowWriter.write
+
+    def interrupt(writer, batch):
+        if batch.session_id == old.id:
+            raise KeyboardInterrupt
+        write(writer, batch)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(newest_first, "LONG_WAIT_BYTES", 0)
+        patch.setattr(RowWriter, "write", interrupt)
+        assert journal.run("ingest").status == 130
+
+    found = journal.run("search", "wombats")
+    assert "feed the" in found.out and "brush the" not in found.out
+    assert "still filling" in found.err and "1 session so far" in found.err
+    found = journal.ingest().run("search", "wombats")
+    assert "brush the" in found.out and "still filling" not in found.err
