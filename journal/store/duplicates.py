@@ -112,26 +112,28 @@ class RecordKeys:
 
 
 def add_usage(db: sqlite3.Connection, batch: Batch) -> set[str]:
+    """The batch's own session is among those returned if a reply that it had before has grown."""
     if not batch.usage:
         return set()
-    rows = db.execute(
-        """SELECT message_id FROM usage
-        WHERE message_id IN (SELECT value FROM json_each(?)) AND (session_id <> ? OR EXISTS (
-            SELECT 1 FROM shared_usage WHERE message_id = usage.message_id))""",
-        [json.dumps(list(batch.usage)), batch.session_id],
-    )
-    shared = {message_id for (message_id,) in rows}
+    stored = db.execute(
+        """SELECT message_id, session_id <> ? OR EXISTS (
+            SELECT 1 FROM shared_usage WHERE message_id = usage.message_id)
+        FROM usage WHERE message_id IN (SELECT value FROM json_each(?))""",
+        [batch.session_id, json.dumps(list(batch.usage))],
+    ).fetchall()
+    shared = {message_id for message_id, is_shared in stored if is_shared}
+    grown = {batch.session_id} if len(stored) > len(shared) else set()
     replies = {id_: (*astuple(row), batch.session_id) for id_, row in batch.usage.items()}
     own = [reply for id_, reply in replies.items() if id_ not in shared]
     db.executemany(_ADD_USAGE.format(table="usage"), own)
     if not shared:
-        return set()
+        return grown
     db.executemany(
         f"INSERT OR IGNORE INTO shared_usage ({_REPLY_COLUMNS}) {_SELECT_REPLY}",
         [[id_] for id_ in shared],
     )
     db.executemany(_ADD_USAGE.format(table="shared_usage"), [replies[id_] for id_ in shared])
-    return _choose_reply_owners(db, shared)
+    return grown | _choose_reply_owners(db, shared)
 
 
 def remove_session(db: sqlite3.Connection, session_id: str) -> set[str]:

@@ -43,10 +43,6 @@ def sql_session_number(row_id: str) -> str:
     return f"({row_id} / {_SPAN})"
 
 
-def sql_position(row_id: str) -> str:
-    return f"({row_id} % {_SPAN})"
-
-
 def sql_is_in_session(row_id: str, number: str) -> str:
     """Return a test that SQLite can answer from the primary key."""
     return f"{row_id} BETWEEN {sql_row_id(number, '0')} AND {sql_row_id(number, str(MAX_POSITION))}"

@@ -29,7 +29,7 @@ def slot_of(start: str) -> str:
 def update(db: sqlite3.Connection, session: SessionRow, after: int) -> None:
     """Bring `activity` and `spending` up to date.
 
-    The rows up to the position `after` are in `activity` already.
+    The entries up to the position `after` are counted already, and so are the replies before it.
     """
     number, (first, last) = session.number, id_range(session.number, first=after + 1)
     values = {"id": session.id, "number": number, "start": session.started_at}
@@ -48,7 +48,15 @@ def update(db: sqlite3.Connection, session: SessionRow, after: int) -> None:
             declined_calls = declined_calls + excluded.declined_calls""",
         values,
     )
-    db.execute("DELETE FROM spending WHERE session = ?", [number])
+    # A turn adds to an hour or two, and summing all of a long session again would slow the hook.
+    hour = "substr(coalesce(timestamp, :start), 1, 13)"
+    hours = f"(SELECT {hour} FROM usage WHERE session_id = :id AND position >= :after)"
+    values["after"] = after
+    db.execute(
+        f"""DELETE FROM spending
+        WHERE session = :number AND (NOT :after OR substr(slot, 1, 13) IN {hours})""",
+        values,
+    )
     db.execute(
         f"""INSERT INTO spending (session, slot, model, has_surcharge, largest_input, replies,
             input_tokens, output_tokens, cache_read_tokens, cache_write_tokens,
@@ -57,6 +65,7 @@ def update(db: sqlite3.Connection, session: SessionRow, after: int) -> None:
             max({INPUT_SIZE}), sum(kind = 'reply'), sum(input_tokens), sum(output_tokens),
             sum(cache_read_tokens), sum(cache_write_tokens), sum(cache_write_1h_tokens),
             sum(web_searches)
-        FROM requests WHERE session_id = :id GROUP BY 2, 3, 4""",
+        FROM requests WHERE session_id = :id AND (NOT :after OR {hour} IN {hours})
+        GROUP BY 2, 3, 4""",
         values,
     )
