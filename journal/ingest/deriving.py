@@ -62,7 +62,7 @@ def derive_stale(
     wanted = [one for one in stale if which.includes(one)]
     pending = [StateKey.VOCABULARY_PENDING]
     if which.outdated:
-        pending += [StateKey.REINDEX_PENDING, StateKey.SCRUB_PENDING]
+        pending += [StateKey.IS_UPGRADING, StateKey.REINDEX_PENDING, StateKey.SCRUB_PENDING]
     if not (force or wanted or any(journal_state.get(db, key) for key in pending)):
         return Derived(set(), is_done=True)
 
@@ -84,10 +84,12 @@ def derive_stale(
     if forgotten_summaries.erase_from_archive(db, healer):
         scheduler.run({})
     index = SearchIndex(db)
-    if which.outdated and journal_state.get(db, StateKey.REINDEX_PENDING):
-        # Replacing every row leaves the indexes with each entry, its deletion and its successor.
-        index.rebuild()
+    if which.outdated:
+        if journal_state.get(db, StateKey.REINDEX_PENDING):
+            # A rebuild trusts nothing that was derived, the indexes included.
+            index.rebuild()
         journal_state.delete(db, StateKey.REINDEX_PENDING)
+        journal_state.delete(db, StateKey.IS_UPGRADING)
     index.complete_vocabulary()
     return Derived(scheduler.updated, is_done=True)
 

@@ -17,6 +17,7 @@ class StateKey(StrEnum):
     VERIFIED_TO = "verified_to_file_id"  # where the daily check of the archive stopped
     SEMANTIC_MODEL = "semantic_model"  # search by meaning is on while this is set
     # Work that an interrupted run leaves for the next.
+    IS_UPGRADING = "upgrade_owed"
     IS_FILLING = "large_ingest_owed"
     VOCABULARY_PENDING = "vocabulary_owed"
     REINDEX_PENDING = "reindex_owed"

@@ -48,8 +48,9 @@ def outdated_agents(db: sqlite3.Connection, *, with_rowless: bool = False) -> li
 
 
 def is_upgrading(db: sqlite3.Connection) -> bool:
-    """Are sessions being derived again, or about to be? That ends with new search indexes."""
-    return bool(outdated_agents(db) or journal_state.get(db, StateKey.REINDEX_PENDING))
+    """Are sessions being derived again, or about to be?"""
+    pending = (StateKey.IS_UPGRADING, StateKey.REINDEX_PENDING)
+    return bool(outdated_agents(db)) or any(journal_state.get(db, key) for key in pending)
 
 
 def is_from_newer_release(db: sqlite3.Connection) -> bool:

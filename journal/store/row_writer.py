@@ -58,7 +58,7 @@ class RowWriter:
         self._record_change({session_id} | duplicates.remove_session(self._db, session_id))
         for table in tables.of_stage(Stage.PARSED):
             if table.indexed:
-                self.index.remove(table.name, *id_range(number))
+                self.index.replace(table.name, *id_range(number))
             tables.delete_session(self._db, table, session_id, number)
 
     def flush(self) -> Changes:

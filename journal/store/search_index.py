@@ -20,17 +20,24 @@ INDEXED = {
 }
 # Up to this many new rows, tokenizing them again is quicker than reading a whole index's words.
 _FEW_ROWS = 1000
+# No more than this of the rows that are being replaced is held in memory.
+_MAX_REPLACED_CHARS = 16_000_000
 # Chinese, Japanese and Korean are found through `terms`, and would swamp the vocabulary.
 _ADD_WORDS = """
     INSERT OR IGNORE INTO vocabulary (word) SELECT term FROM temp.{words}
     WHERE length(term) <= 200 AND term NOT GLOB '*[' || char(0x3005, 45, 0xD7A3) || ']*'
 """
 
+_Texts = list[str | None]
+
 
 class SearchIndex:
     def __init__(self, db: sqlite3.Connection) -> None:
         self._db = db
         self._new: dict[str, set[int]] = {table: set() for table in INDEXED}
+        # What the index holds for each row that is being replaced, by table and id.
+        self._replaced: dict[str, dict[int, _Texts]] = {table: {} for table in INDEXED}
+        self._replaced_chars = 0
 
     def add(self, table: str, ids: Iterable[int]) -> None:
         """Have `flush` index these rows."""
@@ -52,8 +59,25 @@ class SearchIndex:
             )
         self._new[table] -= ids
 
+    def replace(self, table: str, first: int, last: int) -> None:
+        """Like `remove`, for rows that may come back as they were, and then cost no work."""
+        key, columns = INDEXED[table]
+        sql = f"SELECT {key}, {columns} FROM {table} WHERE {key} BETWEEN ? AND ?"
+        for row_id, *texts in self._db.execute(sql, [first, last]):
+            if row_id in self._new[table]:
+                self._new[table].remove(row_id)
+            elif self._replaced_chars < _MAX_REPLACED_CHARS:
+                self._replaced[table][row_id] = texts
+                self._replaced_chars += sum(len(text or "") for text in texts)
+            else:
+                self.remove(table, row_id, last)
+                break
+
     def flush(self) -> None:
         db = self._db
+        for table in INDEXED:
+            self._remove_replaced(table)
+        self._replaced_chars = 0
         if sum(map(len, self._new.values())) > _FEW_ROWS:
             journal_state.put(db, StateKey.VOCABULARY_PENDING)
         is_vocabulary_pending = journal_state.get(db, StateKey.VOCABULARY_PENDING)
@@ -91,6 +115,26 @@ class SearchIndex:
         self._db.execute("DELETE FROM vocabulary")
         journal_state.put(self._db, StateKey.VOCABULARY_PENDING)
         self.complete_vocabulary()
+
+    def _remove_replaced(self, table: str) -> None:
+        """Take out of the index what has changed or gone. The rest needs no adding."""
+        if not (replaced := self._replaced[table]):
+            return
+        key, columns = INDEXED[table]
+        rows = self._db.execute(
+            f"SELECT {key}, {columns} FROM {table} WHERE {key} IN (SELECT value FROM json_each(?))",
+            [json.dumps(list(replaced.keys() & self._new[table]))],
+        )
+        for row_id, *texts in rows:
+            if texts == replaced[row_id]:
+                del replaced[row_id]
+                self._new[table].remove(row_id)
+        self._db.executemany(
+            f"""INSERT INTO {table}_fts ({table}_fts, rowid, {columns})
+            VALUES ('delete', ?{", ?" * len(TABLES[table].indexed)})""",
+            [(row_id, *texts) for row_id, texts in sorted(replaced.items())],
+        )
+        replaced.clear()
 
     def _add_words(self, columns: str, rows: str, values: list[str]) -> None:
         db = self._db

@@ -115,7 +115,7 @@ def on_derive_starting(db: sqlite3.Connection, filing_settings: str) -> None:
             SELECT session_id, agent FROM archive_files UNION SELECT id, agent FROM sessions)
             WHERE agent IN (SELECT value FROM json_each(?))"""
         if _mark_outdated(db, theirs, [json.dumps(agents)]):
-            journal_state.put(db, StateKey.REINDEX_PENDING)
+            journal_state.put(db, StateKey.IS_UPGRADING)
     if agents or not reader_versions.are_recorded(db):
         reader_versions.record_current(db)
     if journal_state.get(db, StateKey.FILING_SETTINGS) != filing_settings:

@@ -8,7 +8,8 @@ import msgspec
 import pytest
 
 from journal.derive import parse_step
-from journal.store import tables
+from journal.derive.session_parser import SessionParser
+from journal.store import database, lock, migrations, search_index, tables
 from tests import harm
 from tests.driver import bound_by_permissions, posix_only
 from tests.releases.history import MAIN
@@ -151,3 +152,45 @@ def test_the_hook_gets_a_turn_in_the_middle_of_an_upgrade(new, journal, monkeypa
 
     assert waiting_then == [(1, 1)]
     assert journal.rows("SELECT * FROM stale_sessions") == [] and len(journal.listed()) == 201
+
+
+@pytest.mark.parametrize("held", [0, 40, 10**6])
+def test_the_index_follows_the_rows_that_a_new_reader_changes(new, journal, monkeypatch, held):
+    changed = (
+        new().chat("a wombat").bash("make", "a numbat").thinking("a bilby").bash("ls", "a roo")
+    )
+    same = new().chat("a quokka").bash("make", "a numbat too")
+    harm.raise_reader_version(journal.ingest(changed, same))
+    add = SessionParser.add
+
+    def read_differently(parser, record):
+        record.events = [one for one in record.events if getattr(one, "text", "") != "a bilby"]
+        for event in record.events:
+            if getattr(event, "text", "") == "a wombat":
+                event.text = "a wallaby"
+        add(parser, record)
+
+    monkeypatch.setattr(SessionParser, "add", read_differently)
+    monkeypatch.setattr(search_index, "_MAX_REPLACED_CHARS", held)
+    journal.ingest().assert_sound()
+
+    found = {word: len(journal.found(word)) for word in "wombat bilby wallaby roo numbat".split()}
+    assert found == {"wombat": 0, "bilby": 0, "wallaby": 1, "roo": 1, "numbat": 2}
+
+
+def test_a_search_waits_for_the_migration_and_not_for_the_upgrade(
+    transcript, journal, later_release
+):
+    journal.ingest(transcript.chat("a wombat"))
+    later_release("CREATE TABLE later (id)")
+    found = []
+    search = threading.Thread(target=lambda: found.extend(journal.found("wombat")), daemon=True)
+
+    with lock.held(journal.db), database.connection(journal.db) as db:
+        search.start()
+        search.join(0.5)
+        assert search.is_alive()
+        migrations.apply(db)
+        search.join(60)
+
+        assert found == [transcript.id]

@@ -87,3 +87,17 @@ def test_by_branch_splits_a_session_where_it_switched(new, journal):
         ("site", "main"): 20,
     }
     assert tokens("--since", "2026-03-05") == {("app", "main"): 4000}
+
+
+def test_spending_is_the_same_however_a_reply_is_split_between_ingests(transcript, journal, other):
+    transcript.prompt("feed the wombat").reply("so", id="m1", output_tokens=1).bash("ls")
+    journal.ingest(transcript)
+    journal.ingest(transcript.at("2026-03-02T13:00:00Z").chat())
+    journal.ingest(transcript.chat())
+    assert journal.derived() == other.ingest().derived()
+
+    journal.ingest(transcript.reply("and so on", id="m1", output_tokens=5000))
+
+    assert (
+        journal.value("SELECT max(output_tokens) FROM spending WHERE slot < '2026-03-02T11'") > 5000
+    )
