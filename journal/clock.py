@@ -2,6 +2,9 @@
 
 from datetime import UTC, date, datetime, time, timedelta
 
+# This sorts after every stored time.
+END_OF_TIME = "9"
+
 
 def stamp(moment: datetime) -> str:
     """Return the stored form of a time, which sorts correctly as text."""

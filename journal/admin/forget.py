@@ -21,7 +21,6 @@ from journal.store import (
     archive,
     database,
     erasure,
-    journal_state,
     machines,
     marks,
     problems,
@@ -31,7 +30,6 @@ from journal.store import (
     sqlite_errors,
     transactions,
 )
-from journal.store.journal_state import StateKey
 from journal.store.transactions import transaction
 from journal.text import one_line, without_surrogates
 
@@ -47,7 +45,7 @@ class Forgotten(NamedTuple):
 def forget(config: Config, session_ids: list[str]) -> Forgotten:
     with database.reading(config.db) as db:
         erasure.require_room_to_scrub(db, config.db)
-        machine_id = journal_state.get(db, StateKey.MACHINE_ID) or ""
+        machine_id = machines.own_id(db)
         on_disk = forget_impact.source_files(db, machine_id, session_ids)
     # Other files may hold summaries of records that have not been read yet.
     if transcripts := [Path(file.path) for file in on_disk if _can_be_ingested_alone(file)]:

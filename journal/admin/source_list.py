@@ -17,7 +17,7 @@ from journal.ingest.scan import Scan
 from journal.model.kinds import FileRole, ProblemKind
 from journal.model.sources import Place, Source
 from journal.query import journal_status
-from journal.store import database, known_sources, problems
+from journal.store import database, known_sources, machines, problems
 from journal.store.transactions import transaction
 
 
@@ -178,7 +178,7 @@ def remove(config: Config, path: Path) -> Source:
     if os.path.exists(config.db):
         with database.without_lock(config.db) as db, transaction(db):
             for own in filter(None, (source.path, source.history_file)):
-                known_sources.remove(db, journal_status.machine_id(db), str(own))
+                known_sources.remove(db, machines.own_id(db), str(own))
                 problems.clear(db, ProblemKind.MISSING_SOURCE, str(own))
     return source
 

@@ -21,11 +21,11 @@ def update(db: sqlite3.Connection, agent: Agent, session: ParsedSession, cwd: st
         return canonical, is_temporary or agent.is_own_file(canonical, session.facts.plan_slugs)
 
     moved, changed = [], set()
-    for call in session_writer.file_calls(db, session.number):
+    for call in session_writer.touched_files(db, session.number):
         canonical, is_scratch = place(call.path)
         if (call.canonical_path, call.is_scratch) != (canonical, is_scratch):
             moved.append(call._replace(canonical_path=canonical, is_scratch=is_scratch))
         if call.action != FileAction.READ and not is_scratch:
             changed.add(canonical)
-    session_writer.update_file_calls(db, moved)
+    session_writer.update_touched_files(db, moved)
     return len(changed)

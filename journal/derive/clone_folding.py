@@ -2,6 +2,7 @@
 
 import sqlite3
 
+from journal.clock import END_OF_TIME
 from journal.config import Config
 from journal.model.sources import Clone
 from journal.projects.clones import fold
@@ -21,7 +22,7 @@ class CloneFolding:
         self._filed_elsewhere = [one for one in stored if one.path != one.project_path]
 
     def projects(self, ended_at: str | None) -> dict[str, str]:
-        return clones.folded(self._filed_elsewhere, ended_at or "9")
+        return clones.folded(self._filed_elsewhere, ended_at or END_OF_TIME)
 
     def update(self) -> set[str]:
         """Go by the directories that are known now. Return the sessions to file again."""

@@ -6,12 +6,11 @@ from datetime import date, timedelta
 from typing import NamedTuple
 
 from journal import clock
+from journal.clock import END_OF_TIME
 from journal.errors import JournalError
 
 # In SQL, the day that a row of `activity` or `spending` counts on.
 LOCAL_DAY = "date(slot, 'localtime')"
-# This sorts after every stored time.
-END_OF_TIME = "9"
 EXAMPLES = "2026-03-01, yesterday, monday, 3d, 2w, 6m, last-week, last-month, 2026-W07 or 2026-02"
 _WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 _AGO = re.compile(r"(?P<amount>[0-9]{1,5}) ?(?P<unit>[dwmy])")

@@ -9,12 +9,13 @@ from functools import lru_cache, partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from journal import secrets
+from journal.clock import END_OF_TIME
 from journal.model import gaps
 from journal.model.kinds import SessionKind
 from journal.outcomes import headlines
 from journal.outcomes.headlines import ChangedFile
 from journal.query import endings, outline, sessions, spending, work_in_git
-from journal.query.dates import END_OF_TIME, LOCAL_DAY, Span
+from journal.query.dates import LOCAL_DAY, Span
 from journal.query.dialogue import Dialogue
 from journal.query.filters import Filters, selected_roots
 from journal.query.prices import PriceList, Spend

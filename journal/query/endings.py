@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from journal import secrets
+from journal.clock import END_OF_TIME
 from journal.model.calls import CallKind
 from journal.model.kinds import Detail, MessageKind, SessionKind
 from journal.outcomes import replies
 from journal.query import session_links, stops
-from journal.query.dates import END_OF_TIME
 from journal.query.dialogue import Dialogue, Said
 from journal.query.session_links import Relation
 from journal.query.sessions import Session

@@ -5,7 +5,7 @@ import sqlite3
 from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
 
-from journal.store import journal_state, known_sources, reader_versions, session_lookups
+from journal.store import journal_state, known_sources, machines, reader_versions, session_lookups
 from journal.store.journal_state import StateKey
 from journal.text import count
 
@@ -33,12 +33,8 @@ def is_demo(db: sqlite3.Connection) -> bool:
     return journal_state.get(db, StateKey.IS_DEMO) is not None
 
 
-def machine_id(db: sqlite3.Connection) -> str:
-    return journal_state.get(db, StateKey.MACHINE_ID) or ""
-
-
 def sources_read(db: sqlite3.Connection) -> set[str]:
-    return known_sources.paths(db, machine_id(db))
+    return known_sources.paths(db, machines.own_id(db))
 
 
 def source_coverage(db: sqlite3.Connection, prefix: str) -> SourceCoverage:
@@ -47,7 +43,7 @@ def source_coverage(db: sqlite3.Connection, prefix: str) -> SourceCoverage:
         """SELECT count(*), min(started_at), max(ended_at) FROM sessions
         WHERE id = root_id AND id IN (SELECT session_id FROM sightings
             WHERE machine_id = ?2 AND path >= ?1 AND path < ?1 || char(0x10FFFF))""",
-        [prefix, machine_id(db)],
+        [prefix, machines.own_id(db)],
     ).fetchone()
     return SourceCoverage(*row)
 

@@ -9,9 +9,8 @@ from journal import files, paths
 from journal.agents import registry
 from journal.model.kinds import FileRole, SessionKind
 from journal.model.sessions import Launch, ResumeCommand
-from journal.query import journal_status
 from journal.query.sessions import Session
-from journal.store import known_sources, sightings
+from journal.store import known_sources, machines, sightings
 from journal.store.archive import Generation
 
 
@@ -20,7 +19,7 @@ def launch_of(db: sqlite3.Connection, session: Session, latest: Generation | Non
 
     `latest` is the generation with the latest turns, where that is known.
     """
-    machine_id = journal_status.machine_id(db)
+    machine_id = machines.own_id(db)
     seen = sightings.of_session(db, session.parent_id or session.id, FileRole.TRANSCRIPT)[::-1]
     seen.sort(key=lambda one: one.signature == sightings.GONE)
     if latest:

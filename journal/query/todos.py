@@ -5,9 +5,9 @@ import sqlite3
 
 from journal import secrets
 from journal.agents import registry
+from journal.clock import END_OF_TIME
 from journal.model.calls import CallKind, Todo, TodoStatus
 from journal.query import sessions
-from journal.query.dates import END_OF_TIME
 from journal.query.dialogue import Dialogue
 from journal.query.sessions import Session
 from journal.store import planning_calls, row_ids, work_done

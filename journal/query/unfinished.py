@@ -6,10 +6,10 @@ from enum import StrEnum
 from functools import partial
 from typing import NamedTuple
 
+from journal.clock import END_OF_TIME
 from journal.model.kinds import SessionKind
 from journal.outcomes import headlines
 from journal.query import session_links, sessions, stops, todos
-from journal.query.dates import END_OF_TIME
 from journal.query.dialogue import Dialogue
 from journal.query.filters import Filters
 from journal.query.session_links import Relation

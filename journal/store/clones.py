@@ -4,6 +4,7 @@ import sqlite3
 from collections.abc import Iterable
 
 from journal import paths
+from journal.clock import END_OF_TIME
 from journal.model.sources import Clone
 
 
@@ -17,7 +18,7 @@ def replace(db: sqlite3.Connection, clones: Iterable[Clone]) -> None:
     db.executemany(sql, sorted(clones))
 
 
-def folded(clones: Iterable[Clone], at: str = "9") -> dict[str, str]:
+def folded(clones: Iterable[Clone], at: str = END_OF_TIME) -> dict[str, str]:
     """Map each that is filed under another path to that path, for a session that ended then."""
     filed_elsewhere = (one for one in clones if one.path != one.project_path)
     return {one.path: one.project_path for one in filed_elsewhere if one.since <= at}

@@ -25,6 +25,11 @@ def this_machine(db: sqlite3.Connection, name: str | None) -> str:
     return machine_id
 
 
+def own_id(db: sqlite3.Connection) -> str:
+    """Return the id of the machine that last wrote the journal, or "" if none has."""
+    return journal_state.get(db, StateKey.MACHINE_ID) or ""
+
+
 def former_ids(db: sqlite3.Connection, machine_id: str) -> list[str]:
     """Return the ids that this machine had under other names: only one disk gives a signature."""
     rows = db.execute(

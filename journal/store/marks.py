@@ -97,7 +97,7 @@ def copy_current(db: sqlite3.Connection, from_id: str, to_id: str) -> None:
     )
 
 
-# Every ingest calls the next two, so they do without sqlite-utils.
+# Every ingest calls the functions below, so they do without sqlite-utils.
 
 
 def has_any(db: sqlite3.Connection, session_id: str) -> bool:

@@ -9,6 +9,7 @@ from journal.store import (
     database,
     derivations,
     journal_state,
+    machines,
     row_ids,
     session_lookups,
     sightings,
@@ -57,7 +58,7 @@ class Copier:
     def copy_observations(self, left_out: Collection[str]) -> set[str]:
         """Return the sessions of which something new is known."""
         db = self._db
-        our_id = journal_state.get(db, StateKey.MACHINE_ID) or ""
+        our_id = machines.own_id(db)
         our_name = self._ours.table("machines").get(our_id)["name"]
         # An earlier journal of this machine, such as a backup of one that was lost, had another id.
         same_name = self._theirs.table("machines").rows_where("name = ?", [our_name])

@@ -59,7 +59,7 @@ class FamilyMember(NamedTuple):
     tool_call_count: int
 
 
-class FileCall(NamedTuple):
+class TouchedFile(NamedTuple):
     id: int
     part: int
     path: str
@@ -134,12 +134,12 @@ def rename_projects(db: sqlite3.Connection, names_by_path: Mapping[str, str]) ->
     db.executemany(sql, names_by_path.items())
 
 
-def file_calls(db: sqlite3.Connection, number: int) -> list[FileCall]:
-    sql = f"SELECT {', '.join(FileCall._fields)} FROM touched_files WHERE id BETWEEN ? AND ?"
-    return list(map(FileCall._make, db.execute(sql, id_range(number))))
+def touched_files(db: sqlite3.Connection, number: int) -> list[TouchedFile]:
+    sql = f"SELECT {', '.join(TouchedFile._fields)} FROM touched_files WHERE id BETWEEN ? AND ?"
+    return list(map(TouchedFile._make, db.execute(sql, id_range(number))))
 
 
-def update_file_calls(db: sqlite3.Connection, calls: Iterable[FileCall]) -> None:
+def update_touched_files(db: sqlite3.Connection, calls: Iterable[TouchedFile]) -> None:
     values = [(call.canonical_path, call.is_scratch, call.id, call.part) for call in calls]
     for table, part in (("files", "0"), ("patch_files", "part")):
         sql = f"UPDATE {table} SET canonical_path = ?, is_scratch = ? WHERE id = ? AND {part} = ?"

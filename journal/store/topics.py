@@ -7,6 +7,7 @@ from journal import cjk
 from journal.model.kinds import TopicKind
 from journal.store.row_ids import id_range, row_id, sql_row_id
 from journal.store.search_index import SearchIndex
+from journal.text import common_length
 
 
 class Topic(NamedTuple):
@@ -50,8 +51,7 @@ def replace(
         "SELECT kind, timestamp, anchor, text FROM topics WHERE id BETWEEN ? AND ?",
         id_range(number),
     ).fetchall()
-    pairs = enumerate(zip(stored, topics, strict=False))
-    kept = next((at for at, (old, new) in pairs if old != new), min(len(stored), len(topics)))
+    kept = common_length(stored, topics)
     if kept < len(stored):
         index.remove("topics", *id_range(number, kept))
         db.execute("DELETE FROM topics WHERE id BETWEEN ? AND ?", id_range(number, kept))

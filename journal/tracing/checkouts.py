@@ -10,12 +10,12 @@ from functools import cache
 from itertools import takewhile
 
 from journal import paths
+from journal.clock import END_OF_TIME
 from journal.model.kinds import FileAction
 from journal.projects import current_project, git
 from journal.projects.repository import Repository
-from journal.store import call_history, clones, directories, journal_state, session_writer
+from journal.store import call_history, clones, directories, machines, session_writer
 from journal.store.call_history import Call, FileCall
-from journal.store.journal_state import StateKey
 
 # So many of a project's latest commits are looked for, to learn whether it is this repository.
 _COMMITS_TRIED = 100
@@ -38,7 +38,7 @@ class Checkouts:
         spellings = current_project.path_spellings(root, aliases)
         main = git.locate(spellings[0]).path or spellings[0]
         self.origin = git.origin(main) if repository else ""
-        seen = directories.repositories(db, journal_state.get(db, StateKey.MACHINE_ID) or "")
+        seen = directories.repositories(db, machines.own_id(db))
         spellings += [one.path for one in seen if one.is_here and _real(one.path) in spellings]
         if self.origin:
             spellings += [one.path for one in seen if self.origin in (one.origin, one.path)]
@@ -131,7 +131,7 @@ class Checkouts:
         last = paths.name(folder)
         return self.has_project(session_project) and (
             any(name in _plain_name(folder) for name in self._names)
-            or bool(call_history.commands_naming(self._db, ["worktree add"], "", "9", last))
+            or bool(call_history.commands_naming(self._db, ["worktree add"], "", END_OF_TIME, last))
         )
 
     def _has_project(self, project_path: str) -> bool:

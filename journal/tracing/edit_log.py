@@ -8,6 +8,7 @@ from functools import cache
 from posixpath import basename
 
 from journal import paths
+from journal.clock import END_OF_TIME
 from journal.model.kinds import FileAction
 from journal.outcomes import shell_edits
 from journal.outcomes.shell_edits import Effect, ShellEdit
@@ -26,7 +27,9 @@ _LINE_NUMBER = re.compile(r"(?m)^ *\d+[\t→|:]")
 class EditLog:
     """The editing tools' edits after `until` are left unread."""
 
-    def __init__(self, db: sqlite3.Connection, checkouts: Checkouts, until: str = "9") -> None:
+    def __init__(
+        self, db: sqlite3.Connection, checkouts: Checkouts, until: str = END_OF_TIME
+    ) -> None:
         self._until = until
         self._db = db
         self._checkouts = checkouts

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from journal import clock
+from journal.clock import END_OF_TIME
 from journal.outcomes import shell_edits
 from journal.projects.repository import ChangedFile, Commit
 from journal.store import call_history
@@ -233,4 +234,4 @@ class LandingSearch:
 
 
 def _soon_after(moment: str | None) -> str:
-    return clock.shifted(moment, CLOCK_SLACK) if moment else "9"
+    return clock.shifted(moment, CLOCK_SLACK) if moment else END_OF_TIME

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from journal import clock
+from journal.clock import END_OF_TIME
 from journal.errors import GitError
 from journal.projects.repository import ChangedFile, Commit, Repository, Version
 from journal.tracing import moves
@@ -226,7 +227,9 @@ class LineHistory:
         if change.commit and self.workspace:
             return self.workspace.period(change.commit)._replace(start="")
         modified_at = clock.from_epoch(self._path.stat().st_mtime)
-        return Period.of(modified_at, modified_at)._replace(start="", authored_at="9", end="9")
+        return Period.of(modified_at, modified_at)._replace(
+            start="", authored_at=END_OF_TIME, end=END_OF_TIME
+        )
 
     def _slower_edits(self, change: _Change, period: Period) -> list[Edit]:
         edits = self._log.by_shell(change.name, period)

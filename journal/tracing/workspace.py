@@ -5,6 +5,7 @@ import sqlite3
 from collections.abc import Iterable, Mapping
 from functools import cache
 
+from journal.clock import END_OF_TIME
 from journal.projects.repository import ChangedFile, Commit, Repository
 from journal.tracing.checkouts import Checkouts
 from journal.tracing.edit_log import EditLog
@@ -23,7 +24,7 @@ class Workspace:
         db: sqlite3.Connection,
         aliases: Mapping[str, str],
         repository: Repository,
-        until: str = "9",
+        until: str = END_OF_TIME,
     ) -> None:
         self.db = db
         self.repository = repository
@@ -31,7 +32,7 @@ class Workspace:
         self.edits = EditLog(db, self.checkouts, until)
         self._texts: dict[str | None, Text] = {}
         self._listed: dict[str, Commit] = {}
-        self._listed_since = "9"  # This sorts after every stored time.
+        self._listed_since = END_OF_TIME
         self.changed_files = cache(self._changed_files)
         self.tips = cache(repository.tips)
         self.period = cache(self._period)
