@@ -42,11 +42,25 @@ def test_each_command_has_help_and_takes_a_journal(journal, command):
 
 @pytest.mark.parametrize("path", PAGES, ids=lambda path: path.name)
 def test_links_lead_somewhere(path):
-    for target, heading in re.findall(r"\]\(([\w./-]+)#?([\w-]*)\)", path.read_text("utf-8")):
-        assert (path.parent / target).is_file()
+    for name, heading in re.findall(r"\]\(([\w./-]*)#?([\w-]*)\)", path.read_text("utf-8")):
+        target = path.parent / name if name else path
+        assert target.is_file()
         if heading:
-            titles = re.findall(r"(?m)^#+ (.*)", (path.parent / target).read_text("utf-8"))
+            titles = re.findall(r"(?m)^#+ (.*)", target.read_text("utf-8"))
             assert heading in [title.lower().replace(" ", "-") for title in titles]
+
+
+def test_the_readme_lists_every_page():
+    table = (ROOT / "README.md").read_text("utf-8").partition("## Manual")[2]
+
+    assert set(re.findall(r"\(docs/(.+?)\)", table)) == {path.name for path in PAGES[1:]}
+
+
+def test_the_readme_examples_fit_a_screen():
+    blocks = re.findall(r"(?s)```\w+\n(.*?)```", (ROOT / "README.md").read_text("utf-8"))
+    lines = "".join(blocks).splitlines()
+
+    assert len(lines) <= 20 and max(map(len, lines)) <= 100
 
 
 def test_the_example_config_sets_every_key(configure):
