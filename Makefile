@@ -48,7 +48,7 @@ bench-damage: $(VENV)/.has-dev
 	$(BIN)/python -m benchmarks.damage $(CORPUS) $(ARGS)
 
 check-install: $(VENV)/.has-dev
-	$(BIN)/python -m scripts.check_install
+	$(BIN)/python -m scripts.check_install $(ARGS)
 
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "journal needs Python 3.11 or later. Name one with: make PYTHON=python3.12")'

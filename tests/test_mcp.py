@@ -206,7 +206,7 @@ def test_without_the_extra_the_remedy_is_named(journal, monkeypatch):
     monkeypatch.delitem(sys.modules, "journal.mcp")
     monkeypatch.setitem(sys.modules, "mcp.server.mcpserver", None)
 
-    assert "claude-code-journal[mcp]" in journal.refuses("mcp")
+    assert "'.[mcp]'" in journal.refuses("mcp")
 
 
 def test_blame_commands_and_fixes(new, repo, journal):

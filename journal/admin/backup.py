@@ -38,6 +38,8 @@ def write(journal: Path, target: Path, *, overwrite: bool = False) -> KeptBackup
     """Write a backup, which appears whole and verified or not at all."""
     if target.is_dir():
         raise JournalError(f"{target} is a folder. Name the file to write.")
+    if not os.path.exists(target.parent):
+        raise JournalError(f"There is no folder {target.parent}. Make it, or name another file.")
     own = [
         f"{journal.resolve()}{suffix}"
         for suffix in ("", "-wal", "-shm", "-journal", ".lock", ".token")

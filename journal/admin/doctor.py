@@ -78,7 +78,9 @@ def _contents(db: sqlite3.Connection, config: Config) -> Iterator[Check]:
     yield from doctor_setup.places(db, config)
     last, behind = journal_status.last_ingest(db), journal_status.days_behind(db)
     when = f"{clock.local(last):%Y-%m-%d %H:%M}" if last else "Never"
-    if behind or not last:
+    if notice := journal_status.filling_notice(db):
+        yield Check("last ingest", WARNING, notice, "Run `journal ingest`, unless one is running.")
+    elif behind or not last:
         yield Check(
             "last ingest",
             WARNING,

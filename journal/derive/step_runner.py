@@ -5,6 +5,7 @@ it all of the new ones. So readers, and whoever comes after a crash, find one or
 """
 
 import sqlite3
+import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING
@@ -34,15 +35,24 @@ _SafePoints = Iterator[int]
 
 
 class StepRunner:
-    """Use one for one `run`."""
+    """Use one for one `run`.
+
+    With a `deadline`, by the monotonic clock, only workers parse, and only until then.
+    """
 
     def __init__(
-        self, db: sqlite3.Connection, config: Config, machine_id: str, progress: Progress
+        self,
+        db: sqlite3.Connection,
+        config: Config,
+        machine_id: str,
+        progress: Progress,
+        deadline: float | None = None,
     ) -> None:
         self._db = db
         self._writer = RowWriter(db)
         self._finalizer = Finalizer(db, self._writer.index, config, machine_id)
         self._progress = progress
+        self._deadline = deadline
         self._jobs = Jobs(db)
         self.uncommitted: set[str] = set()
         self.updated: set[str] = set()
@@ -102,10 +112,10 @@ class StepRunner:
             else:
                 refused.extend(bundle)
 
-        while True:
+        while self._deadline is None or (not refused and time.monotonic() < self._deadline):
             while not refused and len(running) < workers.capacity and (more := next(bundles, None)):
                 submit(more)
-            if refused:
+            if refused and self._deadline is None:
                 yield from self._finish(refused.popleft())
                 if should_stop():
                     return
@@ -113,7 +123,7 @@ class StepRunner:
             if not running:
                 return
             oldest = running.popleft()
-            for job, result in zip(oldest.jobs, oldest.results(), strict=True):
+            for job, result in zip(oldest.jobs, oldest.results(self._deadline), strict=True):
                 if result is None:
                     self.failed[job.session.id] = None
                 elif result.is_last or result.batch.replaces_all:

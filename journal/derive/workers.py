@@ -7,6 +7,7 @@ import signal
 import sqlite3
 import sys
 import threading
+import time
 from collections.abc import Iterator
 from concurrent.futures import Future, ProcessPoolExecutor
 from contextlib import contextmanager, suppress
@@ -31,10 +32,11 @@ class Submitted(NamedTuple):
     jobs: list[Job]
     future: Future[bytes]
 
-    def results(self) -> list[StepResult | None]:
-        """Wait for the results. There is None for a job that raised."""
+    def results(self, deadline: float | None) -> list[StepResult | None]:
+        """Wait for the results. There is None for a job that raised, or was not done in time."""
         try:
-            return msgspec.msgpack.decode(self.future.result(), type=list[StepResult | None])
+            packed = self.future.result(None if deadline is None else deadline - time.monotonic())
+            return msgspec.msgpack.decode(packed, type=list[StepResult | None])
         except Exception:
             # The worker may have been killed for its memory, with any of these in hand.
             return [None] * len(self.jobs)

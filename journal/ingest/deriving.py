@@ -2,6 +2,7 @@
 
 import json
 import sqlite3
+import time
 from collections.abc import Collection
 from contextlib import ExitStack
 from typing import TYPE_CHECKING, NamedTuple
@@ -19,6 +20,8 @@ if TYPE_CHECKING:
 
 # Below this, starting threads and workers takes longer than the job.
 BIG_JOB_BYTES = 16 * 2**20
+# The longest that the newest sessions may keep the others from being archived.
+EARLY_SECONDS = 15
 
 
 class StaleFilter(NamedTuple):
@@ -54,10 +57,7 @@ def derive_stale(
     requests: YieldRequests | None = None,
 ) -> Derived:
     """With `force`, erase the summaries of forgotten sessions even if nothing is stale."""
-    settings: list[object] = [config.aliases, Thresholds.of(config), config.machine]
-    # The default adds nothing, so that an upgrade does not count as a change of settings.
-    settings += [] if config.fold_clones else ["clones apart"]
-    staleness.on_derive_starting(db, json.dumps(settings, sort_keys=True))
+    _notice_settings(db, config)
     stale = staleness.stale_sessions(db)
     wanted = [one for one in stale if which.includes(one)]
     pending = [StateKey.VOCABULARY_PENDING]
@@ -94,11 +94,42 @@ def derive_stale(
     return Derived(scheduler.updated, is_done=True)
 
 
-def parse_ahead(db: sqlite3.Connection, which: StaleFilter, workers: "Workers") -> None:
-    """Keep the workers busy until `derive_stale` is called."""
-    from journal.derive import jobs
+def _notice_settings(db: sqlite3.Connection, config: Config) -> None:
+    settings: list[object] = [config.aliases, Thresholds.of(config), config.machine]
+    # The default adds nothing, so that an upgrade does not count as a change of settings.
+    settings += [] if config.fold_clones else ["clones apart"]
+    staleness.on_derive_starting(db, json.dumps(settings, sort_keys=True))
 
-    jobs.Jobs(db).start_ahead(filter(which.includes, staleness.stale_sessions(db)), workers)
+
+def parse_ahead(db: sqlite3.Connection, workers: "Workers") -> None:
+    """Keep the workers busy until `derive_stale` is called."""
+    from journal.derive.jobs import Jobs
+
+    Jobs(db).start_ahead(_with_transcripts(db), workers)
+
+
+def derive_early(
+    db: sqlite3.Connection, config: Config, machine_id: str, workers: "Workers", progress: Progress
+) -> set[str]:
+    """Derive what the workers can in a short while. Return the sessions that gained rows.
+
+    Files are still waiting to be archived, so this process parses nothing. What fails or hangs is
+    left for `derive_stale`, which reports it.
+    """
+    from journal.derive.step_runner import StepRunner
+    from journal.store.search_index import SearchIndex
+
+    _notice_settings(db, config)
+    group = _with_transcripts(db)
+    progress.start("Newest", sum(staleness.unread_bytes(db, one) for one in group))
+    runner = StepRunner(db, config, machine_id, progress, time.monotonic() + EARLY_SECONDS)
+    runner.run(group, workers)
+    SearchIndex(db).complete_vocabulary()
+    return runner.updated - runner.uncommitted
+
+
+def _with_transcripts(db: sqlite3.Connection) -> list[StaleSession]:
+    return [one for one in staleness.stale_sessions(db) if one.has_transcript]
 
 
 def start_workers(config: Config, stack: ExitStack) -> "Workers | None":

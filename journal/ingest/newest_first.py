@@ -1,12 +1,13 @@
 """Choosing the sessions that a large first ingest takes before the others."""
 
 import heapq
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
+from datetime import datetime
 
-from journal.agents import registry
-from journal.agents.common import disk, run_reader
+from journal.agents.common import disk
 from journal.model.kinds import FileRole
 from journal.model.sources import Unit
 
@@ -16,6 +17,8 @@ LEAST_BYTES, MOST_BYTES = 32 * 2**20, 128 * 2**20
 LONG_WAIT_BYTES = 384 * 2**20
 _WEEK_SECONDS = 7 * 86_400
 _TAIL_BYTES = 8 * 1024
+# A whole JSON string. One that is quoted inside another string ends in a backslash.
+_TIME = re.compile(rb'"([0-9-]{10}T[0-9:.]{8,18}Z)"')
 
 
 def split(units: list[Unit]) -> tuple[list[Unit], list[Unit]]:
@@ -57,15 +60,13 @@ def _latest_first(units: list[Unit]) -> Iterator[tuple[float, list[Unit]]]:
 
 
 def _last_time(unit: Unit) -> float:
-    """Return the latest time in the last records of a transcript, or 0."""
-    agent = registry.get(unit.session.agent)
-    if unit.role == FileRole.TRANSCRIPT and agent.starts_at_any_line:
-        # This only sets an order, and no fault in a file may keep it from being archived.
-        with suppress(Exception), agent.snapshot(unit) as snapshot:
+    """Return the latest time that is written near the end of a transcript, or 0.
+
+    Nothing is archived yet, so no reader may run: a fault in it could keep every file out.
+    """
+    if unit.role == FileRole.TRANSCRIPT and disk.modified_in(unit.signature):
+        with suppress(OSError, ValueError), disk.snapshot_of_file(unit.path) as file:
             for size in (_TAIL_BYTES, 16 * _TAIL_BYTES):
-                start = max(snapshot.size - size, 0)
-                tail = snapshot.read(start, size)
-                lines = tail.partition(b"\n")[2] if start else tail
-                if last := max((r.epoch_ms for r in run_reader.records(agent, [lines])), default=0):
-                    return last / 1000
+                if times := _TIME.findall(file.read(max(file.size - size, 0), size)):
+                    return datetime.fromisoformat(max(times).decode()).timestamp()
     return 0

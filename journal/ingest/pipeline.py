@@ -134,7 +134,7 @@ def _run_passes(config: Config, options: IngestOptions) -> tuple[Report, bool]:
             counts += this_pass.counts
             updated |= this_pass.updated
             if this_pass.is_done:
-                new_problems = [] if options.background else _finish(db)
+                new_problems = [] if options.background else _finish(db, options)
                 sessions = session_lookups.count_sessions(db)
                 break
         YieldRequests.wait_for_other()
@@ -153,12 +153,14 @@ def _run_passes(config: Config, options: IngestOptions) -> tuple[Report, bool]:
     return report, this_pass.is_blocked
 
 
-def _finish(db: sqlite3.Connection) -> list[Problem]:
+def _finish(db: sqlite3.Connection, options: IngestOptions) -> list[Problem]:
     if journal_state.get(db, StateKey.SCRUB_PENDING):
         from journal.store import erasure
 
         erasure.scrub_or_report(db)
     with transaction(db):
         journal_state.put(db, StateKey.LAST_INGEST, clock.now())
-        journal_state.delete(db, StateKey.IS_FILLING)
+        filling = journal_state.get(db, StateKey.IS_FILLING)
+        if not options.are_named or filling == options.source_list:
+            journal_state.delete(db, StateKey.IS_FILLING)
         return problems.take_unreported(db)

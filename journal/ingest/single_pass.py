@@ -54,6 +54,10 @@ class IngestOptions(NamedTuple):
     allow_missing: bool
     progress: Progress
 
+    @property
+    def source_list(self) -> str:
+        return json.dumps([str(source.path) for source in self.sources])
+
 
 class IngestPass:
     def __init__(
@@ -93,12 +97,12 @@ class IngestPass:
             self._begin_rebuild()
         elif not options.background:
             self._verify_if_due()
-        self._derive(self._wanted(options.retry))
+        self._derive(options.retry)
         for source in {source.attachment_folders: source for source in options.sources}.values():
             if self.is_done and (changed := attachments.changed(db, self._machine_id, source)):
                 self._archive(changed)
                 attachments.erase_forgotten_pastes(db, changed)
-                self._derive(self._wanted(retry=False))
+                self._derive(retry=False)
         self._clear_readable_again()
 
     def _archive_sources(self) -> None:
@@ -108,36 +112,41 @@ class IngestPass:
         if scan.new_bytes >= deriving.BIG_JOB_BYTES:
             self._workers = deriving.start_workers(self._config, self._stack)
             if not self._options.background:
-                with committed_at_once(self._db):
-                    journal_state.put(self._db, StateKey.IS_FILLING)
-                # A family is excluded as a whole, which only a look at every file can settle.
-                units = units if self._config.exclude else self._begin_with_newest(units)
+                self._note_filling()
+                units = self._begin_with_newest(units)
         self._archive(units)
         self._archive_histories()
         # The bytes are safe from here on. No fault in a derived table could keep them out.
         self._record_gone(scan)
 
-    def _begin_with_newest(self, units: list[Unit]) -> list[Unit]:
-        """Archive the newest sessions, and get them under way. Return the units that are left.
+    def _note_filling(self) -> None:
+        if not journal_state.get(self._db, StateKey.IS_FILLING):
+            with committed_at_once(self._db):
+                journal_state.put(self._db, StateKey.IS_FILLING, self._options.source_list)
 
-        Only an empty journal does this, so a session that brings the process down can hold up the
-        archiving of others for one run at most.
+    def _begin_with_newest(self, units: list[Unit]) -> list[Unit]:
+        """In an empty journal, archive the newest sessions and get them under way.
+
+        Return the units that are left.
         """
         from journal.ingest import newest_first
         from journal.store import archive
 
-        if not archive.is_empty(self._db):
+        db, workers = self._db, self._workers
+        # A family is excluded as a whole, which only a look at every file can settle.
+        if not workers or self._config.exclude or not archive.is_empty(db):
             return units
         newest, others = newest_first.split(units)
         self._archive(newest)
         self._archive_histories()
-        which = deriving.CHANGED_ONLY._replace(families=self._families)
         # Whatever fails here is tried again, and reported, once everything is archived.
-        with Attempt(self._db):
-            if sum(unit.size for unit in others) >= newest_first.LONG_WAIT_BYTES:
-                self._derive(which)
-            elif self._workers:
-                deriving.parse_ahead(self._db, which, self._workers)
+        with Attempt(db):
+            if sum(unit.size for unit in others) < newest_first.LONG_WAIT_BYTES:
+                deriving.parse_ahead(db, workers)
+            else:
+                self.updated |= deriving.derive_early(
+                    db, self._config, self._machine_id, workers, self._options.progress
+                )
         return others
 
     def _scan(self) -> Scan:
@@ -271,13 +280,11 @@ class IngestPass:
             staleness.on_new_day(db)
             self._healer().check_slice(max(days, 1))
 
-    def _wanted(self, retry: bool) -> deriving.StaleFilter:
+    def _derive(self, retry: bool) -> None:
+        which = deriving.StaleFilter(failed=retry)
         if self._options.background:
             # An upgrade is no job for a hook. The next ingest does that.
-            return deriving.CHANGED_ONLY._replace(families=self._families)
-        return deriving.StaleFilter(failed=retry)
-
-    def _derive(self, which: deriving.StaleFilter) -> None:
+            which = deriving.CHANGED_ONLY._replace(families=self._families)
         updated, self.is_done = deriving.derive_stale(
             self._db,
             self._config,

@@ -6,6 +6,7 @@ them as JSON data under a warning, masks their secrets, and is bounded in size.
 
 import sqlite3
 from collections.abc import Callable
+from importlib.metadata import version
 from inspect import Signature, signature
 from typing import Any
 
@@ -54,7 +55,9 @@ class _StrictServer(MCPServer):
 
 def build(config: Config) -> MCPServer:
     """Create the server. Clients see each tool's name, parameters and docstring."""
-    server = _StrictServer("journal", instructions=_INSTRUCTIONS)
+    server = _StrictServer(
+        "journal", instructions=_INSTRUCTIONS, version=version("claude-code-journal")
+    )
     hints = ToolAnnotations(read_only_hint=True, open_world_hint=False)
     for query in _TOOLS:
         server.add_tool(_as_tool(config, query), annotations=hints, structured_output=False)

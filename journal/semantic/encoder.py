@@ -72,7 +72,8 @@ def require_libraries() -> None:
     if missing := [name for name in _LIBRARIES if find_spec(name) is None]:
         raise ModelError(
             f"Search by meaning needs {', '.join(missing)}. Install journal with its `semantic` "
-            "extra: `pipx install --force '.[mcp,semantic]'` in a clone."
+            "extra: `pipx install --force '.[mcp,semantic]'` in a clone. If pip finds no "
+            "onnxruntime, that has no build for this Python yet: install with an earlier one."
         )
 
 

@@ -18,9 +18,10 @@ _FILE_TABLES = ("files", "patch_files")
 # Their rows belong to the tool call with their id, and have no position of their own.
 CALL_PARTS = (*_FILE_TABLES, "subagent_calls", "planning_calls")
 
-# sqlite3 binds these twice as fast with an adapter, since it stops looking for one on the value.
+# These adapters change no value. Without one, sqlite3 looks for one on each value, which doubles
+# the time that it takes to bind. They are built-in functions, since Python ones would be as slow.
 sqlite3.register_adapter(bool, int)
-sqlite3.register_adapter(type(None), dict[None, None]().get)
+sqlite3.register_adapter(type(None), {None: None}.get)
 for _enum in (Detail, FileAction, MessageKind, Role):
     sqlite3.register_adapter(_enum, str.__str__)
 

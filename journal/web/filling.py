@@ -21,19 +21,24 @@ class FirstIngest(Progress):
     ) -> None:
         self._thread = threading.Thread(target=self._run, args=[config, bar, on_end], daemon=True)
         self._bar = Progress()
-        self._is_long = self._must_stop = False
+        self._must_stop = False
         self._may_serve = threading.Event()
-        self._error: BaseException | None = None
+        # Whichever comes first takes this: `begin` returning, or an error for it to raise.
+        self._first = threading.Lock()
+        self._error: Exception | None = None
         # The bar waits for this, so that it is not drawn over the server's address.
         self.is_served = False
+
+    @property
+    def is_running(self) -> bool:
+        return self._thread.is_alive()
 
     def begin(self, longest_wait: float | None) -> None:
         """Return once it has ended, or has proved long. Raise its error, if it has failed."""
         self._thread.start()
         self._may_serve.wait(longest_wait)
-        if self._error:
+        if not self._first.acquire(blocking=False) and self._error:
             raise self._error
-        self._is_long = True
 
     def stop(self) -> None:
         """End it as Ctrl-C would, unless it is only waiting for the lock."""
@@ -44,7 +49,6 @@ class FirstIngest(Progress):
     def start(self, stage: str, total_bytes: int) -> None:
         self._bar.start(stage, total_bytes)
         if total_bytes >= deriving.BIG_JOB_BYTES:
-            self._is_long = True
             self._may_serve.set()
 
     def advance(self, done_bytes: int) -> None:
@@ -67,7 +71,7 @@ class FirstIngest(Progress):
             pass
         except Exception as error:
             self._error = error
-            if self._is_long:
+            if not self._first.acquire(blocking=False):
                 on_end(error if isinstance(error, JournalError) else JournalError(repr(error)))
         finally:
             self._may_serve.set()

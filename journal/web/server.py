@@ -21,6 +21,7 @@ from urllib.parse import quote
 from journal import files
 from journal.config import Config, bundled
 from journal.errors import JournalError
+from journal.web.filling import FirstIngest
 from journal.web.site import Access, Site, attach
 
 DATABASE_NAME = "journal"
@@ -100,6 +101,7 @@ def run(
     options: ServerOptions,
     on_serving: Callable[[str], None],
     real_sessions_found: threading.Event | None = None,
+    first_ingest: FirstIngest | None = None,
 ) -> None:
     """Serve until stopped. `on_serving` is given the directions for reaching the server."""
     import uvicorn
@@ -111,9 +113,8 @@ def run(
     if ipaddress.ip_address(host).is_unspecified:
         allowed_hosts.add(socket.gethostname())
         host = "localhost"
-    app = application(
-        Site(config, DATABASE_NAME, Access(token, frozenset(allowed_hosts)), real_sessions_found)
-    )
+    access = Access(token, frozenset(allowed_hosts))
+    app = application(Site(config, DATABASE_NAME, access, real_sessions_found, first_ingest))
     # All that is loaded by now stays, so no collection during a request need look through it.
     gc.freeze()
     address = f"http://{f'[{host}]' if ':' in host else host}:{port}/"

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from threading import Event
 
     from journal.query.unfinished import Memory
+    from journal.web.filling import FirstIngest
 
 PREFIX = "/-/journal/"
 _ATTRIBUTE = "_journal_site"
@@ -32,6 +33,7 @@ class Site:
         database: str,
         access: Access | None = None,
         real_sessions_found: "Event | None" = None,
+        first_ingest: "FirstIngest | None" = None,
     ) -> None:
         self.config = config
         self.database = database  # its name in Datasette
@@ -39,6 +41,12 @@ class Site:
         self.access = access
         # In a demo, this is set once the machine has sessions that could be served instead.
         self.real_sessions_found = real_sessions_found
+        self._first_ingest = first_ingest
+
+    @property
+    def is_ingesting(self) -> bool:
+        """Is this server's own first ingest still going on?"""
+        return self._first_ingest is not None and self._first_ingest.is_running
 
     @cached_property
     def unfinished(self) -> "Memory":

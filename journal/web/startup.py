@@ -83,7 +83,7 @@ def _serve_while_filling(
         # Another ingest may hold the lock of a journal that is there, for as long as it likes.
         ingest.begin(_LOCK_WAIT_SECONDS if os.path.exists(config.db) else None)
         _require_journal(config)
-        server.run(config, listener, options, on_serving)
+        server.run(config, listener, options, on_serving, first_ingest=ingest)
     finally:
         ingest.stop()
 

@@ -24,7 +24,7 @@ def test_it_replaces_nothing_unasked(journal, home):
 
     assert "--force" in journal.refuses("backup", "copy.db")
     assert "journal itself" in journal.refuses("backup", journal.db, "--force")
-    assert "Cannot write" in journal.refuses("backup", "no/such/folder.db")
+    assert "There is no folder" in journal.refuses("backup", "no/such/folder.db")
     assert (home / "copy.db").read_text() == "precious"
 
 

@@ -1,13 +1,16 @@
 """A large first ingest begins with the newest sessions, and that changes none of its rows."""
 
 import os
+import sqlite3
+from contextlib import suppress
+from unittest.mock import Mock
 
 import pytest
 
-from journal.derive import parse_step
 from journal.ingest import deriving, newest_first, sources
 from journal.ingest.scan import Scan
 from journal.store.row_writer import RowWriter
+from tests.driver import ROOT, posix_only, wait_until
 
 STUB = "<persisted-output>\nOutput too large. Full output saved to: /x/tool-results/big.txt\n"
 
@@ -24,11 +27,6 @@ def newest_of(projects):
 def is_large(monkeypatch):
     monkeypatch.setattr(deriving, "BIG_JOB_BYTES", 1)
     monkeypatch.setattr(newest_first, "LEAST_BYTES", 1)
-
-
-@pytest.fixture(params=[0, 2**40], ids=["indexed at once", "parsed ahead"])
-def either_way(request, is_large, monkeypatch):
-    monkeypatch.setattr(newest_first, "LONG_WAIT_BYTES", request.param)
 
 
 def test_the_newest_week_goes_by_the_records_even_in_a_fresh_copy(new, projects, is_large):
@@ -78,24 +76,44 @@ def test_the_rows_are_the_same(new, typed, journal, other):
             assert journal.ingest().derived() == other.derived()
 
 
-@pytest.mark.parametrize("broken", [(RowWriter, "write"), (parse_step, "run")])
-def test_no_fault_in_the_newest_keeps_the_others_out_of_the_archive(
-    new, journal, either_way, monkeypatch, broken
+# Every process that is started reads this. Its reader meets a fate at the word `poison`.
+_POISONED = """
+import os, time
+from journal.agents.claude_code.reader import TranscriptReader
+from journal.ingest import deriving, newest_first
+
+deriving.BIG_JOB_BYTES = newest_first.LEAST_BYTES = deriving.EARLY_SECONDS = 1
+newest_first.LONG_WAIT_BYTES = {long_wait}
+parse = TranscriptReader.parse_quickly
+TranscriptReader.parse_quickly = lambda it, line: {fate} if b"poison" in line else parse(it, line)
+"""
+
+
+@posix_only
+@pytest.mark.parametrize("long_wait", [0, 2**40], ids=["stored early", "parsed ahead"])
+@pytest.mark.parametrize("fate", ["1 / 0", "os._exit(9)", "time.sleep(600)"])
+def test_no_fate_of_a_parse_keeps_a_file_out_of_the_archive(
+    new, journal, home, monkeypatch, fate, long_wait
 ):
-    transcripts = [new(at=f"2026-0{month}-02T10:00:00Z").chat().save() for month in (1, 2, 3)]
-    monkeypatch.setattr(deriving, "start_workers", lambda *given: None)
-    monkeypatch.setattr(*broken, lambda *given: 1 / 0)
+    every = [new(at=f"2026-0{month}-02T10:00:00Z").chat().save() for month in (1, 2, 3)]
+    every[-1].prompt("poison").save()
+    (home / "sitecustomize.py").write_text(_POISONED.format(fate=fate, long_wait=long_wait))
+    monkeypatch.setenv("PYTHONPATH", f"{home}{os.pathsep}{ROOT}")
 
-    outcome = journal.run("ingest")
+    def is_archived():
+        with suppress(sqlite3.Error):
+            size = journal.db.exists() and journal.value("SELECT sum(size) FROM archive_files")
+            return size == sum(len(one.bytes()) for one in every)
 
-    assert outcome.status == 1 and outcome.err.count("Cannot index") == 3
-    assert journal.value("SELECT sum(size) FROM archive_files") == sum(
-        len(one.bytes()) for one in transcripts
-    )
+    with journal.start("ingest") as process:
+        try:
+            assert wait_until(is_archived)
+        finally:
+            process.kill()
 
 
 def test_an_interrupted_one_is_said_to_be_unfinished(new, journal, is_large, monkeypatch):
-    new(at="2026-03-20T10:00:00Z").chat("feed the wombat").save()
+    latest = new(at="2026-03-20T10:00:00Z").chat("feed the wombat").save()
     old = new(at="2026-01-05T10:00:00Z").chat("brush the wombat").save()
     write = RowWriter.write
 
@@ -109,8 +127,22 @@ def test_an_interrupted_one_is_said_to_be_unfinished(new, journal, is_large, mon
         patch.setattr(RowWriter, "write", interrupt)
         assert journal.run("ingest").status == 130
 
+    journal.hook(latest)
+    assert "still filling" in journal.checks()["last ingest"]["summary"]
     found = journal.run("search", "wombats")
     assert "feed the" in found.out and "brush the" not in found.out
     assert "still filling" in found.err and "1 session so far" in found.err
     found = journal.ingest().run("search", "wombats")
     assert "brush the" in found.out and "still filling" not in found.err
+
+
+def test_an_ingest_of_something_else_does_not_finish_it(new, journal, monkeypatch):
+    transcript = new().chat().save()
+    with monkeypatch.context() as patch:
+        patch.setattr(deriving, "BIG_JOB_BYTES", 1)
+        patch.setattr(RowWriter, "write", Mock(side_effect=KeyboardInterrupt))
+        assert journal.run("ingest").status == 130
+
+    journal.ok("ingest", transcript.path)
+
+    assert "still filling" in journal.run("list").err

@@ -41,7 +41,9 @@ def filling(new, journal, serve, monkeypatch):
 def test_the_front_page_follows_the_ingest(filling, visit, home):
     page = visit(server=filling)
     expect(page.locator(".banner")).to_contain_text("still filling")
-    expect(page.locator("main")).to_contain_text("on their way")
+    expect(page.locator("main")).to_contain_text("No sessions yet")
+
+    expect(page.locator(".banner")).not_to_contain_text("journal ingest")
 
     (home / "new").touch()
     expect(page.locator("main")).to_contain_text("feed the wombat", timeout=60_000)

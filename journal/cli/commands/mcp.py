@@ -10,6 +10,6 @@ def command(config: Config) -> None:
         from journal.mcp import build
     except ImportError as error:
         raise JournalError(
-            "The MCP server needs an optional extra. Install journal as `claude-code-journal[mcp]`."
+            "The MCP server needs the `mcp` extra: `pipx install --force '.[mcp]'` in a clone."
         ) from error
     build(config).run()

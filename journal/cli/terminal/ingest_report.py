@@ -16,7 +16,7 @@ def print_problems(problems: list[Problem]) -> None:
 
 
 def summary(report: pipeline.Report) -> str:
-    if report.files_read:
+    if report.bytes_read or (report.files_read and not report.sessions_updated):
         files = count(report.files_read, "file")
         done = f"Read {files} ({_size(report.bytes_read)}) in {report.seconds:.1f} s."
     elif report.sessions_updated:
