@@ -13,7 +13,8 @@ _TEXT = "one more question"
 
 def report_time(home: Home, transcript: Path) -> None:
     """`home` has a journal of the transcript already."""
-    event = {"hook_event_name": "Stop", "transcript_path": str(transcript)}
+    named = home.folder / ".claude/projects" / transcript.relative_to(home.projects)
+    event = {"hook_event_name": "Stop", "transcript_path": str(named)}
     given = json.dumps(event | {"last_assistant_message": _TEXT}).encode()
 
     def add_turn() -> None:

@@ -6,7 +6,6 @@ from functools import cache
 from journal import paths
 from journal.agents.base import Agent
 from journal.derive.session_row import ParsedSession
-from journal.model.kinds import FileAction
 from journal.store import session_writer
 
 
@@ -20,12 +19,13 @@ def update(db: sqlite3.Connection, agent: Agent, session: ParsedSession, cwd: st
         is_temporary = paths.is_temporary(canonical) and paths.below(canonical, project) is None
         return canonical, is_temporary or agent.is_own_file(canonical, session.facts.plan_slugs)
 
-    moved, changed = [], set()
-    for call in session_writer.touched_files(db, session.number):
-        canonical, is_scratch = place(call.path)
-        if (call.canonical_path, call.is_scratch) != (canonical, is_scratch):
-            moved.append(call._replace(canonical_path=canonical, is_scratch=is_scratch))
-        if call.action != FileAction.READ and not is_scratch:
+    moved, changed = {}, set()
+    for one in session_writer.touched_paths(db, session.number):
+        canonical, is_scratch = place(one.path)
+        if (one.canonical_path, one.is_scratch) != (canonical, is_scratch):
+            moved[one.path] = canonical, is_scratch
+        if one.is_changed and not is_scratch:
             changed.add(canonical)
-    session_writer.update_touched_files(db, moved)
+    if moved:
+        session_writer.place_paths(db, session.number, moved)
     return len(changed)

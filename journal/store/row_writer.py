@@ -42,6 +42,7 @@ class RowWriter:
         if batch.replaces_all:
             self.clear(batch.session_id, batch.number)
         amended = [*batch.dropped_messages, *(result.position for result in batch.late_results)]
+        amended += [reply.position for reply in batch.usage.values()]
         only_adds = all(position > batch.follows for position in amended)
         self._record_change([batch.session_id], batch.follows if only_adds else 0)
         for table, rows in batch.new_rows().items():

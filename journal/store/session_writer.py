@@ -1,11 +1,12 @@
 """Writing what describes a session as a whole: its row, its project and its labels."""
 
+import json
 import sqlite3
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from journal import cjk
-from journal.model.kinds import FileAction, LabelKind, SessionKind, TitleSource
+from journal.model.kinds import LabelKind, SessionKind, TitleSource
 from journal.store import session_rowids, tables
 from journal.store.row_ids import id_range, sql_is_in_session
 from journal.store.search_index import SearchIndex
@@ -59,13 +60,11 @@ class FamilyMember(NamedTuple):
     tool_call_count: int
 
 
-class TouchedFile(NamedTuple):
-    id: int
-    part: int
+class TouchedPath(NamedTuple):
     path: str
     canonical_path: str | None
     is_scratch: bool
-    action: FileAction
+    is_changed: bool
 
 
 class SubagentCall(NamedTuple):
@@ -134,16 +133,29 @@ def rename_projects(db: sqlite3.Connection, names_by_path: Mapping[str, str]) ->
     db.executemany(sql, names_by_path.items())
 
 
-def touched_files(db: sqlite3.Connection, number: int) -> list[TouchedFile]:
-    sql = f"SELECT {', '.join(TouchedFile._fields)} FROM touched_files WHERE id BETWEEN ? AND ?"
-    return list(map(TouchedFile._make, db.execute(sql, id_range(number))))
+def touched_paths(db: sqlite3.Connection, number: int) -> list[TouchedPath]:
+    rows = db.execute(
+        """SELECT DISTINCT path, canonical_path, is_scratch, action <> 'read'
+        FROM touched_files WHERE id BETWEEN ? AND ?""",
+        id_range(number),
+    )
+    return list(map(TouchedPath._make, rows))
 
 
-def update_touched_files(db: sqlite3.Connection, calls: Iterable[TouchedFile]) -> None:
-    values = [(call.canonical_path, call.is_scratch, call.id, call.part) for call in calls]
-    for table, part in (("files", "0"), ("patch_files", "part")):
-        sql = f"UPDATE {table} SET canonical_path = ?, is_scratch = ? WHERE id = ? AND {part} = ?"
-        db.executemany(sql, values)
+def place_paths(
+    db: sqlite3.Connection, number: int, places: Mapping[str, tuple[str, bool]]
+) -> None:
+    """Give each of these paths of a session its `canonical_path` and `is_scratch`."""
+    for table in ("files", "patch_files"):
+        rows = db.execute(
+            f"""SELECT rowid, path FROM {table}
+            WHERE id BETWEEN ? AND ? AND path IN (SELECT value FROM json_each(?))""",
+            [*id_range(number), json.dumps(list(places))],
+        )
+        db.executemany(
+            f"UPDATE {table} SET canonical_path = ?, is_scratch = ? WHERE rowid = ?",
+            [(*places[path], rowid) for rowid, path in rows],
+        )
 
 
 def family_members(db: sqlite3.Connection, family: str) -> dict[str, FamilyMember]:

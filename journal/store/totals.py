@@ -17,6 +17,8 @@ ENTRY_COUNTS = f"""
     UNION ALL
     SELECT position, timestamp, active_ms, 0, 1, is_error - {IS_DECLINED}, {IS_DECLINED}
     FROM tool_calls WHERE id BETWEEN :first AND :last AND NOT is_copy"""
+_SPENDING_SUMS = """replies input_tokens output_tokens cache_read_tokens cache_write_tokens
+    cache_write_1h_tokens web_searches""".split()
 
 
 def slot_of(start: str) -> str:
@@ -29,13 +31,14 @@ def slot_of(start: str) -> str:
 def update(db: sqlite3.Connection, session: SessionRow, after: int) -> None:
     """Bring `activity` and `spending` up to date.
 
-    The entries up to the position `after` are counted already, and so are the replies before it.
+    The entries and the replies up to the position `after` are counted already.
     """
     number, (first, last) = session.number, id_range(session.number, first=after + 1)
     values = {"id": session.id, "number": number, "start": session.started_at}
     values |= {"first": first, "last": last}
     if not after:
         db.execute("DELETE FROM activity WHERE session = ?", [number])
+        db.execute("DELETE FROM spending WHERE session = ?", [number])
     db.execute(
         f"""INSERT INTO activity
             (session, slot, active_ms, prompts, tool_calls, failed_calls, declined_calls)
@@ -48,24 +51,17 @@ def update(db: sqlite3.Connection, session: SessionRow, after: int) -> None:
             declined_calls = declined_calls + excluded.declined_calls""",
         values,
     )
-    # A turn adds to an hour or two, and summing all of a long session again would slow the hook.
-    hour = "substr(coalesce(timestamp, :start), 1, 13)"
-    hours = f"(SELECT {hour} FROM usage WHERE session_id = :id AND position >= :after)"
-    values["after"] = after
+    sums = ", ".join(f"{column} = {column} + excluded.{column}" for column in _SPENDING_SUMS)
     db.execute(
-        f"""DELETE FROM spending
-        WHERE session = :number AND (NOT :after OR substr(slot, 1, 13) IN {hours})""",
-        values,
-    )
-    db.execute(
-        f"""INSERT INTO spending (session, slot, model, has_surcharge, largest_input, replies,
-            input_tokens, output_tokens, cache_read_tokens, cache_write_tokens,
-            cache_write_1h_tokens, web_searches)
+        f"""INSERT INTO spending (session, slot, model, has_surcharge, largest_input,
+            {", ".join(_SPENDING_SUMS)})
         SELECT :number, {slot_of(":start")}, model, coalesce(speed, inference_geo) IS NOT NULL,
             max({INPUT_SIZE}), sum(kind = 'reply'), sum(input_tokens), sum(output_tokens),
             sum(cache_read_tokens), sum(cache_write_tokens), sum(cache_write_1h_tokens),
             sum(web_searches)
-        FROM requests WHERE session_id = :id AND (NOT :after OR {hour} IN {hours})
-        GROUP BY 2, 3, 4""",
-        values,
+        FROM requests WHERE session_id = :id AND position > :after GROUP BY 2, 3, 4
+        ON CONFLICT DO UPDATE SET largest_input = max(largest_input, excluded.largest_input),
+            {sums}""",
+        # A reply that comes before any entry has the position 0.
+        values | {"after": after or -1},
     )

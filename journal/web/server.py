@@ -69,9 +69,6 @@ def load() -> None:
     """Import what serving needs, which is most of the time that it takes to start."""
     for name in ("datasette.app", "uvicorn", "journal.web.routes"):
         import_module(name)
-    from journal.web import templating
-
-    templating.warm_up()
 
 
 def application(site: Site) -> Any:
@@ -106,7 +103,8 @@ def run(
     """Serve until stopped. `on_serving` is given the directions for reaching the server."""
     import uvicorn
 
-    load()
+    from journal.web import templating
+
     token = _token(config.db) if options.needs_token else None
     allowed_hosts = {options.host, *options.allowed_hosts}
     host, port = listener.getsockname()[:2]
@@ -115,6 +113,9 @@ def run(
         host = "localhost"
     access = Access(token, frozenset(allowed_hosts))
     app = application(Site(config, DATABASE_NAME, access, real_sessions_found, first_ingest))
+    # Beside a long ingest this would take seconds, and each page needs only a part of it.
+    if not (first_ingest and first_ingest.is_running):
+        templating.warm_up()
     # All that is loaded by now stays, so no collection during a request need look through it.
     gc.freeze()
     address = f"http://{f'[{host}]' if ':' in host else host}:{port}/"

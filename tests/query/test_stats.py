@@ -94,6 +94,7 @@ def test_spending_is_the_same_however_a_reply_is_split_between_ingests(transcrip
     journal.ingest(transcript)
     journal.ingest(transcript.at("2026-03-02T13:00:00Z").chat())
     journal.ingest(transcript.chat())
+    journal.ingest(transcript.reply([], output_tokens=7))
     assert journal.derived() == other.ingest().derived()
 
     journal.ingest(transcript.reply("and so on", id="m1", output_tokens=5000))

@@ -40,7 +40,7 @@ def to_record(line: schema.RawRecord, source: bytes) -> Record:
     reader = _READERS.get(line.type)
     found = reader(line) if reader else _bare_result(line, source)
     identity = line.uuid
-    if not identity and any(isinstance(event, _CONVERSATION) for event in found):
+    if found and not identity and any(isinstance(event, _CONVERSATION) for event in found):
         identity = _content_hash(source)
     timestamp, epoch_ms = parse_time(line.timestamp)
     # Python passes more than 15 keywords through a dict, which here would slow an ingest by 2%.
