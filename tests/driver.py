@@ -113,6 +113,7 @@ class Journal:
         }
         with (
             mock.patch.multiple(sys, argv=["journal", *map(str, arguments)], **streams),
+            mock.patch.object(sys, "unraisablehook", sys.unraisablehook),
             mock.patch.dict(os.environ, JOURNAL_DB=str(self.db)),
             pytest.raises(SystemExit) as ended,
         ):

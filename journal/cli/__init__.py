@@ -39,9 +39,16 @@ def main() -> None:
             "What is stored is safe. Run this again with JOURNAL_DEBUG=1 for the details."
         )
         status = exit_status.FATAL
+    sys.unraisablehook = _report_unless_interrupted
     # Python would otherwise run one more collection over every object as it exits.
     atexit.register(gc.freeze)
     sys.exit(status)
+
+
+def _report_unless_interrupted(unraisable: "sys.UnraisableHookArgs") -> None:
+    """Python waits for threads and workers as it exits, and would report each Ctrl-C meanwhile."""
+    if unraisable.exc_type is not KeyboardInterrupt:
+        sys.__unraisablehook__(unraisable)
 
 
 def _run(arguments: list[str]) -> int:

@@ -7,6 +7,7 @@ import subprocess
 import sys
 import time
 from contextlib import closing, suppress
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -67,6 +68,37 @@ def test_ctrl_c_while_the_workers_start_prints_nothing(journal, large):
             os.killpg(process.pid, signal.SIGINT)
 
         assert process.communicate(timeout=60)[1] == ""
+
+
+# A thread stands in for a busy worker. It says when Python has begun to wait for it.
+_SLOW_TO_EXIT = """
+import threading, time
+from journal import cli
+
+def outlast():
+    threading.main_thread().join()
+    print("waiting", flush=True)
+    time.sleep(600)
+
+threading.Thread(target=outlast).start()
+cli.main()
+"""
+
+
+def test_ctrl_c_while_it_exits_prints_nothing():
+    with subprocess.Popen(
+        [sys.executable, "-c", _SLOW_TO_EXIT, "--version"],
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        text=True,
+        preexec_fn=partial(signal.signal, signal.SIGINT, signal.SIG_DFL),
+    ) as process:
+        assert "waiting\n" in process.stdout
+        while process.poll() is None:
+            process.send_signal(signal.SIGINT)
+            time.sleep(0.2)
+
+        assert process.stderr.read() == ""
 
 
 # A rebuild that kills itself at its nth batch. It commits every 64 KiB, and reads 128 KiB a step.
