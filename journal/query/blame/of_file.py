@@ -116,6 +116,6 @@ def _file_rows(
         WHERE canonical_path IN (
                 SELECT canonical_path FROM touched_files WHERE {is_the_file.sql})
             AND (NOT is_copy OR own.number {_IN_LIST}) AND {where}
-        ORDER BY files.timestamp, files.id""",
+        ORDER BY files.timestamp, files.session_id, files.id""",
         [*is_the_file.values, forks, *values],
     ).fetchall()
