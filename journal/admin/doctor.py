@@ -79,7 +79,8 @@ def _contents(db: sqlite3.Connection, config: Config) -> Iterator[Check]:
     last, behind = journal_status.last_ingest(db), journal_status.days_behind(db)
     when = f"{clock.local(last):%Y-%m-%d %H:%M}" if last else "Never"
     if notice := journal_status.filling_notice(db):
-        yield Check("last ingest", WARNING, notice, "Run `journal ingest`, unless one is running.")
+        advice = f"Run `{journal_status.filling_command(db)}`, unless an ingest is running."
+        yield Check("last ingest", WARNING, notice, advice)
     elif behind or not last:
         yield Check(
             "last ingest",

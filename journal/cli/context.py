@@ -31,7 +31,8 @@ def open_journal(settings: Config) -> Iterator[sqlite3.Connection]:
 
     with database.reading(settings.db) as db:
         if notice := journal_status.filling_notice(db):
-            output.caution(f"{notice} Unless an ingest is running, `journal ingest` adds the rest.")
+            command = journal_status.filling_command(db)
+            output.caution(f"{notice} Unless an ingest is running, `{command}` adds the rest.")
         elif days := journal_status.days_behind(db):
             output.caution(age_notice(days))
         if notice := journal_status.upgrade_notice(db):

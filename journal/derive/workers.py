@@ -12,6 +12,7 @@ from collections.abc import Iterator
 from concurrent.futures import Future, ProcessPoolExecutor
 from contextlib import contextmanager, suppress
 from functools import cache
+from multiprocessing.context import SpawnContext, SpawnProcess
 from pathlib import Path
 from typing import NamedTuple
 
@@ -42,15 +43,25 @@ class Submitted(NamedTuple):
             return [None] * len(self.jobs)
 
 
+class _Process(SpawnProcess):
+    # Python ends a daemon as it exits. It would wait for ever for another process, once Ctrl-C has
+    # cut the pool's shutdown short.
+    daemon = True
+
+
+class _Context(SpawnContext):
+    """A forked child would inherit the open database, which SQLite forbids."""
+
+    Process = _Process
+
+
 class Workers:
     def __init__(self, journal: Path, count: int) -> None:
         self._journal = journal
         self.capacity = count * _BUNDLES_PER_WORKER
         # Bundles that nothing waits for yet, each with the side files that its families had.
         self.ahead: list[tuple[Submitted, list[Generation]]] = []
-        # A forked child would inherit the open database, which SQLite forbids.
-        context = multiprocessing.get_context("spawn")
-        self._pool = ProcessPoolExecutor(count, context, initializer=_prepare)
+        self._pool = ProcessPoolExecutor(count, _Context(), initializer=_prepare)
         with _interrupts_blocked():
             for _ in range(count):
                 self.submit([])

@@ -20,7 +20,7 @@ from journal.ingest import sources
 from journal.ingest.single_pass import IngestOptions, IngestPass
 from journal.model.kinds import ProblemKind
 from journal.progress import Progress
-from journal.store import database, journal_state, problems, session_lookups, vectors
+from journal.store import database, filling, journal_state, problems, session_lookups, vectors
 from journal.store.journal_state import StateKey
 from journal.store.lock import YieldRequests
 from journal.store.problems import Problem
@@ -160,7 +160,5 @@ def _finish(db: sqlite3.Connection, options: IngestOptions) -> list[Problem]:
         erasure.scrub_or_report(db)
     with transaction(db):
         journal_state.put(db, StateKey.LAST_INGEST, clock.now())
-        filling = journal_state.get(db, StateKey.IS_FILLING)
-        if not options.are_named or filling == options.source_list:
-            journal_state.delete(db, StateKey.IS_FILLING)
+        filling.end(db, options.paths, are_named=options.are_named)
         return problems.take_unreported(db)

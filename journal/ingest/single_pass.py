@@ -11,6 +11,7 @@ from collections import Counter
 from contextlib import ExitStack, suppress
 from datetime import date
 from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from journal import clock, paths
@@ -23,6 +24,7 @@ from journal.model.kinds import ProblemKind
 from journal.model.sources import Source, Unit
 from journal.progress import Progress
 from journal.store import (
+    filling,
     journal_state,
     known_sources,
     machines,
@@ -55,8 +57,8 @@ class IngestOptions(NamedTuple):
     progress: Progress
 
     @property
-    def source_list(self) -> str:
-        return json.dumps([str(source.path) for source in self.sources])
+    def paths(self) -> list[Path]:
+        return [source.path for source in self.sources]
 
 
 class IngestPass:
@@ -120,9 +122,8 @@ class IngestPass:
         self._record_gone(scan)
 
     def _note_filling(self) -> None:
-        if not journal_state.get(self._db, StateKey.IS_FILLING):
-            with committed_at_once(self._db):
-                journal_state.put(self._db, StateKey.IS_FILLING, self._options.source_list)
+        with committed_at_once(self._db):
+            filling.begin(self._db, self._options.paths, are_named=self._options.are_named)
 
     def _begin_with_newest(self, units: list[Unit]) -> list[Unit]:
         """In an empty journal, archive the newest sessions and get them under way.

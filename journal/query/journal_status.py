@@ -1,13 +1,21 @@
 """What the journal knows about its own state."""
 
 import json
+import shlex
 import sqlite3
 from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
 
-from journal.store import journal_state, known_sources, machines, reader_versions, session_lookups
+from journal.store import (
+    filling,
+    journal_state,
+    known_sources,
+    machines,
+    reader_versions,
+    session_lookups,
+)
 from journal.store.journal_state import StateKey
-from journal.text import count
+from journal.text import count, printable, without_surrogates
 
 STALE_AFTER = timedelta(days=1)
 
@@ -81,10 +89,16 @@ def sessions_waiting(db: sqlite3.Connection) -> int:
 
 def filling_notice(db: sqlite3.Connection) -> str | None:
     """Say so if a large ingest has begun and not ended."""
-    if not journal_state.get(db, StateKey.IS_FILLING) or journal_state.get(db, StateKey.IS_BACKUP):
+    if not filling.owed(db) or journal_state.get(db, StateKey.IS_BACKUP):
         return None
     so_far = count(sum(session_lookups.count_sessions(db)), "session")
     return f"The journal is still filling, newest first, and has {so_far} so far."
+
+
+def filling_command(db: sqlite3.Connection) -> str:
+    """Return the command that goes on with a large ingest."""
+    named = [path for path, was_named in filling.owed(db).items() if was_named]
+    return printable(without_surrogates(shlex.join(["journal", "ingest", *named])))
 
 
 def upgrade_notice(db: sqlite3.Connection) -> str | None:

@@ -18,7 +18,7 @@ class StateKey(StrEnum):
     SEMANTIC_MODEL = "semantic_model"  # search by meaning is on while this is set
     # Work that an interrupted run leaves for the next.
     IS_UPGRADING = "upgrade_owed"
-    IS_FILLING = "large_ingest_owed"  # with its sources
+    FILLING_FROM = "sources_owed"
     VOCABULARY_PENDING = "vocabulary_owed"
     REINDEX_PENDING = "reindex_owed"
     SCRUB_PENDING = "scrub_owed"

@@ -125,6 +125,7 @@ def _serve_page(
             "is_demo": journal_status.is_demo(db),
             "days_behind": journal_status.days_behind(db),
             "filling_notice": journal_status.filling_notice(db),
+            "filling_command": journal_status.filling_command(db),
             "upgrade_notice": journal_status.upgrade_notice(db),
             "form": page.form,
         }

@@ -1,8 +1,13 @@
 """A large first ingest begins with the newest sessions, and that changes none of its rows."""
 
 import os
+import shlex
+import shutil
+import signal
 import sqlite3
+import time
 from contextlib import suppress
+from functools import partial
 from unittest.mock import Mock
 
 import pytest
@@ -10,6 +15,7 @@ import pytest
 from journal.ingest import deriving, newest_first, sources
 from journal.ingest.scan import Scan
 from journal.store.row_writer import RowWriter
+from tests.builder import Transcript
 from tests.driver import ROOT, posix_only, wait_until
 
 STUB = "<persisted-output>\nOutput too large. Full output saved to: /x/tool-results/big.txt\n"
@@ -89,16 +95,22 @@ TranscriptReader.parse_quickly = lambda it, line: {fate} if b"poison" in line el
 """
 
 
+@pytest.fixture
+def poison(home, monkeypatch):
+    def install(fate, long_wait=0):
+        (home / "sitecustomize.py").write_text(_POISONED.format(fate=fate, long_wait=long_wait))
+        monkeypatch.setenv("PYTHONPATH", f"{home}{os.pathsep}{ROOT}")
+
+    return install
+
+
 @posix_only
 @pytest.mark.parametrize("long_wait", [0, 2**40], ids=["stored early", "parsed ahead"])
 @pytest.mark.parametrize("fate", ["1 / 0", "os._exit(9)", "time.sleep(600)"])
-def test_no_fate_of_a_parse_keeps_a_file_out_of_the_archive(
-    new, journal, home, monkeypatch, fate, long_wait
-):
+def test_no_fate_of_a_parse_keeps_a_file_out_of_the_archive(new, journal, poison, fate, long_wait):
     every = [new(at=f"2026-0{month}-02T10:00:00Z").chat().save() for month in (1, 2, 3)]
     every[-1].prompt("poison").save()
-    (home / "sitecustomize.py").write_text(_POISONED.format(fate=fate, long_wait=long_wait))
-    monkeypatch.setenv("PYTHONPATH", f"{home}{os.pathsep}{ROOT}")
+    poison(fate, long_wait)
 
     def is_archived():
         with suppress(sqlite3.Error):
@@ -108,6 +120,24 @@ def test_no_fate_of_a_parse_keeps_a_file_out_of_the_archive(
     with journal.start("ingest") as process:
         try:
             assert wait_until(is_archived)
+        finally:
+            process.kill()
+
+
+@posix_only
+def test_ctrl_c_twice_while_a_worker_is_busy_ends_it(new, journal, poison, home):
+    new().chat().prompt("poison").save()
+    poison(f"(open({str(home / 'busy')!r}, 'w').close(), time.sleep(2))")
+    heed_ctrl_c = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+
+    with journal.start("ingest", preexec_fn=heed_ctrl_c) as process:
+        try:
+            wait_until((home / "busy").exists)
+            for _ in range(2):
+                process.send_signal(signal.SIGINT)
+                time.sleep(0.3)
+            # The workers hold these pipes too, so they have also ended.
+            assert process.communicate(timeout=60) == ("", "")
         finally:
             process.kill()
 
@@ -136,13 +166,42 @@ def test_an_interrupted_one_is_said_to_be_unfinished(new, journal, is_large, mon
     assert "brush the" in found.out and "still filling" not in found.err
 
 
-def test_an_ingest_of_something_else_does_not_finish_it(new, journal, monkeypatch):
+@pytest.fixture
+def interrupt(journal):
+    def ingest(*paths):
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setattr(deriving, "BIG_JOB_BYTES", 1)
+            patch.setattr(RowWriter, "write", Mock(side_effect=KeyboardInterrupt))
+            assert journal.run("ingest", *paths).status == 130
+
+    return ingest
+
+
+def test_an_ingest_of_something_else_does_not_finish_it(new, journal, projects, interrupt):
     transcript = new().chat().save()
-    with monkeypatch.context() as patch:
-        patch.setattr(deriving, "BIG_JOB_BYTES", 1)
-        patch.setattr(RowWriter, "write", Mock(side_effect=KeyboardInterrupt))
-        assert journal.run("ingest").status == 130
+    interrupt()
 
     journal.ok("ingest", transcript.path)
+    assert "`journal ingest` adds the rest" in journal.run("list").err
 
-    assert "still filling" in journal.run("list").err
+    journal.ok("ingest", projects)
+    assert "still filling" not in journal.run("list").err
+
+
+@pytest.mark.parametrize("is_gone", [False, True], ids=["there", "gone"])
+def test_a_named_folder_is_owed_until_it_is_named_again(new, journal, home, interrupt, is_gone):
+    folder = home / "old laptop"
+    Transcript(folder, "old").chat().save()
+    new().chat().save()
+    interrupt()
+    interrupt(folder)
+    if is_gone:
+        shutil.rmtree(folder)
+
+    journal.run("ingest")
+    advice = f"`journal ingest {shlex.quote(str(folder))}`"
+    assert advice in journal.run("list").err
+    assert advice in str(journal.checks()["last ingest"])
+
+    journal.run("ingest", folder)
+    assert "still filling" not in journal.run("list").err
