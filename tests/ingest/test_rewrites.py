@@ -133,8 +133,6 @@ def test_side_files_cost_in_proportion_to_their_number(new, journal, other, work
 
 
 def test_a_hook_does_not_read_or_write_each_subagent_again(transcript, journal, work, monkeypatch):
-    agents = [transcript.delegate(f"task {n}", f"a{n}").reply() for n in range(300)]
-    journal.ingest(transcript, *agents)
     statements, connect = [], database.connect
 
     def tracing_connect(*arguments):
@@ -142,8 +140,16 @@ def test_a_hook_does_not_read_or_write_each_subagent_again(transcript, journal, 
         db.set_trace_callback(statements.append)
         return db
 
-    monkeypatch.setattr(database, "connect", tracing_connect)
-    transcript.delegate("one more", "late").save()
+    def statements_after(count):
+        agents = [transcript.delegate(f"task {n}", f"a{count}x{n}").reply() for n in range(count)]
+        journal.ingest(transcript, *agents)
+        transcript.delegate("one more", f"late{count}").save()
+        statements.clear()
+        assert work(journal.hook, transcript)[0] < 10
+        return len(statements)
 
-    assert work(journal.hook, transcript)[0] < 10 and len(statements) < len(agents)
-    assert journal.value("SELECT count(DISTINCT subagent_id) FROM tool_calls") == 301
+    monkeypatch.setattr(database, "connect", tracing_connect)
+    few, many = statements_after(10), statements_after(300)
+
+    assert 0 < many < few + 100
+    assert journal.value("SELECT count(DISTINCT subagent_id) FROM tool_calls") == 312
