@@ -4,6 +4,7 @@ import ctypes
 import io
 import json
 import os
+import signal
 import sqlite3
 import subprocess
 import sys
@@ -89,6 +90,11 @@ def memory_limit(megabytes):
     import resource
 
     return lambda: resource.setrlimit(resource.RLIMIT_DATA, (megabytes * 10**6,) * 2)
+
+
+def heed_ctrl_c():
+    """For `preexec_fn`. Tests that run in the background would pass on that it is ignored."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
 
 
 def file_size_limit(size):

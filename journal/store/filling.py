@@ -10,7 +10,7 @@ from journal.store.journal_state import StateKey
 
 
 def owed(db: sqlite3.Connection) -> dict[str, bool]:
-    """Return each one's path, and whether it was named, so that a plain ingest may not read it."""
+    """Return each one's path, and whether the caller named it rather than the config."""
     return dict(json.loads(journal_state.get(db, StateKey.FILLING_FROM) or "{}"))
 
 

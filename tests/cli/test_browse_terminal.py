@@ -5,16 +5,14 @@ import os
 import re
 import select
 import shlex
-import signal
 import sqlite3
 import subprocess
 import sys
 from contextlib import closing, contextmanager, suppress
-from functools import partial
 
 import pytest
 
-from tests.driver import COMMAND, wait_until
+from tests.driver import COMMAND, heed_ctrl_c, wait_until
 
 ENTER, ESCAPE, CTRL_C, CTRL_O, CTRL_R, CTRL_T, CTRL_Y = "\r\x1b\x03\x0f\x12\x14\x19"
 OPENS, CLOSES = "\x1b[?1049h", "\x1b[?1049l"
@@ -58,8 +56,6 @@ def terminal(journal, monkeypatch):
         termios.tcsetwinsize(theirs, (24, 80))
         modes = termios.tcgetattr(theirs)
         streams = dict.fromkeys(("stdin", "stdout", "stderr"), theirs) | streams
-        # Tests that a shell runs in the background would pass on that Ctrl-C is ignored.
-        heed_ctrl_c = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
         with journal.start(*arguments, **streams, preexec_fn=heed_ctrl_c) as process:
             try:
                 yield Terminal(ours, process)

@@ -7,13 +7,12 @@ import subprocess
 import sys
 import time
 from contextlib import closing, suppress
-from functools import partial
 from pathlib import Path
 
 import pytest
 
 from tests.builder import Transcript, line
-from tests.driver import Journal, file_size_limit, memory_limit, posix_only, wait_until
+from tests.driver import Journal, file_size_limit, heed_ctrl_c, memory_limit, posix_only, wait_until
 
 pytestmark = posix_only
 SESSIONS = 24
@@ -91,7 +90,7 @@ def test_ctrl_c_while_it_exits_prints_nothing():
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,
         text=True,
-        preexec_fn=partial(signal.signal, signal.SIGINT, signal.SIG_DFL),
+        preexec_fn=heed_ctrl_c,
     ) as process:
         assert "waiting\n" in process.stdout
         while process.poll() is None:

@@ -7,7 +7,6 @@ import signal
 import sqlite3
 import time
 from contextlib import suppress
-from functools import partial
 from unittest.mock import Mock
 
 import pytest
@@ -16,7 +15,7 @@ from journal.ingest import deriving, newest_first, sources
 from journal.ingest.scan import Scan
 from journal.store.row_writer import RowWriter
 from tests.builder import Transcript
-from tests.driver import ROOT, posix_only, wait_until
+from tests.driver import ROOT, heed_ctrl_c, posix_only, wait_until
 
 STUB = "<persisted-output>\nOutput too large. Full output saved to: /x/tool-results/big.txt\n"
 
@@ -128,7 +127,6 @@ def test_no_fate_of_a_parse_keeps_a_file_out_of_the_archive(new, journal, poison
 def test_ctrl_c_twice_while_a_worker_is_busy_ends_it(new, journal, poison, home):
     new().chat().prompt("poison").save()
     poison(f"(open({str(home / 'busy')!r}, 'w').close(), time.sleep(2))")
-    heed_ctrl_c = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
 
     with journal.start("ingest", preexec_fn=heed_ctrl_c) as process:
         try:

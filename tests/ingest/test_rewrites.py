@@ -151,5 +151,5 @@ def test_a_hook_does_not_read_or_write_each_subagent_again(transcript, journal, 
     monkeypatch.setattr(database, "connect", tracing_connect)
     few, many = statements_after(10), statements_after(300)
 
-    assert 0 < many < few + 100
+    assert 0 < many <= few < 310
     assert journal.value("SELECT count(DISTINCT subagent_id) FROM tool_calls") == 312
